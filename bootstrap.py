@@ -1,0 +1,92 @@
+"""Set Chimein up in .venv with nothing but Python, then run it or its checks.
+
+python3 bootstrap.py run      or any other chimein command, with its options
+python3 bootstrap.py test     the tests, with any pytest options
+python3 bootstrap.py lint     ruff, mypy and import-linter
+"""
+
+import hashlib
+import os
+import platform
+import shutil
+import subprocess
+import sys
+import venv
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent
+ENVIRONMENT = ROOT / ".venv"
+PROGRAMS = ENVIRONMENT / ("Scripts" if os.name == "nt" else "bin")
+PYTHON = str(PROGRAMS / "python")
+CPU_TORCH = "torch==2.13.0+cpu"
+CPU_INDEX = "https://download.pytorch.org/whl/cpu"
+LINTERS = (["ruff", "check"], ["ruff", "format", "--check"], ["mypy"], ["lint-imports"])
+
+
+def main(arguments: "list[str]") -> int:
+    if sys.version_info < (3, 11):  # noqa: UP036
+        sys.exit(f"Chimein needs Python 3.11 or later, and this is {platform.python_version()}.")
+    if not arguments:
+        sys.exit(__doc__)
+    command, options = arguments[0], arguments[1:]
+    set_up(for_development=command in ("test", "lint"))
+    if command == "test":
+        return subprocess.call([PYTHON, "-m", "pytest", *options], cwd=ROOT)
+    if command == "lint":
+        return max(subprocess.call([PROGRAMS / name, *rest], cwd=ROOT) for name, *rest in LINTERS)
+    chimein = str(PROGRAMS / "chimein")
+    if os.name == "posix":  # Becoming the bot lets signals reach it.
+        os.execv(chimein, [chimein, *arguments])
+    return subprocess.call([chimein, *arguments])
+
+
+def set_up(for_development: bool) -> None:
+    """Install, unless that was done for this very pyproject.toml in this very folder."""
+    wanted = hashlib.sha256((ROOT / "pyproject.toml").read_bytes() + bytes(ROOT)).hexdigest()
+    stamp = ENVIRONMENT / "chimein-installed"
+    done = stamp.read_text() if stamp.exists() else ""
+    if done == wanted + " dev" or (done == wanted and not for_development):
+        return
+    print(f"Installing into {ENVIRONMENT}. This takes a few minutes, once.", file=sys.stderr)
+    if not shutil.which("pip", path=str(PROGRAMS)):
+        try:
+            venv.create(ENVIRONMENT, with_pip=True)
+        except (subprocess.CalledProcessError, SystemExit):
+            sys.exit("Python cannot make a virtual environment; install python3-venv.")
+    if needs_cpu_torch():
+        install_cpu_torch()
+    result = pip("--editable", f"{ROOT}[dev]" if for_development else str(ROOT))
+    if result.returncode:
+        sys.exit(f"{result.stdout}\nInstalling failed; pip's reason is above.")
+    stamp.write_text(wanted + " dev" if for_development else wanted)
+
+
+def needs_cpu_torch() -> bool:
+    """On Linux, PyPI's torch brings gigabytes of CUDA, which is no use without an NVIDIA GPU."""
+    if platform.system() != "Linux" or shutil.which("nvidia-smi"):
+        return False
+    probe = "import importlib.util as u; raise SystemExit(not u.find_spec('torch'))"
+    return subprocess.call([PYTHON, "-c", probe]) != 0
+
+
+def install_cpu_torch() -> None:
+    """A mirror or a folder of wheels that pip already knows comes before PyTorch's own index."""
+    if pip(CPU_TORCH).returncode == 0:
+        return
+    result = pip("torch", "--index-url", CPU_INDEX)
+    if result.returncode:
+        sys.exit(
+            f"{result.stdout}\nCannot get torch's CPU build from {CPU_INDEX}; check the network, "
+            f"or install any build with `{PYTHON} -m pip install torch` and run this again."
+        )
+
+
+def pip(*arguments: str) -> "subprocess.CompletedProcess[str]":
+    command = [PYTHON, "-m", "pip", "install", "--quiet", "--disable-pip-version-check", *arguments]
+    return subprocess.run(
+        command, check=False, text=True, stdout=subprocess.PIPE, stderr=subprocess.STDOUT
+    )
+
+
+if __name__ == "__main__":
+    sys.exit(main(sys.argv[1:]))

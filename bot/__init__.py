@@ -1,0 +1,1 @@
+"""What people touch: the command line, settings, the runtime and platform adapters."""

@@ -1,0 +1,1 @@
+"""What thinks: messages, context, policy, generators, networks and their training."""

@@ -1,0 +1,13 @@
+"""Failures that a person can mend."""
+
+
+class ChimeinError(Exception):
+    """A failure whose message names the cause and the cure, fit to print as it is."""
+
+
+class CheckpointError(ChimeinError):
+    """Weights are missing, damaged, or belong to another model."""
+
+
+class CorpusError(ChimeinError):
+    """A corpus is missing, damaged or too small to use."""

@@ -1,0 +1,1 @@
+"""What is kept: the database, its encryption, and readers of log files."""
