@@ -1,0 +1,1 @@
+"""Who said what to whom, in one vocabulary for every platform."""

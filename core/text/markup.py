@@ -1,0 +1,35 @@
+"""Finding the parts of chat Markdown that are not the author's own speech."""
+
+import re
+from collections.abc import Callable
+
+LINK = re.compile(r"\b(?:(?:https?|ftp)://|www\.)[^\s<>]+", re.IGNORECASE)
+CODE = re.compile(r"```.*?```|``[^`\n](?:[^`\n]|`(?!`))*+``|(?<!\\)`[^`\n]+`", re.DOTALL)
+
+# ">>> " quotes the rest of the message. The space keeps faces such as ">.<" out.
+_BLOCK_QUOTE = re.compile(r"^ {0,3}(?:>>> (?s:.*)|> .*)", re.MULTILINE)
+# The lookarounds keep inch marks, as in 24", from opening or closing a quotation.
+_QUOTATION = re.compile(r'(?<!\w)"(?!\s)[^"\n]{1,500}+(?<!\s)"(?!\w)|“[^“”\n]{1,500}+”')
+_ANY_MARKUP = re.compile(r'[`>"“/]|[wW]\.')
+
+BLANK = "\ufffc"
+
+
+def own_words(text: str) -> str:
+    """Blank out code, quotes and links, leaving every other character at its offset."""
+    if not _ANY_MARKUP.search(text):
+        return text
+    for pattern in (CODE, _BLOCK_QUOTE, _QUOTATION, LINK):
+        text = pattern.sub(lambda match: BLANK * len(match[0]), text)
+    return text
+
+
+def outside_code(
+    text: str, prose: Callable[[str], str], code: Callable[[str], str] = lambda text: text
+) -> str:
+    """Rewrite the prose with one function, and the code, backticks included, with another."""
+    parts, position = [], 0
+    for match in CODE.finditer(text):
+        parts += [prose(text[position : match.start()]), code(match[0])]
+        position = match.end()
+    return "".join([*parts, prose(text[position:])])
