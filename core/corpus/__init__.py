@@ -1,0 +1,1 @@
+"""Chat logs made into training examples."""

@@ -1,0 +1,61 @@
+"""One training example, and the files that hold them."""
+
+import json
+from collections.abc import Iterable
+from dataclasses import asdict, dataclass
+from pathlib import Path
+
+from core.conversation.turns import Turn
+from core.corpus.splits import Split
+from core.errors import CorpusError
+from core.files import replacing
+
+WINDOW = 5
+MAX_WORDS = 20
+
+
+@dataclass(frozen=True, slots=True)
+class Example:
+    """What `speaker` said to `addressee` after `context`. People are numbered, not named."""
+
+    day: str
+    context: tuple[Turn, ...]
+    speaker: str
+    addressee: str
+    reply: str
+    cut: bool
+    """The reply went on past the word limit, so its end is not the end of a sentence."""
+    paper_rule: bool
+    """Both parties spoke in the last five lines, as the ICRED paper requires."""
+
+
+def first_words(text: str) -> str:
+    return " ".join(text.split()[:MAX_WORDS])
+
+
+def write_examples(folder: Path, split: Split, examples: Iterable[Example]) -> None:
+    with replacing(folder / f"{split}.jsonl") as path, path.open("w", encoding="utf-8") as file:
+        for example in examples:
+            print(json.dumps(asdict(example), ensure_ascii=False), file=file)
+
+
+def read_examples(folder: Path, split: Split) -> list[Example]:
+    path = folder / f"{split}.jsonl"
+    cure = "make the corpus with `chimein corpus build`"
+    examples: list[Example] = []
+    try:
+        with path.open("rb") as file:
+            for line in file:
+                row = json.loads(line)
+                row["context"] = tuple(
+                    Turn(turn["speaker"], tuple(turn["addressees"]), turn["text"])
+                    for turn in row["context"]
+                )
+                examples.append(Example(**row))
+    except OSError as error:
+        raise CorpusError(f"Cannot read {path}: {error.strerror}; {cure}.") from error
+    except (ValueError, KeyError, TypeError) as error:
+        raise CorpusError(f"{path}, line {len(examples) + 1}: not an example; {cure}.") from error
+    if not examples:
+        raise CorpusError(f"{path} holds no examples; {cure}, from logs of more days.")
+    return examples

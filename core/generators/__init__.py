@@ -1,0 +1,1 @@
+"""What writes the replies. Every generator takes the same request."""

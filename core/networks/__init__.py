@@ -1,0 +1,1 @@
+"""The torch modules, and how they are stored and decoded."""

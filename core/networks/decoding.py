@@ -1,0 +1,120 @@
+"""Choosing a reply's words: beam search and nucleus sampling, under the same constraints."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import torch
+from torch import Tensor
+
+from core.networks.batches import MAX_PIECES
+from core.networks.icred import Icred, Reading
+from core.text.vocabulary import END, LINK, NAME, PAD, START, UNKNOWN
+
+_NEVER = -1e9
+_MIN_PIECES = 3
+_NUCLEUS_AT_MOST = 40
+
+
+@dataclass(frozen=True)
+class Draft:
+    pieces: list[int]
+    log_chance: float
+    complete: bool
+    """It ended by itself, not at the length limit."""
+
+
+@torch.inference_mode()
+def beam_search(model: Icred, reading: Reading, width: int) -> list[list[Draft]]:
+    """For each context, the `width` likeliest replies that the search finds."""
+    search = _Search(model, reading, width)
+    search.totals[:, 1:] = _NEVER  # The beams start alike, so only one may branch at first.
+    first_rows = torch.arange(len(search.totals), device=model.device)[:, None] * width
+    while not search.over:
+        log_chances = search.next_log_chances()
+        size = log_chances.shape[1]
+        grown = (search.totals.view(-1, 1) + log_chances).view(-1, width * size)
+        totals, best = grown.topk(width)
+        search.follow((first_rows + best // size).flatten())
+        search.append((best % size).flatten(), totals)
+    return search.drafts()
+
+
+@torch.inference_mode()
+def sample(
+    model: Icred,
+    reading: Reading,
+    count: int,
+    seeds: Sequence[int],
+    temperature: float,
+    top_p: float,
+) -> list[list[Draft]]:
+    """For each context, `count` replies that depend on its seed, not on the batch."""
+    search = _Search(model, reading, count)
+    generators = (torch.Generator().manual_seed(seed) for seed in seeds)
+    lots = torch.cat([torch.rand(count, MAX_PIECES, generator=g) for g in generators])
+    lots = lots.to(model.device)
+    while not search.over:
+        log_chances = search.next_log_chances()
+        top, pieces = log_chances.topk(min(_NUCLEUS_AT_MOST, log_chances.shape[1]))
+        chances = (top / temperature).softmax(dim=-1)
+        cumulative = (chances * (chances.cumsum(dim=-1) - chances < top_p)).cumsum(dim=-1)
+        lot = lots[:, search.length, None] * cumulative[:, -1:]
+        choice = (cumulative < lot).sum(dim=-1, keepdim=True)
+        totals = search.totals + top.gather(1, choice).view_as(search.totals)
+        search.append(pieces.gather(1, choice).squeeze(1), totals)
+    return search.drafts()
+
+
+class _Search:
+    """Several growing replies for each context of a batch."""
+
+    def __init__(self, model: Icred, reading: Reading, width: int) -> None:
+        self._model = model
+        self._reading = reading.repeated(width)
+        self._state = model.initial_state(self._reading)
+        self._words = torch.full((len(self._state), 1), START, device=model.device)
+        self.totals = torch.zeros(len(reading.memory), width, device=model.device)
+
+    @property
+    def length(self) -> int:
+        return self._words.shape[1] - 1
+
+    @property
+    def over(self) -> bool:
+        return self.length == MAX_PIECES or bool(self._ended.all())
+
+    @property
+    def _ended(self) -> Tensor:
+        return (self._words[:, -1] == END) | (self._words[:, -1] == PAD)
+
+    def next_log_chances(self) -> Tensor:
+        """[rows, vocabulary]. A reply that has ended can only go on with padding, at no cost."""
+        words = self._words
+        vectors, self._state = self._model.decode(self._reading, words[:, -1:], self._state)
+        log_chances = self._model.scores(vectors[:, 0]).float().log_softmax(dim=-1)
+        log_chances[:, [PAD, START, UNKNOWN, NAME, LINK]] = _NEVER
+        if self.length < _MIN_PIECES:
+            log_chances[:, END] = _NEVER
+        # Against loops: no piece twice running, and no pair of pieces twice.
+        followed_last = words[:, 1:].masked_fill(words[:, :-1] != words[:, -1:], PAD)
+        log_chances.scatter_(1, torch.cat([followed_last, words[:, -1:]], dim=1), _NEVER)
+        log_chances.masked_fill_(self._ended[:, None], _NEVER)
+        log_chances[:, PAD] = ~self._ended * _NEVER
+        return log_chances
+
+    def follow(self, rows: Tensor) -> None:
+        self._state, self._words = self._state[rows], self._words[rows]
+
+    def append(self, pieces: Tensor, totals: Tensor) -> None:
+        self._words = torch.cat([self._words, pieces[:, None]], dim=1)
+        self.totals = totals
+
+    def drafts(self) -> list[list[Draft]]:
+        words = self._words[:, 1:].view(*self.totals.shape, -1).tolist()
+        return [
+            [
+                Draft([piece for piece in row if piece not in (END, PAD)], total, END in row)
+                for row, total in zip(rows, totals, strict=True)
+            ]
+            for rows, totals in zip(words, self.totals.tolist(), strict=True)
+        ]

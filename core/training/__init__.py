@@ -1,0 +1,1 @@
+"""Fitting the networks: one trainer, and a task for each network."""
