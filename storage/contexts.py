@@ -1,0 +1,67 @@
+"""Rolling contexts: the busiest in memory, and all of them in the database."""
+
+from datetime import datetime
+
+from core.conversation.context import Context
+from core.conversation.events import Message, Space
+from core.recent import Recent
+from storage.messages import MessageRepository
+
+
+class ContextStore:
+    """Every change is committed before it shows in memory. Callers take turns in a channel."""
+
+    def __init__(self, repository: MessageRepository, messages: int, spaces: int) -> None:
+        self._repository = repository
+        self._limit = messages
+        self._contexts: Recent[Space, Context] = Recent(spaces)
+
+    async def context(self, space: Space) -> Context:
+        context = self._contexts.get(space)
+        if context is None:
+            context = Context(space, self._limit, await self._repository.latest(space, self._limit))
+            self._contexts.put(space, context)
+        return context
+
+    async def find(self, space: Space, message_id: str) -> Message | None:
+        return await self._repository.get(space, message_id)
+
+    async def add(self, message: Message) -> bool:
+        """False for a repeated delivery."""
+        context = await self.context(message.space)
+        if not await self._repository.add(message):
+            return False
+        context.add(message)
+        if message.space.thread != message.id:
+            # A thread that got here before its opening message is read again, with it.
+            self._contexts.drop(_thread_from(message.space, message.id))
+        return True
+
+    async def revise(self, message: Message, edited_at: datetime) -> bool:
+        """False for an edit that a later one has overtaken."""
+        if not await self._repository.revise(message, edited_at):
+            return False
+        for context in self._showing(message):
+            context.revise(message)
+        return True
+
+    async def delete(self, space: Space, message_id: str, now: datetime) -> None:
+        message = await self.find(space, message_id)
+        await self._repository.delete(space, message_id, now)
+        for context in self._showing(message) if message else ():
+            context.remove(message_id)
+
+    async def purge(self, space: Space) -> None:
+        await self._repository.purge(space)
+        for held, _ in self._contexts.items():
+            if space.holds(held):
+                self._contexts.drop(held)
+
+    def _showing(self, message: Message) -> list[Context]:
+        """A message shows in its own space, and in the thread that it opens."""
+        spaces = {message.space, _thread_from(message.space, message.id)}
+        return [context for space in spaces if (context := self._contexts.get(space))]
+
+
+def _thread_from(space: Space, message_id: str) -> Space:
+    return Space(space.platform, space.server, space.channel, message_id)

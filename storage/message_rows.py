@@ -1,0 +1,63 @@
+"""A message as a database row, with all that people wrote sealed in one column."""
+
+import json
+from typing import Any
+
+import sqlalchemy as sa
+
+from core.conversation.events import Content, Message, Person, Space, Visibility
+from storage.cipher import Cipher
+from storage.schema import key_of
+
+
+def to_row(message: Message, cipher: Cipher) -> dict[str, Any]:
+    content = message.content
+    body = {
+        "author": _packed(message.author),
+        "text": content.text,
+        "tagged": [_packed(person) for person in content.tagged],
+        "embeds": content.embeds,
+        "attachments": content.attachments,
+        "visibility": message.visibility,
+        "reply_to": message.reply_to,
+        "reply_to_author": message.reply_to_author and _packed(message.reply_to_author),
+        "title": message.title,
+        "addressees": [_packed(person) for person in message.addressees],
+    }
+    return {
+        **key_of(message.space, message.id),
+        "thread": message.space.thread,
+        "sent_at": message.time,
+        "author_id": message.author.id,
+        "body": cipher.seal(json.dumps(body).encode(), _place(message.space, message.id)),
+    }
+
+
+def from_row(row: sa.Row[Any], cipher: Cipher) -> Message:
+    space = Space(row.platform, row.server, row.channel, row.thread)
+    body = json.loads(cipher.unseal(row.body, _place(space, row.message_id)))
+    return Message(
+        space=space,
+        id=row.message_id,
+        time=row.sent_at,
+        author=Person(*body["author"]),
+        content=Content(
+            text=body["text"],
+            tagged=tuple(Person(*fields) for fields in body["tagged"]),
+            embeds=tuple(body["embeds"]),
+            attachments=tuple(body["attachments"]),
+        ),
+        visibility=Visibility(body["visibility"]),
+        reply_to=body["reply_to"],
+        reply_to_author=body["reply_to_author"] and Person(*body["reply_to_author"]),
+        title=body["title"],
+        addressees=tuple(Person(*fields) for fields in body["addressees"]),
+    )
+
+
+def _packed(person: Person) -> list[Any]:
+    return [person.id, person.name, person.is_bot, person.relay]
+
+
+def _place(space: Space, message_id: str) -> bytes:
+    return json.dumps(list(key_of(space, message_id).values())).encode()

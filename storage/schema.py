@@ -1,0 +1,92 @@
+"""The tables as they are today. A change here needs a migration in `migrations/versions`."""
+
+from datetime import UTC, datetime
+from typing import Any
+
+import sqlalchemy as sa
+
+from core.conversation.events import Space
+
+
+class Instant(sa.TypeDecorator[datetime]):
+    """A time in UTC. SQLite drops time zones, so they are restored on reading."""
+
+    impl = sa.DateTime(timezone=True)
+    cache_ok = True
+
+    def process_bind_param(self, value: datetime | None, dialect: sa.Dialect) -> datetime | None:
+        return value and value.astimezone(UTC)
+
+    def process_result_value(self, value: datetime | None, dialect: sa.Dialect) -> datetime | None:
+        return value.replace(tzinfo=UTC) if value and not value.tzinfo else value
+
+
+metadata = sa.MetaData(
+    naming_convention={"pk": "pk_%(table_name)s", "uq": "uq_%(table_name)s_%(column_0_name)s"}
+)
+
+MESSAGE_KEY = ("platform", "server", "channel", "message_id")
+
+
+def _message_key(*, primary: bool) -> list[sa.Column[Any]]:
+    return [sa.Column(name, sa.Text, nullable=False, primary_key=primary) for name in MESSAGE_KEY]
+
+
+encryption_keys = sa.Table(
+    "encryption_keys", metadata, sa.Column("key_id", sa.Text, primary_key=True)
+)
+
+messages = sa.Table(
+    "messages",
+    metadata,
+    # The order of arrival. Only an INTEGER key counts up by itself in SQLite.
+    sa.Column("position", sa.BigInteger().with_variant(sa.Integer, "sqlite"), primary_key=True),
+    *_message_key(primary=False),
+    sa.Column("thread", sa.Text, nullable=False),
+    sa.Column("sent_at", Instant, nullable=False),
+    sa.Column("edited_at", Instant),
+    sa.Column("author_id", sa.Text, nullable=False),
+    # Sealed JSON: the text, and every name, title and file name.
+    sa.Column("body", sa.LargeBinary, nullable=False),
+    sa.UniqueConstraint(*MESSAGE_KEY),
+    sa.Index("ix_messages_space", "platform", "server", "channel", "thread", "position"),
+)
+
+# Only the ids of deleted messages, so that a late or repeated delivery cannot bring one back.
+deletions = sa.Table(
+    "deletions",
+    metadata,
+    *_message_key(primary=True),
+    sa.Column("deleted_at", Instant, nullable=False),
+)
+
+# Keyed by the message answered, so that it can be answered only once.
+replies = sa.Table(
+    "replies",
+    metadata,
+    *_message_key(primary=True),
+    sa.Column("thread", sa.Text, nullable=False),
+    sa.Column("addressee_id", sa.Text, nullable=False),
+    sa.Column("reason", sa.Text, nullable=False),
+    sa.Column("state", sa.Text, nullable=False),
+    sa.Column("claimed_at", Instant, nullable=False),
+    sa.Column("posted_id", sa.Text),
+)
+
+
+def key_of(space: Space, message_id: str) -> dict[str, str]:
+    values = (space.platform, space.server, space.channel, message_id)
+    return dict(zip(MESSAGE_KEY, values, strict=True))
+
+
+def in_channel(table: sa.Table, space: Space) -> sa.ColumnElement[bool]:
+    """Rows of the space's channel, threads included."""
+    return sa.and_(
+        table.c.platform == space.platform,
+        table.c.server == space.server,
+        table.c.channel == space.channel,
+    )
+
+
+def is_message(table: sa.Table, space: Space, message_id: str) -> sa.ColumnElement[bool]:
+    return in_channel(table, space) & (table.c.message_id == message_id)
