@@ -1,0 +1,1 @@
+"""Adapters translate and deliver. They decide nothing."""

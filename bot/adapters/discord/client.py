@@ -1,0 +1,113 @@
+"""Listening to Discord's gateway."""
+
+import logging
+from collections.abc import Awaitable, Callable, Iterable
+from datetime import UTC, datetime
+
+import discord
+
+from bot.adapters.discord.incoming import (
+    PLATFORM,
+    Channel,
+    Translator,
+    dm_space,
+    is_speech,
+    space_of,
+)
+from bot.runtime.locks import KeyedLocks
+from core.conversation.events import Deletion, Edit, Event, Purge, Space
+from core.recent import Recent
+
+_log = logging.getLogger(__name__)
+
+_INVITE = (
+    "https://discord.com/oauth2/authorize?client_id={}"
+    "&scope=bot+applications.commands&permissions=274877975552"
+)
+
+
+class ChimeinClient(discord.Client):
+    """Edits and deletions use the raw events, since the others cover only cached messages."""
+
+    _translator: Translator
+    _receive: Callable[[Event], Awaitable[None]]
+
+    def __init__(self) -> None:
+        discord.VoiceClient.warn_nacl = discord.VoiceClient.warn_dave = False
+        super().__init__(
+            intents=discord.Intents(
+                guilds=True, guild_messages=True, dm_messages=True, message_content=True
+            ),
+            allowed_mentions=discord.AllowedMentions.none(),
+            max_messages=None,
+        )
+        # Each event has a task of its own, and one that looks up a channel could be overtaken.
+        self._in_order = KeyedLocks()
+        self._fetched: Recent[int, Channel] = Recent(1000)
+
+    def deliver_to(
+        self, receive: Callable[[Event], Awaitable[None]], translator: Translator
+    ) -> None:
+        self._receive = receive
+        self._translator = translator
+
+    async def on_ready(self) -> None:
+        _log.info("Connected to Discord as %s. Servers: %d.", self.user, len(self.guilds))
+        if not self.guilds:
+            _log.info("Invite the bot with %s", _INVITE.format(self.application_id))
+
+    async def on_message(self, message: discord.Message) -> None:
+        if not is_speech(message):
+            return
+        async with self._in_order[message.channel.id]:
+            if isinstance(message.channel, discord.DMChannel):
+                await self._receive(self._translator.message(message, message.channel))
+            elif channel := await self._channel(message.channel.id):
+                await self._receive(self._translator.message(message, channel))
+
+    async def on_raw_message_edit(self, event: discord.RawMessageUpdateEvent) -> None:
+        message = event.message
+        async with self._in_order[event.channel_id]:
+            if space := await self._space(event.guild_id, event.channel_id):
+                time = message.edited_at or message.created_at
+                content = self._translator.content(message)
+                await self._receive(Edit(space, str(message.id), time, content))
+
+    async def on_raw_message_delete(self, event: discord.RawMessageDeleteEvent) -> None:
+        await self._delete(event.guild_id, event.channel_id, [event.message_id])
+
+    async def on_raw_bulk_message_delete(self, event: discord.RawBulkMessageDeleteEvent) -> None:
+        await self._delete(event.guild_id, event.channel_id, event.message_ids)
+
+    async def on_raw_thread_delete(self, event: discord.RawThreadDeleteEvent) -> None:
+        space = Space(PLATFORM, str(event.guild_id), str(event.parent_id), str(event.thread_id))
+        async with self._in_order[event.thread_id]:
+            await self._receive(Purge(space, datetime.now(UTC)))
+
+    async def on_guild_channel_delete(self, channel: discord.abc.GuildChannel) -> None:
+        async with self._in_order[channel.id]:
+            await self._receive(Purge(space_of(channel), datetime.now(UTC)))
+
+    async def _delete(self, guild_id: int | None, channel_id: int, ids: Iterable[int]) -> None:
+        async with self._in_order[channel_id]:
+            if space := await self._space(guild_id, channel_id):
+                for message_id in ids:
+                    await self._receive(Deletion(space, str(message_id), datetime.now(UTC)))
+
+    async def _space(self, guild_id: int | None, channel_id: int) -> Space | None:
+        if guild_id is None:
+            return dm_space(channel_id)
+        channel = await self._channel(channel_id)
+        return space_of(channel) if channel else None
+
+    async def _channel(self, channel_id: int) -> Channel | None:
+        """An archived thread is not in discord.py's cache, and only Discord knows its parent."""
+        channel = self.get_channel(channel_id) or self._fetched.get(channel_id)
+        if channel is None:
+            try:
+                channel = await self.fetch_channel(channel_id)
+            except discord.HTTPException as error:
+                _log.warning("Cannot look up Discord channel %s (%s).", channel_id, error.status)
+                return None
+            self._fetched.put(channel_id, channel)
+        return channel

@@ -1,0 +1,112 @@
+"""discord.py's objects as Chimein's events."""
+
+from collections.abc import Collection, Iterable
+
+import discord
+
+from bot.adapters.discord import markup
+from core.conversation.events import Content, Message, Person, Space, Visibility
+
+PLATFORM = "discord"
+
+Channel = discord.abc.GuildChannel | discord.Thread | discord.abc.PrivateChannel
+
+
+def is_speech(message: discord.Message) -> bool:
+    """Not `is_system()`, which misses the empty message that starts a thread."""
+    return message.type in (discord.MessageType.default, discord.MessageType.reply)
+
+
+def space_of(channel: Channel) -> Space:
+    if isinstance(channel, discord.Thread):
+        return Space(PLATFORM, str(channel.guild.id), str(channel.parent_id), str(channel.id))
+    if isinstance(channel, discord.abc.GuildChannel):
+        return Space(PLATFORM, str(channel.guild.id), str(channel.id))
+    return dm_space(channel.id)
+
+
+def dm_space(channel_id: int) -> Space:
+    return Space(PLATFORM, "", str(channel_id))
+
+
+class Translator:
+    def __init__(self, me: Person, relays: Collection[str]) -> None:
+        self._me = me
+        self._relays = relays
+
+    def message(self, message: discord.Message, channel: Channel) -> Message:
+        # A forward has a reference too, so the message's type decides.
+        reference = message.reference if message.type is discord.MessageType.reply else None
+        target = reference.resolved if reference else None
+        return Message(
+            space=space_of(channel),
+            id=str(message.id),
+            time=message.created_at,
+            author=self._author(message),
+            content=self.content(message),
+            visibility=_visibility(channel),
+            reply_to=str(reference.message_id) if reference and reference.message_id else None,
+            reply_to_author=self._author(target) if isinstance(target, discord.Message) else None,
+            title=channel.name if isinstance(channel, discord.Thread) else "",
+        )
+
+    def content(self, message: discord.Message) -> Content:
+        directory = self._directory(message)
+        embeds = [_embed_text(embed) for embed in message.embeds]
+        files = [attachment.filename for attachment in message.attachments]
+        for forward in message.message_snapshots:
+            embeds += [forward.content, *map(_embed_text, forward.embeds)]
+            files += [attachment.filename for attachment in forward.attachments]
+        return Content(
+            text=markup.readable(message.content, directory),
+            tagged=markup.tagged(message.content, directory),
+            embeds=tuple(markup.readable(text, directory) for text in embeds if text),
+            attachments=(*files, *(sticker.name for sticker in message.stickers)),
+        )
+
+    def _author(self, message: discord.Message) -> Person:
+        name = message.author.display_name
+        if message.webhook_id is None:
+            user = _person(message.author)
+            return Person(user.id, name, relay=user.id) if user.id in self._relays else user
+        # A webhook posts for many people under one id, so the name tells them apart.
+        sources = (str(message.webhook_id), str(message.application_id))
+        relay = next((source for source in sources if source in self._relays), None)
+        return Person(f"{message.webhook_id}:{name}", name, is_bot=relay is None, relay=relay)
+
+    def _directory(self, message: discord.Message) -> markup.Directory:
+        users = {self._me.id: self._me} | {str(u.id): _person(u) for u in message.mentions}
+        roles: dict[str, Person | str] = {str(role.id): role.name for role in message.role_mentions}
+        channels = {}
+        if guild := message.guild:
+            if guild.self_role:
+                roles[str(guild.self_role.id)] = self._me
+            found = map(guild.get_channel_or_thread, markup.channel_ids(message.content))
+            channels = {str(channel.id): channel.name for channel in found if channel}
+        return markup.Directory(users, roles, channels)
+
+
+def _person(user: discord.User | discord.Member) -> Person:
+    return Person(str(user.id), user.display_name, user.bot)
+
+
+def _visibility(channel: Channel) -> Visibility:
+    if not isinstance(channel, discord.abc.GuildChannel | discord.Thread):
+        return Visibility.DM
+    if isinstance(channel, discord.Thread):
+        public = not channel.is_private() and channel.parent
+        return _visibility(public) if public else Visibility.PRIVATE
+    hidden = channel.overwrites_for(channel.guild.default_role).view_channel is False
+    return Visibility.PRIVATE if hidden else Visibility.PUBLIC
+
+
+def _embed_text(embed: discord.Embed) -> str:
+    fields = (f"{field.name}: {field.value}" for field in embed.fields)
+    parts: Iterable[str | None] = (
+        embed.author.name,
+        embed.title,
+        embed.description,
+        *fields,
+        embed.footer.text,
+    )
+    return "\n".join(part for part in parts if part)

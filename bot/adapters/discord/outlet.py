@@ -1,0 +1,97 @@
+"""Posting to Discord."""
+
+import asyncio
+import hashlib
+from collections.abc import AsyncIterator, Sequence
+from contextlib import suppress
+
+import aiohttp
+import discord
+
+from bot.errors import DeliveryError
+from bot.runtime.outlet import Outlet, Reply
+from core.conversation.events import Message, Person, Space, Visibility
+from core.text.splitting import split_message
+
+_LIMIT = 2000
+_ROOM_FOR_MENTION = 25
+_RETRY_SECONDS = (1, 4)
+_TYPING_SECONDS = 8
+_NO_HISTORY_PERMISSION = 160002
+_PASSING = (discord.DiscordServerError, aiohttp.ClientError, OSError, TimeoutError)
+
+
+class DiscordOutlet(Outlet):
+    def __init__(self, client: discord.Client, me: Person) -> None:
+        self._client = client
+        self._me = me
+
+    @property
+    def me(self) -> Person:
+        return self._me
+
+    def names_in(self, space: Space) -> Sequence[str]:
+        guild = self._client.get_guild(int(space.server or 0))
+        return [guild.me.display_name] if guild and guild.me else []
+
+    async def show_typing(self, space: Space) -> None:
+        with suppress(discord.HTTPException, *_PASSING):
+            while True:
+                await self._channel(space).typing()
+                await asyncio.sleep(_TYPING_SECONDS)
+
+    async def post(self, reply: Reply) -> AsyncIterator[Message]:
+        for index, text in enumerate(split_message(reply.text, _LIMIT - _ROOM_FOR_MENTION)):
+            try:
+                sent = await self._send_with_retries(reply, index, text)
+            except (discord.HTTPException, *_PASSING) as error:
+                raise DeliveryError(_explain(error, reply.to.space)) from None
+            yield reply.as_message(self._me, str(sent.id), sent.created_at, text)
+
+    async def _send_with_retries(self, reply: Reply, index: int, text: str) -> discord.Message:
+        """discord.py gives up on a 503 or a lost response. The nonce makes another try safe."""
+        for pause in _RETRY_SECONDS:
+            with suppress(*_PASSING):
+                return await self._send(reply, index, text)
+            await asyncio.sleep(pause)
+        return await self._send(reply, index, text)
+
+    async def _send(self, reply: Reply, index: int, text: str) -> discord.Message:
+        channel = self._channel(reply.to.space)
+        nonce = hashlib.sha256(f"{reply.to.id}/{index}".encode()).hexdigest()[:24]
+        pings = discord.AllowedMentions.none()
+        if index == 0 and reply.to.visibility is not Visibility.DM:
+            reference = channel.get_partial_message(int(reply.to.id))
+            try:
+                return await channel.send(
+                    text,
+                    nonce=nonce,
+                    reference=reference.to_reference(fail_if_not_exists=False),
+                    mention_author=True,
+                    allowed_mentions=pings,
+                    suppress_embeds=True,
+                )
+            except discord.HTTPException as error:
+                if error.code != _NO_HISTORY_PERMISSION:
+                    raise
+            if reply.addressee.id.isdecimal():
+                text = f"<@{reply.addressee.id}> {text}"
+                pings.users = [discord.Object(reply.addressee.id)]
+        return await channel.send(text, nonce=nonce, allowed_mentions=pings, suppress_embeds=True)
+
+    def _channel(self, space: Space) -> discord.PartialMessageable:
+        guild_id = int(space.server) if space.server else None
+        channel_id = int(space.thread or space.channel)
+        return self._client.get_partial_messageable(channel_id, guild_id=guild_id)
+
+
+def _explain(error: Exception, space: Space) -> str:
+    start = f"Could not post in Discord channel {space.thread or space.channel}"
+    if isinstance(error, discord.Forbidden):
+        return (
+            f"{start}: permission is missing; give the bot View Channel, Send Messages and "
+            "Send Messages in Threads there."
+        )
+    if isinstance(error, discord.HTTPException):
+        return f"{start}: Discord answered {error.status}, code {error.code}."
+    return f"{start}: the connection failed ({type(error).__name__})."

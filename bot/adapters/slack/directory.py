@@ -1,0 +1,59 @@
+"""Slack's events carry ids only. This looks up, and remembers, what they stand for."""
+
+import logging
+import time
+from collections.abc import Mapping
+from typing import Any
+
+import aiohttp
+from slack_sdk.errors import SlackApiError
+from slack_sdk.web.async_client import AsyncWebClient
+
+from core.conversation.events import Person, Visibility
+from core.recent import Recent
+
+_log = logging.getLogger(__name__)
+
+_FRESH_SECONDS = 3600
+_RETRY_SECONDS = 60
+
+
+class Directory:
+    def __init__(self, client: AsyncWebClient) -> None:
+        self._client = client
+        self._known: Recent[str, tuple[float, Mapping[str, Any]]] = Recent(20_000)
+
+    async def person(self, user_id: str) -> Person:
+        """If Slack will not say, the id serves as the name."""
+        user = await self._look_up("users.info", "user", user_id)
+        profile = user.get("profile", {})
+        name = profile.get("display_name") or profile.get("real_name") or user.get("name")
+        return Person(user_id, name or user_id, bool(user.get("is_bot")) or user_id == "USLACKBOT")
+
+    async def visibility(self, channel_id: str) -> Visibility:
+        """If Slack will not say, the channel counts as private."""
+        channel = await self._look_up("conversations.info", "channel", channel_id)
+        if channel.get("is_im"):
+            return Visibility.DM
+        return Visibility.PRIVATE if channel.get("is_private", True) else Visibility.PUBLIC
+
+    async def _look_up(self, method: str, kind: str, key: str) -> Mapping[str, Any]:
+        expires, found = self._known.get(key) or (0.0, {})
+        if expires <= time.monotonic():
+            try:
+                response = await self._client.api_call(method, http_verb="GET", params={kind: key})
+                found, lasts = response[kind], _FRESH_SECONDS
+            except (SlackApiError, aiohttp.ClientError, TimeoutError) as error:
+                _log.warning("Slack's %s failed for %s (%s).", method, key, error_code(error))
+                lasts = _RETRY_SECONDS
+            self._known.put(key, (time.monotonic() + lasts, found))
+        return found
+
+
+def error_code(error: Exception) -> str:
+    """Slack's word for the failure. The exception's own text quotes the whole response."""
+    if not isinstance(error, SlackApiError):
+        return type(error).__name__
+    data = getattr(error.response, "data", None)
+    status = getattr(error.response, "status_code", None) or error.response.status
+    return str(data.get("error", status) if isinstance(data, dict) else status)

@@ -1,0 +1,75 @@
+"""Posting to Slack."""
+
+from collections.abc import AsyncIterator
+from dataclasses import replace
+
+import aiohttp
+from slack_sdk.errors import SlackApiError
+from slack_sdk.http_retry.builtin_async_handlers import AsyncRateLimitErrorRetryHandler
+from slack_sdk.web.async_client import AsyncWebClient
+
+from bot.adapters.slack import mrkdwn
+from bot.adapters.slack.directory import error_code
+from bot.adapters.slack.incoming import time_of
+from bot.errors import DeliveryError
+from bot.runtime.locks import KeyedLocks
+from bot.runtime.outlet import Outlet, Reply
+from core.conversation.events import Message, Person, Visibility
+
+_LIMIT = 3800
+"""Leaves room under Slack's 4,000 characters for the addressee's name."""
+_CURES = {
+    "not_in_channel": "invite the bot to it",
+    "missing_scope": "add the chat:write scope and reinstall the app",
+    "is_archived": "unarchive it",
+    "restricted_action": "allow the bot to post there",
+}
+
+
+class SlackOutlet(Outlet):
+    def __init__(self, token: str, api_url: str, me: Person) -> None:
+        self._me = me
+        # Slack has no idempotency key, so the SDK's usual retry after a lost response could post
+        # twice. Only a 429, which proves that nothing was posted, is tried again.
+        retries = AsyncRateLimitErrorRetryHandler(max_retry_count=3)
+        self._client = AsyncWebClient(token, base_url=api_url, retry_handlers=[retries])
+        self._one_at_a_time = KeyedLocks()
+
+    @property
+    def me(self) -> Person:
+        return self._me
+
+    async def post(self, reply: Reply) -> AsyncIterator[Message]:
+        asked, is_dm = reply.to, reply.to.visibility is Visibility.DM
+        # A thread is Slack's only kind of reply, so one starts under a message in a channel.
+        space = replace(asked.space, thread=asked.space.thread or ("" if is_dm else asked.id))
+        for index, part in enumerate(mrkdwn.split_for_slack(reply.text, _LIMIT)):
+            text = mrkdwn.to_mrkdwn(part)
+            if index == 0 and not is_dm:
+                text = _opening(reply.addressee, text)
+            ts = await self._send(space.channel, space.thread, text)
+            yield replace(reply.as_message(self._me, ts, time_of(ts), part), space=space)
+
+    async def _send(self, channel: str, thread: str, text: str) -> str:
+        try:
+            async with self._one_at_a_time[channel]:
+                response = await self._client.chat_postMessage(
+                    channel=channel,
+                    thread_ts=thread or None,
+                    text=text,
+                    unfurl_links=False,
+                    unfurl_media=False,
+                )
+        except (SlackApiError, aiohttp.ClientError, TimeoutError) as error:
+            code = error_code(error)
+            cure = _CURES.get(code, "it is not tried again, in case it arrived")
+            raise DeliveryError(
+                f"Could not post in Slack channel {channel} ({code}); {cure}."
+            ) from None
+        return str(response["ts"])
+
+
+def _opening(addressee: Person, text: str) -> str:
+    name = f"{mrkdwn.escape(addressee.name[:30])}:" if addressee.relay else f"<@{addressee.id}>"
+    starts_block = text.startswith(("```", "&gt;", "•"))
+    return name + ("\n" if starts_block else " ") + text

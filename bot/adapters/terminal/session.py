@@ -1,0 +1,62 @@
+"""Running the room: at a prompt in real time, or from a script with no waiting."""
+
+from collections.abc import Iterable
+from contextlib import suppress
+from datetime import timedelta
+from functools import partial
+
+from prompt_toolkit import PromptSession
+from prompt_toolkit.patch_stdout import patch_stdout
+
+from bot.adapters.terminal.room import Room
+from bot.runtime.live import LiveDriver
+from bot.runtime.playback import PlaybackDriver
+from bot.runtime.serve import stop_signal
+from bot.runtime.services import Services
+from bot.runtime.waiting import first_of
+from core.clock import ManualClock, SystemClock
+
+SAMPLE = """\
+ann> morning all. my laptop lost its wifi after last night's update
+bo> did anyone try the new installer yet?
+cy> bo: yes, it went fine on my desktop
+ann> @{bot} how do I find out which wireless driver I am using?
+bo> cy: good, I'll run it tonight
+cy> @{bot} which music player should I install?
+bo> ann, the email from admin@example.org lists the updated packages
+"""
+
+_BETWEEN_SCRIPTED_LINES = timedelta(seconds=15)
+_write = partial(print, flush=True)
+
+
+async def chat_at_prompt(services: Services) -> None:
+    room = Room(services.settings.name, SystemClock(), _write)
+    driver = LiveDriver(services, room.outlet)
+    prompt: PromptSession[str] = PromptSession(erase_when_done=True)
+
+    async def read_lines() -> None:
+        with suppress(EOFError, KeyboardInterrupt):
+            while room.is_open:
+                typed = await prompt.prompt_async(f"{room.speaker.name}> ", handle_sigint=False)
+                if event := room.enter(typed):
+                    await driver.receive(event)
+
+    _write(f"You are {room.speaker.name}, in a room with {room.outlet.me.name}.")
+    room.show_help()
+    with stop_signal() as stop, patch_stdout():
+        async with driver.running():
+            await first_of(read_lines(), stop.wait())
+
+
+async def chat_from_script(services: Services, lines: Iterable[str]) -> None:
+    clock = ManualClock(SystemClock().now())
+    room = Room(services.settings.name, clock, _write)
+    driver = PlaybackDriver(services, room.outlet, clock)
+    for typed in lines:
+        if event := room.enter(typed):
+            await driver.receive(event)
+        if not room.is_open:
+            break
+        await driver.run_timers(clock.now() + _BETWEEN_SCRIPTED_LINES)
+    await driver.run_timers()

@@ -1,0 +1,1 @@
+"""The `chimein` command. Modules here import heavy libraries only inside a command."""

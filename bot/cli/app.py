@@ -1,0 +1,52 @@
+"""The command tree, and the one place where a failure becomes a message and an exit code."""
+
+import sys
+from typing import Annotated
+
+import typer
+
+from bot.cli import corpus, replay, run, train
+from core.errors import ChimeinError
+
+app = typer.Typer(
+    help="A bot for Discord and Slack that knows who is talking to whom.",
+    no_args_is_help=True,
+    add_completion=False,
+    # Plain help skips importing Rich, and plain tracebacks show no variables, so no tokens.
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+app.command()(run.run)
+app.command()(run.chat)
+app.command()(replay.replay)
+app.add_typer(corpus.app, name="corpus")
+app.add_typer(train.app, name="train")
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        print(f"chimein {version('chimein')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, help="Show the version and exit.")
+    ] = False,
+) -> None:
+    pass
+
+
+def main() -> None:
+    try:
+        app(prog_name="chimein")
+    except ChimeinError as error:
+        sys.exit(f"error: {error}")
+    except OSError as error:
+        if not error.filename:
+            raise
+        sys.exit(f"error: Cannot use {error.filename}: {error.strerror}; check the path.")

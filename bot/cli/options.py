@@ -1,0 +1,31 @@
+"""Options that several commands take."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from core.generators.options import GeneratorName
+from core.policy.rules import Mode
+
+if TYPE_CHECKING:
+    from bot.settings import Settings
+
+ConfigOption = Annotated[
+    Path | None, typer.Option("--config", help="A TOML file of settings. [default: config.toml]")
+]
+ModeOption = Annotated[Mode | None, typer.Option(help="When the bot speaks.")]
+GeneratorOption = Annotated[GeneratorName | None, typer.Option(help="What writes the replies.")]
+NameOption = Annotated[str | None, typer.Option(help="The bot's name. [default: chime]")]
+JsonOption = Annotated[bool, typer.Option("--json", help="Print JSON Lines, for programs.")]
+
+
+def start_up(config: Path | None, *, quiet: bool, **flags: Any) -> "Settings":
+    """Load the settings and set up logging. `quiet` leaves out the running commentary."""
+    from bot.runtime.logs import configure_logging
+    from bot.settings import load_settings
+
+    settings = load_settings(config, **flags)
+    level = "warning" if quiet and settings.log_level == "info" else settings.log_level
+    configure_logging(level, settings.secrets)
+    return settings

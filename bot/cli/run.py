@@ -1,0 +1,80 @@
+"""`chimein run` and `chimein chat`"""
+
+import sys
+from collections.abc import Iterable
+from itertools import chain
+from typing import TYPE_CHECKING
+
+from bot.cli.options import ConfigOption, GeneratorOption, ModeOption, NameOption, start_up
+
+if TYPE_CHECKING:
+    from bot.settings import Settings
+
+_NO_TOKENS = """\
+No Discord or Slack token is set, so the bot runs here instead. To connect it:
+  Discord  set DISCORD_TOKEN, from https://discord.com/developers/applications
+  Slack    set SLACK_BOT_TOKEN and SLACK_APP_TOKEN, from https://api.slack.com/apps
+They can also go in config.toml. docs/platforms.md has the steps.
+"""
+
+
+def run(
+    config: ConfigOption = None, mode: ModeOption = None, generator: GeneratorOption = None
+) -> None:
+    """Connect to Discord and Slack, or try the bot in the terminal."""
+    import asyncio
+
+    from bot.runtime.logs import configure_logging
+    from bot.runtime.serve import configured_platforms, serve
+
+    settings = start_up(config, quiet=True, mode=mode, generator=generator)
+    if platforms := configured_platforms(settings):
+        configure_logging(settings.log_level, settings.secrets)
+        asyncio.run(serve(settings, platforms))
+    else:
+        print(_NO_TOKENS, flush=True)
+        _open_room(settings, None if _on_terminal() else _sample(settings))
+
+
+def chat(
+    config: ConfigOption = None,
+    name: NameOption = None,
+    mode: ModeOption = None,
+    generator: GeneratorOption = None,
+) -> None:
+    """Talk with the bot in a terminal room, as several people.
+
+    Lines may also come from standard input.
+    """
+    settings = start_up(config, quiet=True, name=name, mode=mode, generator=generator)
+    if _on_terminal():
+        _open_room(settings, None)
+    elif sys.stdin and (first := sys.stdin.readline()):
+        _open_room(settings, chain([first], sys.stdin))
+    else:
+        _open_room(settings, _sample(settings))
+
+
+def _on_terminal() -> bool:
+    return bool(sys.stdin and sys.stdin.isatty() and sys.stdout.isatty())
+
+
+def _sample(settings: "Settings") -> list[str]:
+    from bot.adapters.terminal.session import SAMPLE
+
+    print("There is no terminal to type in, so here is a sample conversation.\n", flush=True)
+    return SAMPLE.format(bot=settings.name).splitlines()
+
+
+def _open_room(settings: "Settings", script: Iterable[str] | None) -> None:
+    import asyncio
+
+    from bot.adapters.terminal.session import chat_at_prompt, chat_from_script
+    from bot.runtime.services import open_services
+    from storage.database import scratch_database
+
+    async def session() -> None:
+        async with open_services(settings, scratch_database()) as services:
+            await (chat_from_script(services, script) if script else chat_at_prompt(services))
+
+    asyncio.run(session())

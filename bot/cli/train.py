@@ -1,0 +1,100 @@
+"""`chimein train`"""
+
+import signal
+from dataclasses import replace
+from enum import StrEnum
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+if TYPE_CHECKING:
+    from core.training.trainer import History, Trainer
+
+app = typer.Typer(help="Train a network.", no_args_is_help=True)
+
+
+class PresetName(StrEnum):
+    SMALL = "small"
+    PAPER = "paper"
+
+
+Seed = Annotated[int, typer.Option(min=0, max=2**32, help="The same seed gives the same run.")]
+Epochs = Annotated[int | None, typer.Option(min=1, help="The most passes over the data.")]
+Device = Annotated[str, typer.Option(help="auto, cpu, cuda or mps.")]
+Minutes = Annotated[
+    float | None, typer.Option(min=0, help="Pause after this long. The same command resumes.")
+]
+
+
+@app.command()
+def icred(
+    corpus: Annotated[Path, typer.Option(help="Folder from `corpus build`.")] = Path("corpus"),
+    out: Annotated[Path, typer.Option(help="Folder for the weights.")] = Path("runs/icred"),
+    preset: Annotated[PresetName, typer.Option(help="The network's size.")] = PresetName.SMALL,
+    epochs: Epochs = None,
+    learning_rate: Annotated[float | None, typer.Option(min=0, help="The peak rate.")] = None,
+    seed: Seed = 0,
+    device: Device = "auto",
+    minutes: Minutes = None,
+) -> None:
+    """Train the ICRED generator. Run the same command again to resume."""
+    from bot.cli.progress import say
+    from core.corpus.examples import read_examples
+    from core.corpus.splits import Split
+    from core.networks.device import pick_device
+    from core.training.icred import IcredTask
+    from core.training.presets import PRESETS
+    from core.training.trainer import Trainer
+
+    chosen = PRESETS[preset]
+    schedule = replace(
+        chosen.schedule,
+        epochs=epochs or chosen.schedule.epochs,
+        learning_rate=learning_rate or chosen.schedule.learning_rate,
+        seed=seed,
+    )
+    where = pick_device(device)
+    train, dev = read_examples(corpus, Split.TRAIN), read_examples(corpus, Split.DEV)
+    out.mkdir(parents=True, exist_ok=True)
+    say(f"Preparing {len(train):,} examples for the {preset} preset on {where}.")
+    weights = out / "icred.safetensors"
+    task = IcredTask(train, dev, replace(chosen, schedule=schedule), where, weights)
+    if run_trainer(Trainer(task, schedule, out), "dev perplexity", minutes):
+        print(f'Weights: {weights}. To use them, set weights = "{weights.absolute()}" in [icred].')
+
+
+def run_trainer(trainer: "Trainer[Any]", score_name: str, minutes: float | None) -> bool:
+    """Show the run, pause it cleanly on a signal or at the time limit, and say if it finished."""
+    from bot.cli.progress import progress, say
+
+    history = trainer.history
+    if history.step:
+        say(f"Resuming at step {history.step:,} of {history.steps:,}.")
+    deadline = history.seconds + minutes * 60 if minutes is not None else float("inf")
+    signals: list[int] = []
+    handlers = {
+        number: signal.signal(number, lambda received, frame: signals.append(received))
+        for number in (signal.SIGINT, signal.SIGTERM)
+    }
+    try:
+        with progress("Training", history.steps, history.step) as meter:
+
+            def report(history: "History", loss: float) -> None:
+                meter.advance(note=f"loss {loss:.2f}")
+                if history.checks and history.checks[-1][0] == history.step:
+                    say(f"Step {history.step:,}: {score_name} {history.checks[-1][1]:.3f}")
+
+            trainer.run(report, lambda: bool(signals) or history.seconds >= deadline)
+    finally:
+        for number, handler in handlers.items():
+            signal.signal(number, handler)
+    if not trainer.finished:
+        print(f"Paused at step {history.step:,}. Run the same command again to resume.")
+        return False
+    early = ", early, because it had stopped improving" if history.step < history.steps else ""
+    print(
+        f"Finished at step {history.step:,} after {history.seconds / 60:.1f} minutes{early}. "
+        f"Best {score_name}: {history.best:.3f}."
+    )
+    return True

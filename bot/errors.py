@@ -1,0 +1,15 @@
+"""Failures of set-up and of the platforms."""
+
+from core.errors import ChimeinError
+
+
+class SettingsError(ChimeinError):
+    """The config file or the environment holds something unusable."""
+
+
+class PlatformError(ChimeinError):
+    """A platform refuses the connection, and trying again will not help."""
+
+
+class DeliveryError(ChimeinError):
+    """A reply could not be posted. The message holds neither its text nor a token."""

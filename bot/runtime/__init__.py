@@ -1,0 +1,1 @@
+"""The way of a message, and what keeps it running."""

@@ -1,0 +1,43 @@
+"""Logging that holds no token and no message text."""
+
+import logging
+import traceback
+from collections.abc import Sequence
+from types import TracebackType
+
+from core.errors import ChimeinError
+
+_ExceptionInfo = (
+    tuple[type[BaseException], BaseException, TracebackType | None] | tuple[None, None, None]
+)
+
+
+class DiscreetFormatter(logging.Formatter):
+    def __init__(self, secrets: Sequence[str]) -> None:
+        super().__init__("%(asctime)s %(levelname)-7s %(message)s", "%Y-%m-%d %H:%M:%S")
+        self._secrets = secrets
+
+    def format(self, record: logging.LogRecord) -> str:
+        record.exc_text = None
+        line = super().format(record)
+        for secret in self._secrets:
+            line = line.replace(secret, "[secret]")
+        return line
+
+    def formatException(self, ei: _ExceptionInfo) -> str:
+        """Where it happened and its type. Another library's message may quote a member."""
+        _, error, frames = ei
+        cause = getattr(error, "orig", None) or error  # SQLAlchemy wraps the driver's error.
+        detail = getattr(cause, "sqlite_errorname", None) or getattr(cause, "strerror", None)
+        said = cause if isinstance(cause, ChimeinError) else detail or "(details withheld)"
+        return "".join([*traceback.format_tb(frames), f"{type(error).__name__}: {said}"])
+
+
+def configure_logging(level: str, secrets: Sequence[str]) -> None:
+    """Libraries stay at warnings whatever the level: below that they print whole payloads."""
+    handler = logging.StreamHandler()
+    handler.setFormatter(DiscreetFormatter(secrets))
+    root_level = max(logging.WARNING, logging.getLevelNamesMapping()[level.upper()])
+    logging.basicConfig(level=root_level, handlers=[handler], force=True)
+    for package in ("bot", "core", "storage"):
+        logging.getLogger(package).setLevel(level.upper())

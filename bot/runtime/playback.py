@@ -1,0 +1,28 @@
+"""Driving a pipeline by the times on its events, with no waiting."""
+
+from datetime import datetime
+
+from bot.runtime.outlet import Outlet
+from bot.runtime.pipeline import Pipeline
+from bot.runtime.services import Services
+from core.clock import ManualClock
+from core.conversation.events import Event
+
+
+class PlaybackDriver:
+    def __init__(self, services: Services, outlet: Outlet, clock: ManualClock) -> None:
+        self._clock = clock
+        self._pipeline = Pipeline(services, outlet, clock)
+
+    async def receive(self, event: Event) -> None:
+        await self.run_timers(event.time)
+        await self._pipeline.receive(event)
+
+    async def run_timers(self, until: datetime | None = None) -> None:
+        """Give every reply that falls due before `until`, or with None, every one."""
+        while (due := self._pipeline.next_due) and (until is None or due < until):
+            self._clock.advance_to(due)
+            for intent in self._pipeline.take_due(due):
+                await self._pipeline.answer(intent)
+        if until:
+            self._clock.advance_to(until)

@@ -1,0 +1,39 @@
+import os
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+from tests.support.discord_server import DiscordServer
+from tests.support.slack_server import SlackServer
+
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    deadline=None,
+    database=None,
+    suppress_health_check=[HealthCheck.too_slow, HealthCheck.function_scoped_fixture],
+)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def isolated(tmp_path, monkeypatch):
+    """No test sees the developer's tokens, config or database."""
+    for name in list(os.environ):
+        if name.startswith(("CHIMEIN_", "DISCORD_", "SLACK_")):
+            monkeypatch.delenv(name)
+    monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path / "xdg-config"))
+    monkeypatch.setenv("XDG_DATA_HOME", str(tmp_path / "xdg-data"))
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture
+async def discord_server():
+    async with DiscordServer() as server:
+        yield server
+
+
+@pytest.fixture
+async def slack_server():
+    async with SlackServer() as server:
+        yield server

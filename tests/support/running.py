@@ -1,0 +1,63 @@
+"""Running the bot for real: in this process, or as the `chimein` command."""
+
+import asyncio
+import os
+import sqlite3
+import subprocess
+import sys
+from contextlib import asynccontextmanager, closing
+from pathlib import Path
+
+from bot.runtime.serve import configured_platforms
+from bot.runtime.services import live_database, open_services
+from bot.settings import Settings
+
+ROOT = Path(__file__).parents[2]
+CHIMEIN = [sys.executable, "-m", "bot"]
+
+
+def environment(**variables):
+    return {**os.environ, "PYTHONPATH": str(ROOT), **variables}
+
+
+def chimein(*arguments, input="", **variables):
+    return subprocess.run(
+        [*CHIMEIN, *map(str, arguments)],
+        input=input,
+        capture_output=True,
+        text=True,
+        env=environment(**variables),
+        check=False,
+    )
+
+
+async def until(condition, seconds=60):
+    """Wait for something that happens across a socket."""
+    async with asyncio.timeout(seconds):
+        while not (result := condition()):  # noqa: ASYNC110
+            await asyncio.sleep(0.01)
+    return result
+
+
+def rows(query):
+    with closing(sqlite3.connect(Settings().data_dir / "chimein.db")) as connection:
+        return connection.execute(query).fetchall()
+
+
+@asynccontextmanager
+async def connected(server, generator, **overrides):
+    """The bot, connected to one stand-in server. Leaving stops it, which answers all who wait."""
+    section = server.settings | overrides.pop(server.platform, {})
+    defaults = {"burst_seconds": 0, "mode": "mentions", server.platform: section}
+    settings, stop = Settings(**defaults | overrides), asyncio.Event()
+    async with open_services(settings, live_database(settings), generator) as services:
+        (platform,) = configured_platforms(settings)
+        serving = asyncio.create_task(platform(services, stop))
+        try:
+            await until(lambda: serving.done() or server.is_connected)
+            if serving.done():
+                serving.result()
+            yield services
+        finally:
+            stop.set()
+            await serving
