@@ -1,6 +1,7 @@
 """A mapping of bounded size."""
 
 from collections import OrderedDict
+from collections.abc import Callable
 from typing import Generic, TypeVar
 
 K = TypeVar("K")
@@ -12,10 +13,7 @@ class Recent(Generic[K, V]):
 
     def __init__(self, limit: int) -> None:
         self._entries: OrderedDict[K, V] = OrderedDict()
-        self._limit = limit
-
-    def __len__(self) -> int:
-        return len(self._entries)
+        self.limit = limit
 
     def get(self, key: K) -> V | None:
         value = self._entries.get(key)
@@ -26,11 +24,12 @@ class Recent(Generic[K, V]):
     def put(self, key: K, value: V) -> None:
         self._entries[key] = value
         self._entries.move_to_end(key)
-        if len(self._entries) > self._limit:
+        if len(self._entries) > self.limit:
             self._entries.popitem(last=False)
 
     def drop(self, key: K) -> None:
         self._entries.pop(key, None)
 
-    def items(self) -> list[tuple[K, V]]:
-        return list(self._entries.items())
+    def drop_where(self, matches: Callable[[K], bool]) -> None:
+        for key in [key for key in self._entries if matches(key)]:
+            del self._entries[key]

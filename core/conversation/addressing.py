@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Reversible, Sequence
 from dataclasses import dataclass, replace
+from itertools import islice
 
 from core.conversation.events import Content, Message, Person
 from core.conversation.roster import LONGEST_NAME, Roster, name_key
@@ -10,8 +11,12 @@ from core.text.markup import own_words
 
 _BROADCASTS = frozenset({"everyone", "here", "channel", "all"})
 # A Latin letter before the @ makes an e-mail address. Other scripts need no space there.
-_AT = re.compile(r"(?<![0-9A-Za-zÀ-ɏ_+\-/\\@=%])(?<![0-9A-Za-z]\.)@(?=\S)")
-_NAME_END = re.compile(r"(?<=\S)(?![0-9A-Za-zÀ-ɏ_]|[-.|]\w)(?:(?!\w)|(?<=[ -~])|(?<!\w))")
+_AT = re.compile(r"(?<![0-9A-Za-zÀ-ɏ+\-\\@=%])(?<![0-9A-Za-z][._])@(?=\S)")
+_MOST_MENTIONS = 20
+_POSSESSIVE = re.compile(r"['’]s\b")
+_OPENING = re.compile(r"\W*(?:\w+\W+)?")
+_CLOSING = re.compile(r"\W*$")
+_NAME_END = re.compile(r"(?<=\S)(?![0-9A-Za-zÀ-ɏ]|[-.|_]\w)(?:(?!\w)|(?<=[ -~])|(?<!\w))")
 _HANDLE = re.compile(r"[^\W\d_][\w-]{0,38}(?<!-)(?![\w(-]|[./]\w)")
 _JOINT = re.compile(r"(?: ?(?:(?P<comma>[,，])(?: and )?|(?P<colon>:(?![:/])|：)|[/+&])| and )\s*")
 _MARK_AFTER_NAME = re.compile(r"\A(?:[,:，：]| [,:](?!\S))")
@@ -29,8 +34,10 @@ class Mention:
 
 def address(message: Message, rosters: Sequence[Roster]) -> Message:
     """Return the message with its addressees: those it names, then the one it replies to."""
-    people = [mention.person for mention in find_mentions(message.content, rosters)]
-    people += message.content.tagged
+    mentions = find_mentions(message.content, rosters)
+    # "@bo's idea" is about Bo, not to him.
+    people = [m.person for m in mentions if not _POSSESSIVE.match(message.text, m.end)]
+    people += [p for p in message.content.tagged if all(p != m.person for m in mentions)]
     if message.reply_to_author:
         people.append(message.reply_to_author)
     others = tuple(dict.fromkeys(person for person in people if person != message.author))
@@ -48,9 +55,10 @@ def find_mentions(content: Content, rosters: Sequence[Roster]) -> list[Mention]:
         rosters = [Roster(content.tagged), *rosters]
     mentions = list(_leading_names(text, rosters))
     position = mentions[-1].end if mentions else 0
-    while at := _AT.search(text, position):
-        position = at.end()
-        mention = _after_at(text, at.end(), rosters)
+    for at in islice(_AT.finditer(text, position), _MOST_MENTIONS):
+        if at.start() < position:
+            continue
+        mention = _after_at(text, at.end(), rosters) or _stranger(text, at.end(), position)
         if mention and name_key(text[mention.start : mention.end]) not in _BROADCASTS:
             mentions.append(replace(mention, start=at.start()))
             position = mention.end
@@ -58,7 +66,7 @@ def find_mentions(content: Content, rosters: Sequence[Roster]) -> list[Mention]:
 
 
 def without_address(message: Message) -> str:
-    """The message's text less the names that open it, or else close it, as a model should read it."""
+    """The text as a model should read it: less the names that open it, or else close it."""
     text = message.text
     if not message.addressees:
         return text.strip()
@@ -74,6 +82,11 @@ def without_address(message: Message) -> str:
         if not text[mention.end : end].strip(" \n,"):
             end = mention.start
     return text[:end].strip()
+
+
+def is_directed(message: Message) -> bool:
+    """Whether it is a native reply or opens with a name. A name further on is not enough."""
+    return bool(message.reply_to) or not message.text.lstrip().startswith(without_address(message))
 
 
 def _leading_names(text: str, rosters: Sequence[Roster]) -> Iterator[Mention]:
@@ -97,7 +110,7 @@ def _leading_names(text: str, rosters: Sequence[Roster]) -> Iterator[Mention]:
 
 def _after_at(text: str, start: int, rosters: Sequence[Roster]) -> Mention | None:
     ends = [end.start() for end in _NAME_END.finditer(text, start + 1, start + _REACH)]
-    return _longest_name(text, start, ends, rosters) or _stranger(text, start)
+    return _longest_name(text, start, ends, rosters)
 
 
 def _longest_name(
@@ -111,7 +124,12 @@ def _longest_name(
     return None
 
 
-def _stranger(text: str, start: int) -> Mention | None:
-    """An `@handle` of somebody who has not spoken here still shows whom the message is for."""
+def _stranger(text: str, start: int, after: int) -> Mention | None:
+    """The `@handle` of somebody who has not spoken here, if it opens or closes the text.
+
+    `after` is where the last mention ended. In mid-sentence it is likelier code: "@property".
+    """
     handle = _HANDLE.match(text, start)
-    return Mention(Person(handle[0], handle[0]), start, handle.end()) if handle else None
+    if handle and (_OPENING.fullmatch(text, after, start) or _CLOSING.match(text, handle.end())):
+        return Mention(Person(handle[0], handle[0]), start, handle.end())
+    return None

@@ -104,5 +104,26 @@ class Purge:
     time: datetime
 
 
+@dataclass(frozen=True, slots=True)
+class Reaction:
+    space: Space
+    id: str
+    """The message reacted to."""
+    time: datetime
+    person: Person
+    emoji: str
+    """The character, or its name where the platform gives one: "👀" or "eyes"."""
+
+
+@dataclass(frozen=True, slots=True)
+class Relabelling:
+    """A thread's title or a forum post's tags changed."""
+
+    space: Space
+    time: datetime
+    title: str
+    tags: tuple[str, ...]
+
+
 MessageEvent = Message | Edit | Deletion
-Event = MessageEvent | Purge
+Event = MessageEvent | Purge | Reaction | Relabelling

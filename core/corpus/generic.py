@@ -20,11 +20,15 @@ _FILLER = frozenset(_FILLER_WORDS.split())
 _LETTERS = re.compile(r"[^\W\d_]+")
 
 
+def telling_words(text: str) -> list[str]:
+    """The words of lower-case text, less greetings, thanks and the like."""
+    return [word for word in _LETTERS.findall(text) if word not in _FILLER]
+
+
 def is_worth_learning(reply: str) -> bool:
     """Judge a masked reply."""
-    words = _LETTERS.findall(reply.replace(NAME_MASK, " ").replace(LINK_MASK, " "))
     return not (
-        _FILLER.issuperset(words)
+        not telling_words(reply.replace(NAME_MASK, " ").replace(LINK_MASK, " "))
         or reply.startswith("!")
         or _STOCK_PHRASE.search(reply)
         or is_unsafe(reply)

@@ -13,5 +13,13 @@ class Split(StrEnum):
 
 def split_of_day(day: date) -> Split:
     """Nine days in ten train. A day falls the same way in every room and every run."""
-    lot = int.from_bytes(hashlib.sha256(day.isoformat().encode()).digest()[:4]) % 20
-    return {0: Split.DEV, 1: Split.TEST}.get(lot, Split.TRAIN)
+    return {0: Split.DEV, 1: Split.TEST}.get(_lot(day.isoformat()) % 20, Split.TRAIN)
+
+
+def split_of_room(name: str) -> Split:
+    """The listener must work in rooms that it has never met, so whole rooms are held out."""
+    return {0: Split.DEV, 1: Split.TEST}.get(_lot(name) % 8, Split.TRAIN)
+
+
+def _lot(text: str) -> int:
+    return int.from_bytes(hashlib.sha256(text.encode()).digest()[:4])

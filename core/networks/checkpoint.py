@@ -2,10 +2,10 @@
 
 import hashlib
 import json
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import torch
 from safetensors import SafetensorError, safe_open
@@ -16,6 +16,8 @@ from core.errors import CheckpointError
 from core.files import replacing
 
 FORMAT = 1
+
+M = TypeVar("M", bound=torch.nn.Module)
 
 
 @dataclass(frozen=True)
@@ -53,6 +55,19 @@ def load_checkpoint(path: Path, kind: str) -> Checkpoint:
     if header["kind"] != kind:
         raise CheckpointError(f"{path} holds '{header['kind']}'; give a file of '{kind}' weights.")
     return Checkpoint(tensors, json.loads(details))
+
+
+def load_network(
+    path: Path, kind: str, build: Callable[[Mapping[str, Any]], M]
+) -> tuple[M, Mapping[str, Any]]:
+    """The network, made by `build` from its stored shape, on the CPU and ready for inference."""
+    checkpoint = load_checkpoint(path, kind)
+    try:
+        network = build(checkpoint.details["shape"])
+        network.load_state_dict(checkpoint.tensors)
+    except (KeyError, TypeError, RuntimeError) as error:
+        raise CheckpointError(f"{path} does not fit the {kind} network; train it again.") from error
+    return network.eval(), checkpoint.details
 
 
 def halved(tensors: Mapping[str, Tensor]) -> dict[str, Tensor]:

@@ -5,8 +5,7 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-from core.errors import CheckpointError
-from core.networks.checkpoint import Checkpoint, halved, load_checkpoint, save_checkpoint
+from core.networks.checkpoint import Checkpoint, halved, load_network, save_checkpoint
 from core.networks.icred import Icred, IcredShape
 from core.text.vocabulary import Vocabulary
 
@@ -26,11 +25,5 @@ def save_icred(
 
 
 def load_icred(path: Path) -> tuple[Icred, Vocabulary]:
-    """The model comes on the CPU, in float32, ready for inference."""
-    checkpoint = load_checkpoint(path, KIND)
-    try:
-        model = Icred(IcredShape(**checkpoint.details["shape"]))
-        model.load_state_dict(checkpoint.tensors)
-    except (KeyError, TypeError, RuntimeError) as error:
-        raise CheckpointError(f"{path} does not fit the ICRED network; train it again.") from error
-    return model.eval(), Vocabulary.from_json(checkpoint.details["vocabulary"])
+    model, details = load_network(path, KIND, lambda shape: Icred(IcredShape(**shape)))
+    return model, Vocabulary.from_json(details["vocabulary"])

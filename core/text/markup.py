@@ -33,3 +33,9 @@ def outside_code(
         parts += [prose(text[position : match.start()]), code(match[0])]
         position = match.end()
     return "".join([*parts, prose(text[position:])])
+
+
+def mention_text(name: str, token: re.Match[str]) -> str:
+    """`@name` in place of a platform's token, kept apart from any word that touched the token."""
+    before, after = token.string[token.start() - 1 : token.start()], token.string[token.end() :][:1]
+    return f"{' ' * before.isalnum()}@{name}{' ' * after.isalnum()}"

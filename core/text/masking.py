@@ -24,7 +24,9 @@ def mask(text: str, names: Container[str] = ()) -> str:
     def hide(word: re.Match[str]) -> str:
         return NAME_MASK if word[0] in names or word[0].strip(_EDGES) in names else word[0]
 
-    text = unicodedata.normalize("NFKC", text[:_LONGEST]).casefold()
+    text = unicodedata.normalize(
+        "NFKC", text[:_LONGEST].encode(errors="replace").decode()
+    ).casefold()
     # Names go in place of a stand-in that is no word, or a member called "link" would match it.
     text = _ADDRESS.sub("\0", LINK.sub("\0", text.replace("\0", "").replace("\1", "")))
     text = WORD.sub(hide, _HANDLE.sub("\1", text))

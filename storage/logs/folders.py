@@ -7,6 +7,7 @@ from core.corpus.logs import Log, settled_messages
 from core.corpus.splits import Split
 from storage.logs.detect import read_log
 from storage.logs.lines import LogError, NotALogError
+from storage.logs.links import read_links
 
 _SPLIT_FOLDERS = {split.value: split for split in Split}
 
@@ -39,7 +40,7 @@ def _walk(
         if not entry.is_dir():
             if _is_log(entry):
                 yield entry, split
-            else:
+            elif not entry.name.endswith(".annotation.txt"):
                 skipped(entry, "not a chat log")
         elif entry.name in _SPLIT_FOLDERS:
             yield from _walk(entry, _SPLIT_FOLDERS[entry.name], skipped)
@@ -58,4 +59,4 @@ def _is_log(path: Path) -> bool:
 
 
 def load_log(path: Path, split: Split | None = None) -> Log:
-    return Log(path, settled_messages(read_log(path)), split)
+    return Log(path, settled_messages(read_log(path)), split, read_links(path))

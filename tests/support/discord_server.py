@@ -13,6 +13,13 @@ from tests.support.server import LoopbackServer
 TOKEN = "discord-test-token"
 GUILD, BOT_ROLE, MODERATORS = "100", "101", "102"
 GENERAL, FORUM, STAFF, THREAD, POST, ARCHIVED, DM = "200", "201", "202", "210", "211", "212", "220"
+SOLVED_TAG = {
+    "id": "300",
+    "name": "Solved",
+    "moderated": False,
+    "emoji_id": None,
+    "emoji_name": "✅",
+}
 MESSAGE_CONTENT = 1 << 15
 
 
@@ -30,7 +37,7 @@ def _channel(channel_id, name, kind=0, overwrites=()):
     return {"id": channel_id, "name": name, "type": kind, **fields}
 
 
-def _thread(thread_id, name, parent):
+def thread(thread_id, name, parent):
     times = {"auto_archive_duration": 60, "archive_timestamp": "2026-01-01T00:00:00+00:00"}
     fields = {"owner_id": "2", "message_count": 0, "member_count": 1, "parent_id": parent}
     return (
@@ -138,7 +145,7 @@ class DiscordServer(LoopbackServer):
     async def _archived_thread(self, request):
         if request.match_info["channel"] != ARCHIVED:
             return _refusal(404, 10003)
-        return _json(_thread(ARCHIVED, "an old thread", GENERAL))
+        return _json(thread(ARCHIVED, "an old thread", GENERAL))
 
     async def _typing(self, request):
         self.typing.append(request.match_info["channel"])
@@ -234,16 +241,16 @@ class DiscordServer(LoopbackServer):
             "roles": [
                 _role(GUILD, "@everyone"),
                 _role(BOT_ROLE, "Chimein", managed=True, tags={"bot_id": ME["id"]}),
-                _role(MODERATORS, "moderators"),
+                _role(MODERATORS, "Chime Testers"),
             ],
             "channels": [
                 _channel(GENERAL, "general"),
-                _channel(FORUM, "support", 15),
+                _channel(FORUM, "support", 15) | {"available_tags": [SOLVED_TAG]},
                 _channel(STAFF, "staff", overwrites=[hidden]),
             ],
             "threads": [
-                _thread(THREAD, "printers", GENERAL),
-                _thread(POST, "No sound after the upgrade", FORUM),
+                thread(THREAD, "printers", GENERAL),
+                thread(POST, "No sound after the upgrade", FORUM),
             ],
         }
         await self.dispatch("READY", ready, socket)

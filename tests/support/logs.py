@@ -39,3 +39,32 @@ def write_help_channel(folder, days=60):
         name = date(2025, 1, 1) + timedelta(days=day)
         (folder / f"{name}.txt").write_text("\n".join(lines))
     return folder
+
+
+def write_linked_logs(folder):
+    """Train, dev and test logs with reply links: pairs of conversations, interleaved."""
+    rng = random.Random(0)
+    for split, days in (("train", 4), ("dev", 1), ("test", 1)):
+        (folder / split).mkdir(parents=True)
+        for day in range(1, days + 1):
+            lines, links = ["=== quillon has joined"], ["0 0 -"]
+            for minute in range(20):
+                people = rng.sample(["quillon", "marzipan", "tesseract", "wobbegong"], 4)
+                talks = [
+                    [
+                        f"<{asker}> my {topic} is broken, any idea?",
+                        f"<{helper}> {asker}: {TOPICS[topic]}",
+                        f"<{asker}> that mended the {topic}",
+                    ]
+                    for asker, helper, topic in zip(
+                        people[:2], people[2:], rng.sample(list(TOPICS), 2), strict=True
+                    )
+                ]
+                parents = {}
+                for which in rng.sample([0, 1] * 3, 6):
+                    links.append(f"{parents.get(which, len(lines))} {len(lines)} -")
+                    parents[which] = len(lines)
+                    lines.append(f"[10:{minute * 3:02}] {talks[which].pop(0)}")
+            (folder / split / f"2025-01-0{day}.raw.txt").write_text("\n".join(lines))
+            (folder / split / f"2025-01-0{day}.annotation.txt").write_text("\n".join(links))
+    return folder

@@ -45,12 +45,12 @@ def rows(query):
 
 
 @asynccontextmanager
-async def connected(server, generator, **overrides):
+async def connected(server, generator, listener=None, **overrides):
     """The bot, connected to one stand-in server. Leaving stops it, which answers all who wait."""
     section = server.settings | overrides.pop(server.platform, {})
     defaults = {"burst_seconds": 0, "mode": "mentions", server.platform: section}
     settings, stop = Settings(**defaults | overrides), asyncio.Event()
-    async with open_services(settings, live_database(settings), generator) as services:
+    async with open_services(settings, live_database(settings), generator, listener) as services:
         (platform,) = configured_platforms(settings)
         serving = asyncio.create_task(platform(services, stop))
         try:

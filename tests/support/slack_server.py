@@ -1,5 +1,6 @@
 """A stand-in for Slack's Web API and Socket Mode. It refuses what Slack refuses."""
 
+import asyncio
 import re
 import time
 from itertools import count
@@ -26,6 +27,11 @@ class SlackServer(LoopbackServer):
         self.names = {ME: "chimein", ANN: "Ann Lee", BO: "bo"}
         self.unacknowledged = set()
         self.connections = 0
+        self.tickets = 0
+        self.expired_tickets = set()
+        self.looked_up = []
+        self.directory_answers = asyncio.Event()
+        self.directory_answers.set()
         self._serial = count(1)
         self.app.add_routes(
             [web.get("/socket", self._socket_mode), web.route("*", "/api/{method}", self._api)]
@@ -70,6 +76,8 @@ class SlackServer(LoopbackServer):
         return payload
 
     async def _socket_mode(self, request):
+        if request.query["ticket"] in self.expired_tickets:
+            return web.Response(status=503)
         socket = web.WebSocketResponse()
         await socket.prepare(request)
         await socket.send_json({"type": "hello", "num_connections": 1})
@@ -90,8 +98,11 @@ class SlackServer(LoopbackServer):
             case "auth.test":
                 answer = {"team_id": TEAM, "user_id": ME, "bot_id": "BBOT", "user": "chimein"}
             case "apps.connections.open":
-                answer = {"url": f"ws://{self.address}/socket"}
+                self.tickets += 1
+                answer = {"url": f"ws://{self.address}/socket?ticket={self.tickets}"}
             case "users.info" if body["user"] in self.names:
+                self.looked_up.append(body["user"])
+                await self.directory_answers.wait()
                 profile = {"display_name": self.names[body["user"]]}
                 answer = {"user": {"id": body["user"], "profile": profile}}
             case "conversations.info":

@@ -9,7 +9,9 @@ from bot.settings import Settings
 from core.clock import ManualClock
 from core.conversation.events import Content, Deletion, Edit
 from tests.support.generators import Scripted
+from tests.support.listening import shipped_listener
 from tests.support.messages import BOT, ROOM, START, at, message
+from tests.support.running import rows
 
 
 class Stage:
@@ -53,13 +55,19 @@ class Stage:
     async def wait(self, seconds=None):
         await self.driver.run_timers(seconds and at(self.seconds + seconds))
 
+    def outcome(self, said):
+        (row,) = rows(f"SELECT outcome FROM decisions WHERE message_id = '{said.id}'")
+        return row[0]
+
     async def texts(self, space=ROOM):
         return [m.text for m in (await self.services.contexts.context(space)).messages]
 
 
 @asynccontextmanager
-async def stage(start=0, **settings):
+async def stage(start=0, listener=None, **settings):
     """Opening a second stage in one test is a restart: the database stays."""
     settings, generator = Settings(**{"mode": "mentions", **settings}), Scripted()
-    async with open_services(settings, live_database(settings), generator) as services:
+    if settings.needs_listener:
+        listener = listener or shipped_listener()
+    async with open_services(settings, live_database(settings), generator, listener) as services:
         yield Stage(services, generator, start)

@@ -1,0 +1,1 @@
+"""The listener: who is talking to whom, read one message at a time."""

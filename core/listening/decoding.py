@@ -1,0 +1,102 @@
+"""From the network's chances to one consistent reading of a message."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from datetime import timedelta
+from typing import NamedTuple
+
+from core.conversation.events import Message, Person
+from core.listening.memory import Heard
+from core.listening.names import Wording
+from core.listening.reading import Reading
+
+_NEGLIGIBLE = 1e-3
+_ADDRESSEE_WEIGHT = 2.0
+"""How much more a right addressee is worth than a right link."""
+_STILL_TALKING = timedelta(minutes=2)
+
+
+class Chances(NamedTuple):
+    """One message's row of the network's output, as chances, with the slots of its window."""
+
+    links: Sequence[float]
+    addressees: Sequence[float]
+    responders: Sequence[float]
+    wants_reply: float
+    slots: Sequence[int]
+
+
+def reading_of(
+    message: Message,
+    wording: Wording,
+    window: Sequence[Heard | None],
+    chances: Chances,
+    in_english: bool,
+) -> Reading:
+    """`window` is nearest first. Mentions and native replies override the network."""
+    rows = zip(window, chances.links[1:], chances.slots, strict=False)
+    earlier = [(heard, link, slot) for heard, link, slot in rows if heard]
+    people = {slot: heard.author for heard, _, slot in reversed(earlier) if slot}
+    links = {heard.id: link for heard, link, _ in earlier if link > _NEGLIGIBLE}
+
+    for_whom: dict[Person | None, float] = defaultdict(float)
+    if message.addressees:
+        for_whom.update(dict.fromkeys(message.addressees, 1.0))
+    else:
+        for_whom.update({person: chances.addressees[slot] for slot, person in people.items()})
+        for_whom[None] = chances.addressees[0]
+        # To the network, somebody who has not spoken lately is the same as nobody.
+        for heard, link, slot in earlier:
+            if not slot and heard.addressee and heard.addressee not in people.values():
+                moved = min(link * heard.confidence, for_whom[None])
+                for_whom[heard.addressee] += moved
+                for_whom[None] -= moved
+
+    def implied(parent: Heard | None) -> Person | None:
+        if message.addressees:
+            return message.addressees[0]
+        if parent is None:
+            return None
+        return parent.addressee if parent.author == message.author else parent.author
+
+    if message.reply_to:
+        parent = next((heard for heard, _, _ in earlier if heard.id == message.reply_to), None)
+        links = {message.reply_to: 1.0}
+    else:
+        # The link and the addressee must agree, so the pair likeliest to be right is taken.
+        options = [(None, chances.links[0]), *((heard, link) for heard, link, _ in earlier)]
+        parent, _ = max(
+            options, key=lambda option: option[1] + _ADDRESSEE_WEIGHT * for_whom[implied(option[0])]
+        )
+    addressee = implied(parent)
+    if message.reply_to and parent and not message.addressees:
+        for_whom = {None: 1 - parent.confidence} | {addressee: parent.confidence}
+
+    conversation = parent.conversation if parent else message.reply_to or message.id
+    return Reading(
+        conversation=conversation,
+        company=_company(message, conversation, [heard for heard, _, _ in earlier]),
+        reply_to=message.reply_to or (parent.id if parent else None),
+        addressee=addressee,
+        confidence=for_whom[addressee],
+        links=links,
+        addressees={who: p for who, p in for_whom.items() if who and p > _NEGLIGIBLE},
+        responders={person: chances.responders[slot] for slot, person in people.items()},
+        wants_reply=chances.wants_reply,
+        wording=wording.text,
+        hailed=wording.called if wording.is_hailed else None,
+        spoken_of=wording.spoken_of,
+        in_english=in_english,
+    )
+
+
+def _company(message: Message, conversation: str, window: Sequence[Heard]) -> frozenset[Person]:
+    return frozenset(
+        heard.author
+        for heard in window
+        if heard.author != message.author
+        and (
+            heard.conversation == conversation
+            or (heard.addressee == message.author and message.time - heard.time <= _STILL_TALKING)
+        )
+    )

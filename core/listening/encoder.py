@@ -1,0 +1,99 @@
+"""The pretrained sentence encoder: all-MiniLM-L6-v2, in int8, on ONNX Runtime.
+
+Texts go through one at a time, several threads abreast. With int8 that is as fast as batching,
+and it keeps a vector from depending on its neighbours, whose values would set its rounding.
+"""
+
+import logging
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from copy import copy
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+import onnxruntime
+import torch
+from numpy.typing import NDArray
+from tokenizers import Tokenizer
+
+from core.errors import ChimeinError
+
+_log = logging.getLogger(__name__)
+
+MODEL = "Xenova/all-MiniLM-L6-v2"
+REVISION = "751bff37182d3f1213fa05d7196b954e230abad9"
+"""The listener's weights fit these very vectors."""
+FILES = ("onnx/model_quantized.onnx", "tokenizer.json")
+SIZE = 384
+_MOST_TOKENS = 32
+_FIRST_WORD_ID = 1996
+"""In BERT's vocabulary, whole words start here and come in order of frequency."""
+
+
+class SentenceEncoder:
+    def __init__(self, folder: Path | None = None) -> None:
+        """`folder` holds a copy of FILES. Without it they come from the Hugging Face hub."""
+        model, vocabulary = (folder / name if folder else _fetch(name) for name in FILES)
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = 1
+        onnxruntime.disable_telemetry_events()
+        try:
+            self._tokenizer = Tokenizer.from_file(str(vocabulary))
+            self._session = onnxruntime.InferenceSession(model, options, ["CPUExecutionProvider"])
+        except Exception as error:  # Neither library raises anything narrower.
+            raise ChimeinError(
+                f"Cannot read the sentence encoder in {vocabulary.parent}; put {FILES[0]} and "
+                f"{FILES[1]} from huggingface.co/{MODEL} there."
+            ) from error
+        self._tokenizer.no_padding()
+        self._tokenizer.enable_truncation(_MOST_TOKENS)
+        self._ids: dict[str, int] = self._tokenizer.get_vocab()
+
+    def remembering(self) -> "SentenceEncoder":
+        """A twin that keeps every text and its vector, for going over one log many times."""
+        twin = copy(self)
+        twin._encode_one = cache(self._encode_one)  # type: ignore[method-assign]
+        return twin
+
+    def rank(self, word: str) -> int | None:
+        """The word's place among English words by frequency, if it is common enough to have one."""
+        place = self._ids.get(word)
+        return None if place is None else max(place - _FIRST_WORD_ID, 0)
+
+    def encode(self, texts: Sequence[str]) -> NDArray[np.float32]:
+        """Unit vectors, [texts, SIZE]."""
+        distinct = list(dict.fromkeys(texts))
+        if len(distinct) > 1:
+            with ThreadPoolExecutor(torch.get_num_threads()) as threads:
+                vectors = list(threads.map(self._encode_one, distinct))
+        else:
+            vectors = list(map(self._encode_one, distinct))
+        found = dict(zip(distinct, vectors, strict=True))
+        return np.array([found[text] for text in texts], np.float32).reshape(-1, SIZE)
+
+    def _encode_one(self, text: str) -> NDArray[np.float32]:
+        ids = np.array(
+            [self._tokenizer.encode(text.encode(errors="replace").decode()).ids], np.int64
+        )
+        inputs = {"input_ids": ids, "attention_mask": ids * 0 + 1, "token_type_ids": ids * 0}
+        total: NDArray[np.float32] = self._session.run(None, inputs)[0][0].sum(axis=0)
+        return total / np.linalg.norm(total)
+
+
+def _fetch(name: str) -> Path:
+    from huggingface_hub import hf_hub_download
+
+    with suppress(OSError):
+        return Path(hf_hub_download(MODEL, name, revision=REVISION, local_files_only=True))
+    if name == FILES[0]:
+        _log.warning("Downloading the listener's sentence encoder, %s (23 MB, once).", MODEL)
+    try:
+        return Path(hf_hub_download(MODEL, name, revision=REVISION))
+    except Exception as error:  # The hub client lets its HTTP library's errors through.
+        raise ChimeinError(
+            f"Cannot download the sentence encoder {MODEL}; check that huggingface.co can be "
+            "reached, or set encoder in [listener] to a folder that holds a copy, or use "
+            "--mode mentions, which needs none."
+        ) from error

@@ -1,0 +1,177 @@
+"""Reading messages as they arrive. A batch gives what one at a time would."""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import torch
+
+from core.conversation.events import Message, Person, Space
+from core.listening.decoding import Chances, reading_of
+from core.listening.encoder import SentenceEncoder
+from core.listening.memory import Heard, Memory
+from core.listening.names import Wording
+from core.listening.reading import Reading
+from core.listening.tracks import Track, track_of
+from core.listening.windows import WINDOW, windows_of
+from core.networks.listener import ListenerNetwork
+from core.networks.listener_files import SHIPPED, load_listener
+from core.recent import Recent
+
+_ROWS_AT_ONCE = 128
+
+
+class Listener:
+    """Not safe to call from two threads at once."""
+
+    def __init__(self, network: ListenerNetwork, encoder: SentenceEncoder, spaces: int) -> None:
+        self._network = network
+        self._encoder = encoder
+        self._memories: Recent[Space, Memory] = Recent(spaces)
+
+    @classmethod
+    def load(
+        cls,
+        weights: Path | None = None,
+        encoder: Path | None = None,
+        spaces: int = 2000,
+    ) -> "Listener":
+        """It runs on the CPU: a message at a time is too little work for a GPU to win."""
+        return cls(load_listener(weights or SHIPPED), SentenceEncoder(encoder), spaces)
+
+    def afresh(self, *, keep_vectors: bool = False) -> "Listener":
+        """A listener with the same weights that has heard nothing."""
+        encoder = self._encoder.remembering() if keep_vectors else self._encoder
+        return Listener(self._network, encoder, self._memories.limit)
+
+    def hear(
+        self,
+        messages: Sequence[Message],
+        earlier: Mapping[Space, Sequence[Message]] | None = None,
+        me: Sequence[Person] = (),
+    ) -> list[Reading]:
+        """Read messages, already addressed, from any mix of spaces.
+
+        `earlier` is what came before them, and is used where the space is not in memory.
+        `me` is the bot, once for each of its names.
+        """
+        memories: dict[Space, Memory] = {}
+        backlog: list[Message] = []
+        for space in dict.fromkeys(message.space for message in messages):
+            memory = self._memories.get(space)
+            if memory is None:
+                memory = Memory(self._encoder.rank)
+                backlog += [
+                    replace(m, space=space) for m in (earlier or {}).get(space, ())[-WINDOW:]
+                ]
+            memories[space] = memory
+            for alias in me:
+                memory.names.add(alias)
+        # A failure must not leave a memory that lacks these messages: it is rebuilt next time.
+        for space in memories:
+            self._memories.drop(space)
+        readings = self._read([*backlog, *messages], memories, me)
+        for space, memory in memories.items():
+            self._memories.put(space, memory)
+        return readings[len(backlog) :]
+
+    def revise(self, message: Message) -> None:
+        for memory, row in self._rows_of(message.space, message.id):
+            assert memory.track
+            wording = memory.names.wording(message)
+            vectors = self._encoder.encode([wording.text])
+            memory.track.put(row, track_of([message], [wording], vectors, self._encoder.rank))
+
+    def forget(self, space: Space, message_id: str) -> None:
+        for memory, row in self._rows_of(space, message_id):
+            memory.erase(row)
+
+    def forget_space(self, space: Space) -> None:
+        self._memories.drop_where(space.holds)
+
+    def _rows_of(self, space: Space, message_id: str) -> list[tuple[Memory, int]]:
+        """A message may be in its own space, and in the thread that it opens."""
+        memories = map(self._memories.get, {space, replace(space, thread=message_id)})
+        rows = ((memory, memory.row_of(message_id)) for memory in memories if memory)
+        return [(memory, row) for memory, row in rows if row is not None]
+
+    def _read(
+        self, messages: Sequence[Message], memories: Mapping[Space, Memory], me: Sequence[Person]
+    ) -> list[Reading]:
+        wordings = []
+        rows_by_space = defaultdict(list)
+        for row, message in enumerate(messages):
+            names = memories[message.space].names
+            wordings.append(names.wording(message))
+            names.add(message.author)
+            rows_by_space[message.space].append(row)
+        # The bots in the training logs only recite facts on command. This one takes part.
+        as_people = [
+            replace(m, author=replace(m.author, is_bot=False)) if m.author in me else m
+            for m in messages
+        ]
+        track = track_of(as_people, wordings, self._vectors(messages, wordings), self._encoder.rank)
+        readings: dict[int, Reading] = {}
+        for space, all_rows in rows_by_space.items():
+            for start in range(0, len(all_rows), _ROWS_AT_ONCE):
+                rows = all_rows[start : start + _ROWS_AT_ONCE]
+                said = [(messages[row], wordings[row]) for row in rows]
+                read = self._judge(memories[space], said, track.rows(np.array(rows)))
+                readings.update(zip(rows, read, strict=True))
+        return [readings[row] for row in range(len(messages))]
+
+    def _vectors(self, messages: Sequence[Message], wordings: Sequence[Wording]) -> np.ndarray:
+        """Encode each message, but for a thread's opening one, which its channel has done."""
+        known = {}
+        for row, message in enumerate(messages):
+            if message.id == message.space.thread:
+                for memory, held in self._rows_of(message.space.parent, message.id):
+                    assert memory.track
+                    known[row] = memory.track.vectors[held]
+        new = [row for row in range(len(messages)) if row not in known]
+        known.update(
+            zip(new, self._encoder.encode([wordings[row].text for row in new]), strict=True)
+        )
+        return np.array([known[row] for row in range(len(messages))])
+
+    @torch.inference_mode()
+    def _judge(
+        self, memory: Memory, said: Sequence[tuple[Message, Wording]], new: Track
+    ) -> list[Reading]:
+        start = len(memory.heard)
+        track = memory.track.then(new) if memory.track else new
+        seen = windows_of(track, start)
+        first = self._network.first_look(seen)
+        guesses = torch.cat([memory.guesses, first.links.exp()])
+        ids = [heard and heard.id for heard in memory.heard] + [message.id for message, _ in said]
+        for row, (message, _) in enumerate(said, start):
+            if message.reply_to:
+                window = ids[max(row - WINDOW, 0) : row][::-1]
+                guesses[row] = 0
+                if message.reply_to in window:
+                    guesses[row, 1 + window.index(message.reply_to)] = 1
+        judged = self._network.second_look(seen, first, guesses)
+        outputs = (
+            judged.links.exp(),
+            judged.addressees.exp(),
+            judged.responders.sigmoid(),
+            judged.wants_reply.sigmoid(),
+            seen.slots,
+        )
+        heard, readings = list(memory.heard), []
+        for (message, wording), *row_of_each in zip(
+            said, *(o.tolist() for o in outputs), strict=True
+        ):
+            if not message.author.is_bot:
+                memory.language.note(wording.text)
+            in_english = memory.language.in_english
+            reading = reading_of(
+                message, wording, heard[: -WINDOW - 1 : -1], Chances(*row_of_each), in_english
+            )
+            readings.append(reading)
+            found = (reading.conversation, reading.addressee, reading.confidence)
+            heard.append(Heard(message.id, message.time, message.author, *found))
+        memory.keep(heard, track, guesses)
+        return readings

@@ -1,0 +1,51 @@
+"""What the listener keeps of one channel or thread: its last window, already encoded."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime
+
+import torch
+from torch import Tensor
+
+from core.conversation.events import Person
+from core.listening.language import LanguageTally
+from core.listening.names import NameIndex, Rank
+from core.listening.tracks import Track
+from core.listening.windows import WINDOW
+
+
+@dataclass(frozen=True, slots=True)
+class Heard:
+    id: str
+    time: datetime
+    author: Person
+    conversation: str
+    addressee: Person | None
+    confidence: float
+
+
+class Memory:
+    """`heard`, `track` and `guesses` have one row for each message. None marks a deleted one."""
+
+    def __init__(self, rank: Rank) -> None:
+        self.names = NameIndex(rank)
+        self.language = LanguageTally()
+        self.heard: list[Heard | None] = []
+        self.track: Track | None = None
+        self.guesses = torch.zeros(0, 1 + WINDOW)
+
+    def row_of(self, message_id: str) -> int | None:
+        rows = (row for row, heard in enumerate(self.heard) if heard and heard.id == message_id)
+        return next(rows, None)
+
+    def keep(self, heard: Sequence[Heard | None], track: Track, guesses: Tensor) -> None:
+        self.heard = list(heard[-WINDOW:])
+        # Copies, because a slice would keep a whole batch alive.
+        self.track = track.rows(slice(-WINDOW, None)).copied()
+        self.guesses = guesses[-WINDOW:].clone()
+
+    def erase(self, row: int) -> None:
+        """The row stays as a gap, since the guesses about later rows count distances."""
+        assert self.track
+        self.heard[row] = None
+        self.track.erase(row)

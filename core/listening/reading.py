@@ -1,0 +1,41 @@
+"""What the listener makes of one message. Plain data, so that the policy needs no torch."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from core.conversation.events import Person
+
+
+@dataclass(frozen=True, slots=True)
+class Reading:
+    conversation: str
+    """The id of the message that opened the conversation to which this one belongs."""
+    reply_to: str | None = None
+    """None when it opens a conversation."""
+    addressee: Person | None = None
+    """None for the room."""
+    confidence: float = 1.0
+    """The chance that `addressee` is right."""
+
+    links: Mapping[str, float] = field(default_factory=dict)
+    """By message id, the chance that this replies to it. The rest is the chance of none."""
+    addressees: Mapping[Person, float] = field(default_factory=dict)
+    """The chance that it is for each person. The rest is the chance that it is for the room."""
+    responders: Mapping[Person, float] = field(default_factory=dict)
+    """The chance that each person replies to it. Several may."""
+    wants_reply: float = 0.0
+
+    company: frozenset[Person] = frozenset()
+    """Others who are in its conversation, or have just been talking with its author."""
+    wording: str = ""
+    """The text as the encoder saw it, with no names."""
+    hailed: Person | None = None
+    """Somebody named as one names a listener, but with no mention: "hey bo what now"."""
+    spoken_of: tuple[Person, ...] = ()
+    """People that it talks about in the third person."""
+    in_english: bool = True
+    """False where the channel is mostly in another language, and the guesses are worth little."""
+
+    @property
+    def for_room(self) -> float:
+        return max(1 - sum(self.addressees.values()), 0.0)

@@ -1,0 +1,120 @@
+"""A run of messages as arrays, which is all that the listener's network sees of them."""
+
+import math
+import re
+import zlib
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from core.conversation.events import Message, Person
+from core.listening.names import Rank, Wording
+
+NOBODY = -1
+SPEAKER, NAMED, CALLED, REFERRED = 0, slice(1, 3), 3, slice(4, 6)
+ADDRESSED = slice(1, 4)
+"""Columns of `Track.people`. ADDRESSED spans the named and the called."""
+
+_KEYWORDS = 16
+_KEYWORD = re.compile(r"\w[\w-]+")
+_COMMONEST = 60
+_CUES = tuple(
+    re.compile(pattern)
+    for pattern in (
+        r"\?",
+        r"\?\W*$",
+        r"^!\w",
+        r"http link",
+        r"^\W*(?:how|what|why|where|when|which|who|is|are|can|could|does|do|did|has|have)\b",
+        r"\b(?:any ?(?:one|body)|some ?body|every ?(?:one|body)|guys|folks|people|y'?all)\b",
+        r"^\W*(?:hi|hello|hey|hiya|howdy|greetings|(?:good )?(?:morning|evening))\b",
+        r"\b(?:thanks?|thx|ty|thanx|cheers)\b",
+        r"^\W*(?:yes|yeah|yep|yup|no|nope|ok|okay|k|sure|right|ah|oh|hm+)\b",
+        r"^\W*(?:and|but|or|so|also|then|because)\b",
+        r"\b(?:you|your|u|ur)\b",
+        r"\b(?:i|my|me|im)\b",
+        r"\b(?:it|that|this|they|those)\b",
+        r"^\*|\*$|^s/",
+        r"^[\W\d]*$",
+        r"(?:\.\.|,|:)$",
+    )
+)
+SURFACE_SIZE = len(_CUES) + 3
+
+
+class Track(NamedTuple):
+    """Oldest first. A row whose speaker is NOBODY is a gap, such as a deleted message."""
+
+    seconds: NDArray[np.float64]
+    people: NDArray[np.int64]
+    surface: NDArray[np.float32]
+    keywords: NDArray[np.int64]
+    rarities: NDArray[np.float32]
+    vectors: NDArray[np.float16]
+
+    @property
+    def length(self) -> int:
+        return len(self.seconds)
+
+    @property
+    def columns(self) -> tuple[NDArray[Any], ...]:
+        return self
+
+    def rows(self, which: slice | NDArray[np.int64]) -> "Track":
+        return Track(*(column[which] for column in self.columns))
+
+    def then(self, later: "Track") -> "Track":
+        return Track(
+            *(np.concatenate(pair) for pair in zip(self.columns, later.columns, strict=True))
+        )
+
+    def copied(self) -> "Track":
+        return Track(*(column.copy() for column in self.columns))
+
+    def put(self, row: int, single: "Track") -> None:
+        for column, values in zip(self.columns, single.columns, strict=True):
+            column[row] = values[0]
+
+    def erase(self, row: int) -> None:
+        for column in self[1:]:
+            column[row] = 0
+        self.people[row] = NOBODY
+
+
+def number_of(person: Person | None) -> int:
+    return NOBODY if person is None else zlib.crc32(person.id.encode(errors="replace"))
+
+
+def track_of(
+    messages: Sequence[Message],
+    wordings: Sequence[Wording],
+    vectors: NDArray[np.floating],
+    rank: Rank,
+) -> Track:
+    count = len(messages)
+    people = np.full((count, 6), NOBODY, np.int64)
+    surface = np.zeros((count, SURFACE_SIZE), np.float32)
+    keywords = np.zeros((count, _KEYWORDS), np.int64)
+    rarities = np.zeros((count, _KEYWORDS), np.float32)
+    for row, (message, wording) in enumerate(zip(messages, wordings, strict=True)):
+        named, referred = (*message.addressees, None, None), (*wording.referred, None, None)
+        cast = (message.author, *named[:2], wording.called, *referred[:2])
+        people[row] = [number_of(person) for person in cast]
+        text = wording.text
+        length = math.log1p(text.count(" ") + bool(text)) / 3
+        cues = (bool(cue.search(text)) for cue in _CUES)
+        surface[row] = (length, length < 0.4, message.author.is_bot, *cues)
+        rarest = sorted(((_rarity(w, rank), w) for w in set(_KEYWORD.findall(text))), reverse=True)
+        for column, (rarity, word) in enumerate(rarest[:_KEYWORDS]):
+            keywords[row, column] = zlib.crc32(word.removesuffix("s").encode(errors="replace"))
+            rarities[row, column] = rarity
+    seconds = np.array([message.time.timestamp() for message in messages], np.float64)
+    return Track(seconds, people, surface, keywords, rarities, vectors.astype(np.float16))
+
+
+def _rarity(word: str, rank: Rank) -> float:
+    """0 for the commonest words, rising to 1 for those that the encoder has to spell."""
+    found = rank(word)
+    return 1.0 if found is None else max(math.log((found + 1) / _COMMONEST), 0) / 6.2

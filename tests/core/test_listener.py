@@ -1,0 +1,130 @@
+import random
+from dataclasses import replace
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from core.conversation.events import Content, Deletion, Edit, Person
+from core.errors import ChimeinError
+from core.listening.encoder import SentenceEncoder
+from core.listening.following import follow
+from core.listening.listener import Listener
+from tests.support.listening import shipped_listener
+from tests.support.messages import ANN, BO, CY, ROOM, at, message
+
+THREAD = replace(ROOM, thread="0")
+LINES = ["is the mirror down?", "yes since noon", "@ann try again", "thanks bo", "", "lunch?", "ok"]
+
+
+def talk(count, seed=0, spaces=(ROOM,)):
+    dice, seconds, said = random.Random(seed), 0, []
+    for n in range(count):
+        seconds += dice.choice([1, 20, 4000, -30])
+        reply_to = str(dice.randrange(n)) if n and dice.random() < 0.1 else None
+        fields = {"space": dice.choice(spaces) if n else ROOM, "id": str(n), "reply_to": reply_to}
+        said.append(message(dice.choice([ANN, BO, CY]), dice.choice(LINES), seconds, **fields))
+    return said
+
+
+def read(events):
+    return [reading for _, reading in follow(events, shipped_listener())]
+
+
+def assert_same(found, expected):
+    assert [(r.reply_to, r.addressee) for r in found] == [
+        (r.reply_to, r.addressee) for r in expected
+    ]
+    for name in ("confidence", "wants_reply"):
+        values = [getattr(reading, name) for reading in expected]
+        assert [getattr(reading, name) for reading in found] == pytest.approx(values, abs=2e-3)
+
+
+def test_a_batch_gives_what_one_at_a_time_does_so_nothing_later_is_used():
+    said = [m for m, _ in follow(talk(200), shipped_listener())]
+    listener = shipped_listener()
+    assert_same([listener.hear([each])[0] for each in said], shipped_listener().hear(said))
+
+
+@settings(max_examples=15)
+@given(st.integers(0, 999), st.integers(1, 70))
+def test_readings_are_consistent_and_do_not_change_with_what_follows(seed, cut):
+    said = talk(70, seed, spaces=(ROOM, THREAD, replace(ROOM, channel="other")))
+    heard = list(follow(said, shipped_listener()))
+    assert_same(read(said[:cut]), [reading for _, reading in heard[:cut]])
+    earlier = {}
+    for each, reading in heard:
+        assert 0 <= reading.confidence <= 1.001 and sum(reading.links.values()) <= 1.001
+        if each.addressees:
+            assert (reading.addressee, reading.confidence) == (each.addressees[0], 1)
+        if each.reply_to:
+            assert reading.reply_to == each.reply_to
+        elif reading.reply_to:
+            parent, its = earlier[reading.reply_to]
+            assert parent.space == each.space or parent.id == each.space.thread
+            inherited = its.addressee if parent.author == each.author else parent.author
+            assert each.addressees or reading.addressee == inherited
+        earlier[each.id] = (each, reading)
+
+
+def test_two_interleaved_conversations_are_told_apart():
+    dee = Person("dee", "dee")
+    readings = read(
+        message(*line)
+        for line in [
+            (ANN, "my printer only prints blank pages, can anyone help?", 0),
+            (BO, "how do I undo my last git commit?", 10),
+            (CY, "ann: is the printer low on ink?", 30),
+            (dee, "bo: use git reset on the commit", 35),
+            (ANN, "no, the ink is new", 50),
+            (BO, "does the reset keep my changes?", 60),
+        ]
+    )
+    assert [reading.addressee for reading in readings] == [None, None, ANN, BO, CY, dee]
+    assert [r.conversation for r in readings] == [r.conversation for r in readings[:2]] * 3
+    assert max(readings[-1].responders, key=readings[-1].responders.get) == dee
+
+
+def test_in_a_slow_room_a_late_answer_is_an_answer_and_a_new_question_is_not():
+    readings = read(
+        [
+            message(ANN, "does anyone know how to export the dashboard as a pdf?", 0),
+            message(BO, "you can export it from the share menu", 3600),
+            message(ANN, "found it, thanks!", 5400),
+            message(CY, "Hi all, is there a way to change my account's email address?", 9000),
+        ]
+    )
+    assert [reading.addressee for reading in readings] == [None, ANN, BO, None]
+
+
+def test_names_do_not_matter():
+    def named(first, second):
+        one, two = Person("1", first), Person("2", second)
+        lines = [(one, "is it down?"), (two, f"{first}: yes"), (one, f"so {second} told me")]
+        return read(message(*line, 9 * n, id=str(n)) for n, line in enumerate(lines))
+
+    assert_same(named("quillon", "marzipan"), named("Printer", "wifi_99"))
+
+
+def test_each_message_is_encoded_once(monkeypatch):
+    encoded, encode = [], SentenceEncoder.encode
+    monkeypatch.setattr(SentenceEncoder, "encode", lambda s, t: encoded.extend(t) or encode(s, t))
+    listener, root = shipped_listener(), message(ANN, "is it down?", id="0")
+    listener.hear([root])
+    for text in ("yes", "since noon"):
+        listener.hear([message(BO, text, space=THREAD)], {THREAD: [root]})
+    assert encoded == ["is it down?", "yes", "since noon"]
+
+
+def test_a_deleted_message_is_no_candidate_and_an_edited_one_is_read_anew():
+    question = message(ANN, "how do I export the dashboard?", id="q")
+    answer = message(BO, "export it from the share menu", 30)
+    assert read([question, answer])[-1].reply_to == "q"
+    assert read([question, Deletion(ROOM, "q", at(9)), answer])[-1].links == {}
+    edited = read([question, Edit(ROOM, "q", at(9), Content("good night all")), answer])[-1]
+    assert edited.links.get("q", 0) < read([question, answer])[-1].links["q"]
+
+
+def test_a_missing_encoder_is_explained(tmp_path):
+    with pytest.raises(ChimeinError, match=r"Cannot read the sentence encoder.*tokenizer.json"):
+        Listener.load(encoder=tmp_path)

@@ -1,0 +1,27 @@
+from functools import cache
+
+from core.listening.listener import Listener
+from core.listening.reading import Reading
+
+
+@cache
+def _shipped():
+    return Listener.load()
+
+
+def shipped_listener():
+    """The real encoder and the shipped weights, loaded once, with an empty memory."""
+    return _shipped().afresh()
+
+
+class Credulous:
+    """A listener that is sure every message is an open question, to try the hard limits on."""
+
+    def hear(self, messages, earlier=None, me=()):
+        return [Reading(m.id, wants_reply=1.0, wording=m.text) for m in messages]
+
+    def revise(self, message):
+        pass
+
+    def forget(self, space, message_id):
+        pass
