@@ -50,7 +50,7 @@ def set_up(for_development: bool) -> None:
     print(f"Installing into {ENVIRONMENT}. This takes a few minutes, once.", file=sys.stderr)
     if not shutil.which("pip", path=str(PROGRAMS)):
         try:
-            venv.create(ENVIRONMENT, with_pip=True)
+            venv.create(ENVIRONMENT, with_pip=True, symlinks=os.name != "nt")
         except (subprocess.CalledProcessError, SystemExit):
             sys.exit("Python cannot make a virtual environment; install python3-venv.")
     if needs_cpu_torch():
@@ -73,7 +73,7 @@ def install_cpu_torch() -> None:
     """A mirror or a folder of wheels that pip already knows comes before PyTorch's own index."""
     if pip(CPU_TORCH).returncode == 0:
         return
-    result = pip("torch", "--index-url", CPU_INDEX)
+    result = pip("torch", "--no-deps", "--index-url", CPU_INDEX)
     if result.returncode:
         sys.exit(
             f"{result.stdout}\nCannot get torch's CPU build from {CPU_INDEX}; check the network, "

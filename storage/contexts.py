@@ -53,9 +53,7 @@ class ContextStore:
 
     async def purge(self, space: Space) -> None:
         await self._repository.purge(space)
-        for held, _ in self._contexts.items():
-            if space.holds(held):
-                self._contexts.drop(held)
+        self._contexts.drop_where(space.holds)
 
     def _showing(self, message: Message) -> list[Context]:
         """A message shows in its own space, and in the thread that it opens."""

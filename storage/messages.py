@@ -10,7 +10,16 @@ from core.conversation.events import Message, Space
 from storage.database import Database
 from storage.errors import StorageError
 from storage.message_rows import from_row, to_row
-from storage.schema import MESSAGE_KEY, deletions, in_channel, is_message, key_of, messages
+from storage.schema import (
+    MESSAGE_KEY,
+    decisions,
+    deletions,
+    in_channel,
+    in_space,
+    is_message,
+    key_of,
+    messages,
+)
 
 _log = logging.getLogger(__name__)
 
@@ -68,17 +77,15 @@ class MessageRepository:
 
     async def delete(self, space: Space, message_id: str, now: datetime) -> None:
         async with self._engine.begin() as connection:
-            for table in (messages, deletions):
+            for table in (messages, decisions, deletions):
                 await connection.execute(table.delete().where(is_message(table, space, message_id)))
             mark = deletions.insert().values(**key_of(space, message_id), deleted_at=now)
             await connection.execute(mark)
 
     async def purge(self, space: Space) -> None:
-        statement = messages.delete().where(in_channel(messages, space))
-        if space.thread:
-            statement = statement.where(messages.c.thread == space.thread)
         async with self._engine.begin() as connection:
-            await connection.execute(statement)
+            for table in (messages, decisions):
+                await connection.execute(table.delete().where(in_space(table, space)))
 
     async def _read(self, query: sa.Select[Any]) -> list[Message]:
         async with self._engine.begin() as connection:

@@ -1,45 +1,90 @@
-"""The record of replies, which is what keeps a message from being answered twice."""
+"""The record of replies. It keeps a message from being answered twice, and budgets rest on it."""
 
 from datetime import datetime
 from enum import StrEnum
 
 import sqlalchemy as sa
 
+from core.conversation.events import Space
+from core.policy.budgets import MESSAGES_IN_SHARE, PastReply, Usage
+from core.policy.decisions import Reason
 from core.policy.intents import Intent
 from storage.database import Database
-from storage.schema import is_message, key_of, replies
+from storage.schema import hushes, in_channel, is_message, key_of, messages, replies
 
 
 class ReplyState(StrEnum):
+    WRITING = "writing"
     SENDING = "sending"
     """Also what a crash leaves behind. The post may or may not exist, so it is not retried."""
     SENT = "sent"
     FAILED = "failed"
-    WITHDRAWN = "withdrawn"
+    SHADOW = "shadow"
 
 
 class ReplyRepository:
     def __init__(self, database: Database) -> None:
         self._engine = database.engine
 
-    async def claim(self, intent: Intent, now: datetime) -> bool:
+    async def claim(self, intent: Intent, state: ReplyState, now: datetime) -> bool:
         """Commit the right to answer the intent's message. False if it was claimed before."""
         statement = replies.insert().values(
             **key_of(intent.space, intent.message.id),
             thread=intent.space.thread,
             addressee_id=intent.addressee.id,
+            relay=intent.addressee.relay,
             reason=intent.reason,
-            state=ReplyState.SENDING,
+            state=state,
             claimed_at=now,
         )
         try:
-            async with self._engine.begin() as connection:
-                await connection.execute(statement)
+            await self._execute(statement)
         except sa.exc.IntegrityError:
             return False
         return True
 
-    async def settle(self, intent: Intent, state: ReplyState, posted_id: str | None = None) -> None:
+    async def mark(self, intent: Intent, state: ReplyState, posted_id: str | None = None) -> None:
         statement = replies.update().where(is_message(replies, intent.space, intent.message.id))
+        await self._execute(statement.values(state=state, posted_id=posted_id))
+
+    async def release(self, intent: Intent) -> None:
+        """Take back a claim under which nothing was sent."""
+        row = is_message(replies, intent.space, intent.message.id)
+        await self._execute(replies.delete().where(row))
+
+    async def hush(self, space: Space, until: datetime) -> None:
+        here = in_channel(hushes, space) & (hushes.c.thread == space.thread)
+        place = {"platform": space.platform, "server": space.server, "channel": space.channel}
+        await self._execute(
+            hushes.delete().where(here),
+            hushes.insert().values(**place, thread=space.thread, until=until),
+        )
+
+    async def usage(self, space: Space, since: datetime, now: datetime) -> Usage:
+        given = replies.c
+        past = sa.select(
+            given.claimed_at, given.reason, given.channel, given.addressee_id, given.relay
+        ).where(
+            given.platform == space.platform, given.server == space.server, given.claimed_at > since
+        )
+        authors = (
+            sa.select(messages.c.sent_at, messages.c.author_id)
+            .where(in_channel(messages, space))
+            .order_by(messages.c.position.desc())
+            .limit(MESSAGES_IN_SHARE)
+        )
+        hush = sa.select(hushes.c.until).where(
+            in_channel(hushes, space), hushes.c.thread.in_(["", space.thread]), hushes.c.until > now
+        )
         async with self._engine.begin() as connection:
-            await connection.execute(statement.values(state=state, posted_id=posted_id))
+            rows = await connection.execute(past)
+            return Usage(
+                replies=[PastReply(time, Reason(why), *rest) for time, why, *rest in rows],
+                authors=[(time, author) for time, author in await connection.execute(authors)],
+                hushed=await connection.scalar(hush) is not None,
+            )
+
+    async def _execute(self, *statements: sa.Executable) -> None:
+        async with self._engine.begin() as connection:
+            for statement in statements:
+                await connection.execute(statement)

@@ -50,6 +50,7 @@ messages = sa.Table(
     sa.Column("body", sa.LargeBinary, nullable=False),
     sa.UniqueConstraint(*MESSAGE_KEY),
     sa.Index("ix_messages_space", "platform", "server", "channel", "thread", "position"),
+    sa.Index("ix_messages_channel", "platform", "server", "channel", "position"),
 )
 
 # Only the ids of deleted messages, so that a late or repeated delivery cannot bring one back.
@@ -71,6 +72,27 @@ replies = sa.Table(
     sa.Column("state", sa.Text, nullable=False),
     sa.Column("claimed_at", Instant, nullable=False),
     sa.Column("posted_id", sa.Text),
+    sa.Column("relay", sa.Text),
+    sa.Index("ix_replies_time", "platform", "server", "claimed_at"),
+)
+
+# What became of each message, and the listener's scores for it. No text.
+decisions = sa.Table(
+    "decisions",
+    metadata,
+    *_message_key(primary=True),
+    sa.Column("thread", sa.Text, nullable=False),
+    sa.Column("decided_at", Instant, nullable=False),
+    sa.Column("outcome", sa.Text, nullable=False),
+    sa.Column("reason", sa.Text),
+    sa.Column("scores", sa.JSON, nullable=False),
+)
+
+hushes = sa.Table(
+    "hushes",
+    metadata,
+    *(sa.Column(name, sa.Text, primary_key=True) for name in (*MESSAGE_KEY[:3], "thread")),
+    sa.Column("until", Instant, nullable=False),
 )
 
 
@@ -86,6 +108,12 @@ def in_channel(table: sa.Table, space: Space) -> sa.ColumnElement[bool]:
         table.c.server == space.server,
         table.c.channel == space.channel,
     )
+
+
+def in_space(table: sa.Table, space: Space) -> sa.ColumnElement[bool]:
+    """Rows of a thread, or of a channel with all its threads."""
+    rows = in_channel(table, space)
+    return rows & (table.c.thread == space.thread) if space.thread else rows
 
 
 def is_message(table: sa.Table, space: Space, message_id: str) -> sa.ColumnElement[bool]:

@@ -25,6 +25,10 @@ async def play_log(
     outlet = LocalOutlet(me, clock, show, joins_context=not stand_in)
     driver = PlaybackDriver(services, outlet, clock)
     for event in _as_own(events, me):
+        if stand_in and isinstance(event, Message) and event.author == me:
+            # IRC times are whole minutes, so the real answer could come first, and be copied.
+            await driver.run_timers(event.time)
+            await driver.answer_now()
         await driver.receive(event)
     await driver.run_timers()
 

@@ -4,7 +4,6 @@ import asyncio
 import logging
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
-from datetime import datetime, timedelta
 
 from bot.runtime.outlet import Outlet
 from bot.runtime.pipeline import Pipeline
@@ -24,8 +23,17 @@ class LiveDriver:
     def __init__(self, services: Services, outlet: Outlet) -> None:
         self._clock = SystemClock()
         self._pipeline = Pipeline(services, outlet, self._clock)
+        self._agenda = self._pipeline.agenda
         self._changed = asyncio.Event()
-        self._answers: set[asyncio.Task[None]] = set()
+        self._answers: dict[Intent, asyncio.Task[None]] = {}
+
+    def in_order(self, channel_id: object) -> asyncio.Lock:
+        """Hold this from an event's arrival until it has been received.
+
+        The libraries give each event a task of its own, and one that has to look something up
+        could be overtaken: by the next event, or by a reply that it should have stopped.
+        """
+        return self._pipeline.arrivals[str(channel_id)]
 
     async def receive(self, event: Event) -> None:
         try:
@@ -36,37 +44,51 @@ class LiveDriver:
 
     @asynccontextmanager
     async def running(self) -> AsyncIterator[None]:
-        """On leaving, whoever is still waiting is answered at once, within a few seconds."""
+        """On leaving, whoever spoke to the bot is answered at once, within a few seconds."""
         timers = asyncio.create_task(self._run_timers())
         try:
             yield
         finally:
             timers.cancel()
-            self._start(self._clock.now() + timedelta(days=1))
-            if self._answers:
-                _, late = await asyncio.wait(self._answers, timeout=_GRACE_SECONDS)
-                for task in late:
-                    task.cancel()
-                await asyncio.gather(timers, *late, return_exceptions=True)
+            with suppress(TimeoutError):
+                await asyncio.wait_for(self._drain(), _GRACE_SECONDS)
+            late = [timers, *self._answers.values()]
+            for task in late:
+                task.cancel()
+            await asyncio.gather(*late, return_exceptions=True)
 
     async def _run_timers(self) -> None:
         while True:
             self._changed.clear()
-            self._start(self._clock.now())
-            due = self._pipeline.next_due
-            seconds = (due - self._clock.now()).total_seconds() if due else None
             with suppress(TimeoutError):
-                async with asyncio.timeout(seconds):
+                async with asyncio.timeout(self._start_due()):
                     await self._changed.wait()
 
-    def _start(self, time: datetime) -> None:
-        for intent in self._pipeline.take_due(time):
-            task = asyncio.create_task(self._answer(intent))
-            self._answers.add(task)
-            task.add_done_callback(self._answers.discard)
+    async def _drain(self) -> None:
+        while True:
+            self._agenda.hurry(self._clock.now())
+            self._start_due()
+            if not self._answers:
+                return
+            await asyncio.wait(self._answers.values())
+
+    def _start_due(self) -> float | None:
+        """Returns the seconds until the next reply falls due, if any is waiting."""
+        now, waits = self._clock.now(), []
+        for intent in self._agenda.select(lambda intent: intent not in self._answers):
+            if intent.due > now:
+                waits.append((intent.due - now).total_seconds())
+            else:
+                self._answers[intent] = asyncio.create_task(self._answer(intent))
+        return min(waits, default=None)
 
     async def _answer(self, intent: Intent) -> None:
         try:
-            await self._pipeline.answer(intent)
+            await self._pipeline.catch_up(intent.space)
+            if self._agenda.take(intent, self._clock.now()):
+                await self._pipeline.answer(intent)
         except Exception:
             _log.exception("Could not answer message %s.", intent.message.id)
+        finally:
+            del self._answers[intent]
+            self._changed.set()

@@ -1,12 +1,14 @@
 """Logging that holds no token and no message text."""
 
 import logging
+import re
 import traceback
 from collections.abc import Sequence
 from types import TracebackType
 
 from core.errors import ChimeinError
 
+_SOCKET_TICKET = re.compile(r"(?<=ticket=)[\w-]+")
 _ExceptionInfo = (
     tuple[type[BaseException], BaseException, TracebackType | None] | tuple[None, None, None]
 )
@@ -22,7 +24,7 @@ class DiscreetFormatter(logging.Formatter):
         line = super().format(record)
         for secret in self._secrets:
             line = line.replace(secret, "[secret]")
-        return line
+        return _SOCKET_TICKET.sub("[secret]", line)
 
     def formatException(self, ei: _ExceptionInfo) -> str:
         """Where it happened and its type. Another library's message may quote a member."""

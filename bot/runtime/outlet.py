@@ -6,7 +6,7 @@ from datetime import datetime
 from typing import Protocol
 
 from core.conversation.events import Content, Message, Person, Space
-from core.policy.intents import Reason
+from core.policy.decisions import Reason
 
 
 @dataclass(frozen=True)

@@ -1,22 +1,20 @@
-"""The one path of a message: store it, decide, write a reply, record that, and post it."""
+"""The one path of a message. `Intake` plans a reply; here it is cleared, written and posted."""
 
 import asyncio
 import logging
-from dataclasses import replace
-from datetime import datetime
 
 from bot.errors import DeliveryError
+from bot.runtime.intake import Intake
 from bot.runtime.locks import KeyedLocks
 from bot.runtime.outlet import Outlet, Reply
 from bot.runtime.services import Services
 from core.clock import Clock
-from core.conversation.addressing import address
-from core.conversation.events import Deletion, Edit, Event, Message, Purge
-from core.conversation.roster import Roster
+from core.conversation.events import Event, Space
 from core.generators.requests import request_for
+from core.policy.budgets import objection, reach
+from core.policy.decisions import Outcome, Reason
 from core.policy.intents import Intent
 from core.policy.policy import Policy
-from core.policy.rules import Mode
 from storage.replies import ReplyState
 
 _log = logging.getLogger(__name__)
@@ -25,106 +23,103 @@ APOLOGY = "Sorry, something went wrong while I was writing a reply."
 
 
 class Pipeline:
-    """Serves one connection. It keeps no timers: a driver calls `take_due` and `answer`."""
+    """Serves one connection. It keeps no timers: a driver calls `answer` as the agenda says."""
 
     def __init__(self, services: Services, outlet: Outlet, clock: Clock) -> None:
+        policy = Policy(outlet.me)
+        self.agenda = policy.agenda
+        self.arrivals = KeyedLocks()
+        """By channel or thread id. An adapter holds one from an event's arrival until it is in."""
+        self._intake = Intake(services, outlet, policy, clock)
         self._services = services
-        self._contexts = services.contexts
+        self._replies = services.replies
         self._outlet = outlet
         self._clock = clock
-        self._policy = Policy(outlet.me)
-        self._channels = KeyedLocks()
-
-    @property
-    def next_due(self) -> datetime | None:
-        return self._policy.agenda.next_due
-
-    def take_due(self, time: datetime) -> list[Intent]:
-        return self._policy.agenda.take_due(time)
+        self._server_locks = KeyedLocks()
 
     async def receive(self, event: Event) -> None:
-        is_off = self._services.settings.rules_for(event.space).mode is Mode.OFF
-        async with self._channels[event.space.parent]:
-            match event:
-                case Message() if not is_off:
-                    await self._on_message(event)
-                case Edit():
-                    await self._on_edit(event, is_off)
-                case Deletion() if not is_off or await self._contexts.find(event.space, event.id):
-                    await self._delete(event)
-                case Purge():
-                    self._policy.forget_space(event.space)
-                    await self._contexts.purge(event.space)
+        await self._intake.receive(event)
+
+    async def catch_up(self, space: Space) -> None:
+        """Wait for the events that have arrived there but are still being translated."""
+        for place in (space.channel, space.thread):
+            async with self.arrivals[place]:
+                pass
 
     async def answer(self, intent: Intent) -> None:
         try:
-            text = await self._write(intent)
-            if text is not None and await self._services.replies.claim(intent, self._clock.now()):
-                await self._post(intent, text)
+            outcome = await self._clear(intent)
+            if outcome is Outcome.WAITING:
+                outcome = await self._reply(intent)
+        except Exception:
+            await self._record(intent, Outcome.POST_FAILED)
+            raise
         finally:
-            self._policy.agenda.close(intent)
+            self.agenda.close(intent)
+        if outcome:
+            await self._record(intent, outcome)
 
-    async def _on_message(self, message: Message) -> None:
-        if message.reply_to and not message.reply_to_author:
-            target = await self._contexts.find(message.space, message.reply_to)
-            message = replace(message, reply_to_author=target.author if target else None)
-        message = await self._addressed(message)
-        if await self._contexts.add(message):
-            context = await self._contexts.context(message.space)
-            rules = self._services.settings.rules_for(message.space)
-            self._policy.observe(message, context, rules, self._clock.now())
+    async def _record(self, intent: Intent, outcome: Outcome) -> None:
+        await self._services.decisions.record([intent.decided(outcome)], self._clock.now())
 
-    async def _on_edit(self, edit: Edit, is_off: bool) -> None:
-        before = await self._contexts.find(edit.space, edit.id)
-        if before is None or before.content == edit.content:
-            return
-        if is_off:  # The new text may not be stored, and its author has withdrawn the old.
-            await self._delete(edit)
-            return
-        message = await self._addressed(replace(before, content=edit.content))
-        if await self._contexts.revise(message, edit.time):
-            self._policy.revise(message)
+    async def _clear(self, intent: Intent) -> Outcome | None:
+        """Ask the budgets, and claim the message. WAITING means go ahead; None, it was claimed."""
+        space, rules = intent.space, self._services.settings.rules_for(intent.space)
+        # One at a time, or two replies that fall due together would both fit a budget of one.
+        async with self._server_locks[space.server]:
+            now = self._clock.now()
+            usage = await self._replies.usage(space, now - reach(rules), now)
+            if not self.agenda.is_open(intent):
+                return None
+            if outcome := objection(intent, usage, self._outlet.me, rules, now):
+                return outcome
+            if intent.reason is Reason.UNANSWERED:  # These are given only from a source.
+                return Outcome.NO_SOURCE
+            in_shadow = rules.shadow and not intent.reason.is_explicit
+            state = ReplyState.SHADOW if in_shadow else ReplyState.WRITING
+            if not await self._replies.claim(intent, state, now):
+                return None
+        return Outcome.SHADOW if in_shadow else Outcome.WAITING
 
-    async def _delete(self, event: Edit | Deletion) -> None:
-        self._policy.forget(event.space, event.id)
-        await self._contexts.delete(event.space, event.id, self._clock.now())
-
-    async def _addressed(self, message: Message) -> Message:
-        """The bot's names come first, so that nobody diverts its mentions by taking one."""
-        me, space = self._outlet.me, message.space
-        names = (self._services.settings.name, *self._outlet.names_in(space), me.name)
-        mine = Roster(replace(me, name=name) for name in names)
-        contexts = [await self._contexts.context(s) for s in dict.fromkeys((space, space.parent))]
-        return address(message, [mine, *(context.roster for context in contexts)])
+    async def _reply(self, intent: Intent) -> Outcome | None:
+        """None if the policy dropped the intent meanwhile, and so has recorded why."""
+        text = await self._write(intent)
+        if text is not None:
+            await self._replies.mark(intent, ReplyState.SENDING)
+        # The last check. Every event that has arrived has its say first.
+        await self.catch_up(intent.space)
+        async with self._intake.channel_locks[intent.space.parent]:
+            is_wanted = self.agenda.is_open(intent)
+            self.agenda.close(intent)
+        if is_wanted and text is not None:
+            return await self._post(intent, text)
+        await self._replies.release(intent)
+        return Outcome.GENERATOR_FAILED if is_wanted else None
 
     async def _write(self, intent: Intent) -> str | None:
-        """None if the reply stopped being wanted."""
-        async with self._channels[intent.space.parent]:
-            context = await self._contexts.context(intent.space)
-            if not self._policy.agenda.is_open(intent):
+        async with self._intake.channel_locks[intent.space.parent]:
+            context = await self._services.contexts.context(intent.space)
+            if not self.agenda.is_open(intent):
                 return None
             request = request_for(intent.fragments, context, self._outlet.me)
         typing = asyncio.create_task(self._outlet.show_typing(intent.space))
         try:
-            text = await self._services.writer.write(request)
+            return await self._services.writer.write(request)
         except Exception:
             _log.exception("The generator failed on message %s.", intent.message.id)
-            text = APOLOGY
+            return None if intent.reason.is_unprompted else APOLOGY
         finally:
             typing.cancel()
-        return text if self._policy.agenda.is_open(intent) else None
 
-    async def _post(self, intent: Intent, text: str) -> None:
-        state, posted = ReplyState.WITHDRAWN, []
+    async def _post(self, intent: Intent, text: str) -> Outcome:
+        state, posted = ReplyState.SENT, []
         try:
-            # Asked once more, because a deletion may have come while the claim was committed.
-            if self._policy.agenda.is_open(intent):
-                async for part in self._outlet.post(Reply(intent.message, intent.reason, text)):
-                    posted.append(part.id)
-                    await self.receive(part)
-                state = ReplyState.SENT
-                _log.info("Answered message %s (%s).", intent.message.id, intent.reason)
+            async for part in self._outlet.post(Reply(intent.message, intent.reason, text)):
+                posted.append(part.id)
+                await self.receive(part)
+            _log.info("Answered message %s (%s).", intent.message.id, intent.reason)
         except DeliveryError as error:
             state = ReplyState.FAILED
             _log.warning("%s", error)
-        await self._services.replies.settle(intent, state, posted[0] if posted else None)
+        await self._replies.mark(intent, state, posted[0] if posted else None)
+        return Outcome.REPLIED if state is ReplyState.SENT else Outcome.POST_FAILED

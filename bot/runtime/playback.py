@@ -18,11 +18,17 @@ class PlaybackDriver:
         await self.run_timers(event.time)
         await self._pipeline.receive(event)
 
+    async def answer_now(self) -> None:
+        """Answer those who spoke to the bot, without waiting for more fragments."""
+        self._pipeline.agenda.hurry(self._clock.now())
+        for intent in self._pipeline.agenda.take_due(self._clock.now()):
+            await self._pipeline.answer(intent)
+
     async def run_timers(self, until: datetime | None = None) -> None:
         """Give every reply that falls due before `until`, or with None, every one."""
-        while (due := self._pipeline.next_due) and (until is None or due < until):
+        while (due := self._pipeline.agenda.next_due) and (until is None or due < until):
             self._clock.advance_to(due)
-            for intent in self._pipeline.take_due(due):
+            for intent in self._pipeline.agenda.take_due(due):
                 await self._pipeline.answer(intent)
         if until:
             self._clock.advance_to(until)

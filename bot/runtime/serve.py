@@ -2,21 +2,29 @@
 
 import asyncio
 import logging
+import re
 import signal
 from collections.abc import Awaitable, Callable, Iterator
 from contextlib import contextmanager
 
-from bot.errors import PlatformError
+from bot.errors import PlatformError, SettingsError
 from bot.runtime.services import Services, live_database, open_services
 from bot.settings import Settings
+from bot.settings.model import SlackSettings
 
 _log = logging.getLogger(__name__)
+
+_CHANNEL_ID = re.compile(r"\d+|[CDG][A-Z]*\d[A-Z\d]*", re.IGNORECASE)
 
 Platform = Callable[[Services, asyncio.Event], Awaitable[None]]
 """Connects, and serves until the event is set. Raises `PlatformError` when it cannot."""
 
 
 def configured_platforms(settings: Settings) -> list[Platform]:
+    _check_slack(settings.slack)
+    for key in settings.channels:
+        if not _CHANNEL_ID.fullmatch(key):
+            _log.warning("[channels.%s] matches no channel; use the id, not the name.", key)
     platforms: list[Platform] = []
     if settings.discord.token:
         from bot.adapters.discord.connection import serve_discord
@@ -27,6 +35,20 @@ def configured_platforms(settings: Settings) -> list[Platform]:
 
         platforms.append(serve_slack)
     return platforms
+
+
+def _check_slack(slack: SlackSettings) -> None:
+    can_receive = slack.app_token or slack.signing_secret
+    if slack.bot_token and not can_receive:
+        raise SettingsError(
+            "Slack has a bot token but no way to receive events; also set SLACK_APP_TOKEN for "
+            "Socket Mode, or SLACK_SIGNING_SECRET for HTTP."
+        )
+    if can_receive and not slack.bot_token:
+        raise SettingsError(
+            "Slack has no bot token; set SLACK_BOT_TOKEN to the xoxb- token under OAuth & "
+            "Permissions at https://api.slack.com/apps."
+        )
 
 
 async def serve(settings: Settings, platforms: list[Platform]) -> None:

@@ -2,33 +2,23 @@
 
 import asyncio
 from collections.abc import AsyncIterator
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import AbstractAsyncContextManager, asynccontextmanager
+from contextlib import AbstractAsyncContextManager, asynccontextmanager, closing
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
+from bot.runtime.workers import Ear, Writer
 from bot.settings import Settings
-from core.generators.base import Generator, NoGenerator, Request
+from core.generators.base import Generator, NoGenerator
 from core.generators.options import GeneratorName, IcredOptions
 from storage.contexts import ContextStore
 from storage.database import Database, open_database
+from storage.decisions import DecisionRepository
 from storage.keys import KeySource
 from storage.messages import MessageRepository
 from storage.replies import ReplyRepository
 
-
-class Writer:
-    """Runs the generator on a thread of its own, so that heartbeats and intake go on."""
-
-    def __init__(self, generator: Generator) -> None:
-        self._generator = generator
-        self._thread = ThreadPoolExecutor(max_workers=1, thread_name_prefix="generator")
-
-    async def write(self, request: Request) -> str:
-        loop = asyncio.get_running_loop()
-        return (await loop.run_in_executor(self._thread, self._generator.generate, [request]))[0]
-
-    def close(self) -> None:
-        self._thread.shutdown(wait=False, cancel_futures=True)
+if TYPE_CHECKING:
+    from core.listening.listener import Listener
 
 
 @dataclass(frozen=True)
@@ -36,6 +26,8 @@ class Services:
     settings: Settings
     contexts: ContextStore
     replies: ReplyRepository
+    decisions: DecisionRepository
+    ear: Ear
     writer: Writer
 
 
@@ -52,15 +44,31 @@ async def open_services(
     settings: Settings,
     database: AbstractAsyncContextManager[Database],
     generator: Generator | None = None,
+    listener: "Listener | None" = None,
 ) -> AsyncIterator[Services]:
+    """The networks that are not passed in are loaded as the settings say."""
     async with database as opened:
-        writer = Writer(generator or await asyncio.to_thread(_load_generator, settings))
-        limits = settings.context
-        contexts = ContextStore(MessageRepository(opened), limits.messages, limits.spaces)
-        try:
-            yield Services(settings, contexts, ReplyRepository(opened), writer)
-        finally:
-            writer.close()
+        generator = generator or await asyncio.to_thread(_load_generator, settings)
+        if listener is None and settings.needs_listener:
+            listener = await asyncio.to_thread(load_listener, settings)
+        limits, decisions = settings.context, DecisionRepository(opened)
+        await decisions.give_up_waiting()
+        with closing(Ear(listener)) as ear, closing(Writer(generator)) as writer:
+            yield Services(
+                settings,
+                ContextStore(MessageRepository(opened), limits.messages, limits.spaces),
+                ReplyRepository(opened),
+                decisions,
+                ear,
+                writer,
+            )
+
+
+def load_listener(settings: Settings) -> "Listener":
+    from core.listening.listener import Listener
+
+    files = settings.listener
+    return Listener.load(files.weights, files.encoder, settings.context.spaces)
 
 
 def _load_generator(settings: Settings) -> Generator:

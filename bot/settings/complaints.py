@@ -30,7 +30,7 @@ def complaint(error: ValidationError, layers: Mapping[str, Mapping[str, Any]]) -
         return f"Unknown setting '{name}' in {origin}; {_suggestion(place)}."
     if problem["type"] == "value_error":
         cause = problem["msg"].removeprefix("Value error, ")
-        return f"{cause}." if name == "slack" else f"'{name}' in {origin}: {cause}."
+        return f"'{name}' in {origin}: {cause}."
     if problem["type"] in ("model_type", "dict_type"):
         return f"'{name}' in {origin} should be a section; write it as [{name}], with keys below."
     return f"'{name}' in {origin} {problem['msg'].removeprefix('Input ')}; change it there."

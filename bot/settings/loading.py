@@ -24,7 +24,13 @@ _USUAL_VARIABLES = {
     "SLACK_APP_TOKEN": ("slack", "app_token"),
     "SLACK_SIGNING_SECRET": ("slack", "signing_secret"),
 }
-_PATHS = (("data_dir",), ("key_file",), ("icred", "weights"))
+_PATHS = (
+    ("data_dir",),
+    ("key_file",),
+    ("icred", "weights"),
+    ("listener", "weights"),
+    ("listener", "encoder"),
+)
 
 
 def load_settings(path: Path | None = None, **flags: Any) -> Settings:

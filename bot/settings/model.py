@@ -3,7 +3,7 @@
 from dataclasses import fields
 from functools import cached_property
 from pathlib import Path
-from typing import Annotated, Literal, Self
+from typing import Annotated, Literal
 
 from platformdirs import user_data_path
 from pydantic import (
@@ -12,16 +12,18 @@ from pydantic import (
     BeforeValidator,
     ConfigDict,
     Field,
+    PlainValidator,
     SecretStr,
-    model_validator,
 )
-from pydantic_settings import BaseSettings, SettingsConfigDict
+from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
+from bot.settings.quiet_hours import parse_quiet_hours
 from core.conversation.events import Space
 from core.generators.options import Decoding, GeneratorName, IcredOptions
-from core.policy.rules import Mode, Rules
+from core.policy.rules import Mode, QuietHours, Rules
 
 ENV_PREFIX = "CHIMEIN_"
+_A_DAY = 24 * 3600
 
 
 def _trimmed(value: object) -> object:
@@ -41,13 +43,28 @@ class RuleSettings(Section):
     """The fields of `Rules`. They stand at the top level, and again for any one channel."""
 
     mode: Mode = Rules.mode
+    shadow: bool = Rules.shadow
+    chattiness: float = Field(default=Rules.chattiness, ge=0, le=1)
     burst_seconds: float = Field(default=Rules.burst_seconds, ge=0, le=60)
+    patience_seconds: float = Field(default=Rules.patience_seconds, ge=0, le=_A_DAY)
+    hush_minutes: float = Field(default=Rules.hush_minutes, ge=0, le=7 * 24 * 60)
+    unprompted_per_hour: int = Field(default=Rules.unprompted_per_hour, ge=0)
+    share_of_messages: float = Field(default=Rules.share_of_messages, ge=0, le=1)
+    cooldown_seconds: float = Field(default=Rules.cooldown_seconds, ge=0, le=7 * _A_DAY)
+    quiet_hours: Annotated[QuietHours | None, NoDecode, PlainValidator(parse_quiet_hours)] = None
+    person_replies_per_minute: int = Field(default=Rules.person_replies_per_minute, ge=0)
+    person_replies_per_hour: int = Field(default=Rules.person_replies_per_hour, ge=0)
     relay_replies_per_hour: int = Field(default=Rules.relay_replies_per_hour, ge=0)
 
 
 class ContextSettings(Section):
     messages: int = Field(default=100, ge=10, le=1000)
     spaces: int = Field(default=2000, ge=1)
+
+
+class ListenerSettings(Section):
+    weights: UserPath | None = None
+    encoder: UserPath | None = None
 
 
 class IcredSettings(Section):
@@ -74,20 +91,6 @@ class SlackSettings(Section):
     relays: list[str] = []
     api_url: str = "https://slack.com/api/"
 
-    @model_validator(mode="after")
-    def _is_complete(self) -> Self:
-        if self.bot_token and not (self.app_token or self.signing_secret):
-            raise ValueError(
-                "Slack has a bot token but no way to receive events; also set SLACK_APP_TOKEN "
-                "for Socket Mode, or SLACK_SIGNING_SECRET for HTTP"
-            )
-        if not self.bot_token and (self.app_token or self.signing_secret):
-            raise ValueError(
-                "Slack has no bot token; set SLACK_BOT_TOKEN to the xoxb- token under OAuth & "
-                "Permissions at https://api.slack.com/apps"
-            )
-        return self
-
 
 class Settings(BaseSettings, RuleSettings):
     model_config = SettingsConfigDict(
@@ -102,6 +105,7 @@ class Settings(BaseSettings, RuleSettings):
     key_file: UserPath | None = None
     log_level: Literal["debug", "info", "warning", "error"] = "info"
     context: ContextSettings = ContextSettings()
+    listener: ListenerSettings = ListenerSettings()
     icred: IcredSettings = IcredSettings()
     discord: DiscordSettings = DiscordSettings()
     slack: SlackSettings = SlackSettings()
@@ -110,6 +114,12 @@ class Settings(BaseSettings, RuleSettings):
     def rules_for(self, space: Space) -> Rules:
         """Threads follow their channel."""
         return self._channel_rules.get(space.channel.casefold()) or self._default_rules
+
+    @property
+    def needs_listener(self) -> bool:
+        return any(
+            rules.mode.listens for rules in (self._default_rules, *self._channel_rules.values())
+        )
 
     @property
     def secrets(self) -> list[str]:

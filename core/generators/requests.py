@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from core.conversation.context import Context
-from core.conversation.events import Message, Person
+from core.conversation.events import Message, Person, Visibility
 from core.conversation.turns import turn_of
 from core.generators.base import Request
 
@@ -14,7 +14,8 @@ def request_for(fragments: Sequence[Message], context: Context, me: Person) -> R
     """The fragments become one turn, which is there even if they have left the context."""
     last = fragments[-1]
     ids = {fragment.id for fragment in fragments}
-    messages = context.messages
+    # A transcript may put private lines in the same channel as public ones.
+    messages = [m for m in context.messages if m.visibility in (last.visibility, Visibility.PUBLIC)]
     others = [message for message in messages if message.id not in ids]
     end = next((index for index, message in enumerate(messages) if message.id == last.id), 0)
     focus = sum(message.id not in ids for message in messages[:end])

@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from datetime import datetime
 
-from core.conversation.events import Space
 from core.policy.intents import Intent
 
 
@@ -14,9 +13,6 @@ class Agenda:
 
     def add(self, intent: Intent) -> None:
         self._waiting.append(intent)
-
-    def waiting_in(self, space: Space) -> list[Intent]:
-        return [intent for intent in self._waiting if intent.space == space]
 
     def is_open(self, intent: Intent) -> bool:
         return intent in self._writing or intent in self._waiting
@@ -31,12 +27,23 @@ class Agenda:
     def next_due(self) -> datetime | None:
         return min((intent.due for intent in self._waiting), default=None)
 
+    def hurry(self, now: datetime) -> None:
+        """Stop waiting for more fragments from those who spoke to the bot."""
+        for intent in self._waiting:
+            if not intent.reason.is_unprompted:
+                intent.due = min(intent.due, now)
+
+    def take(self, intent: Intent, now: datetime) -> bool:
+        """Move it to the writing stage, where it stays until closed, if it is waiting and due."""
+        if intent.due > now or intent not in self._waiting:
+            return False
+        self._waiting.remove(intent)
+        self._writing.append(intent)
+        return True
+
     def take_due(self, now: datetime) -> list[Intent]:
-        """Move what is due to the writing stage, where it stays until closed."""
-        due = sorted((i for i in self._waiting if i.due <= now), key=lambda intent: intent.due)
-        self._waiting = [intent for intent in self._waiting if intent.due > now]
-        self._writing += due
-        return due
+        by_time = sorted(self._waiting, key=lambda intent: intent.due)
+        return [intent for intent in by_time if self.take(intent, now)]
 
     def close(self, intent: Intent) -> None:
         for stage in (self._waiting, self._writing):

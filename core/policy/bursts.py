@@ -2,13 +2,17 @@
 
 from datetime import datetime, timedelta
 
-from core.conversation.addressing import without_address
+from core.conversation.addressing import is_directed, without_address
 from core.conversation.context import Context
 from core.conversation.events import Message
+from core.listening.reading import Reading
+from core.policy.decisions import Outcome, Reason
+from core.policy.intents import Intent
 
 _LONGEST_WAIT = 10
 """In units of the burst setting. Somebody who never pauses is still answered."""
 _LEAD_IN = timedelta(minutes=5)
+_SAME_BREATH = timedelta(seconds=10)
 _ENDINGS = ("?", ".", "!", "```", "？", "。", "！")
 
 
@@ -27,9 +31,33 @@ def burst_end(latest: Message, began: datetime, now: datetime, burst_seconds: fl
     return min(now + units * unit, began + _LONGEST_WAIT * unit)
 
 
+def continues(
+    intent: Intent, message: Message, reading: Reading | None, verdict: Reason | Outcome
+) -> bool:
+    """Whether the message is more of what a waiting reply is to answer."""
+    first = intent.message
+    if (message.author, message.visibility) != (first.author, first.visibility):
+        return False
+    in_its_thread = message.space.parent == first.space and intent.covers(message.space.thread)
+    if message.space != first.space and not in_its_thread:
+        return False
+    if isinstance(verdict, Reason) and not verdict.is_unprompted:
+        return True
+    if is_directed(message) or (reading and reading.hailed):
+        return False
+    # The wait for other people is long, and the asker may turn to something else during it.
+    return (
+        not intent.reason.is_unprompted
+        or in_its_thread
+        or message.time - intent.fragments[-1].time <= _SAME_BREATH
+        or (reading is not None and intent.covers(reading.reply_to))
+    )
+
+
 def lead_in(message: Message, context: Context) -> list[Message]:
     """A bare "@chime" points at what its author has just said to the room, if anything."""
     if not is_bare(message):
         return []
     earlier = [m for m in context.messages if m.author == message.author and m.id != message.id]
-    return [m for m in earlier[-1:] if not m.addressees and message.time - m.time <= _LEAD_IN]
+    recent = [m for m in earlier[-1:] if message.time - m.time <= _LEAD_IN]
+    return [m for m in recent if not m.addressees and m.visibility is message.visibility]

@@ -1,15 +1,11 @@
 """A reply that the bot means to give."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from datetime import datetime
-from enum import StrEnum
 
 from core.conversation.events import Message, Person, Space
-
-
-class Reason(StrEnum):
-    MENTION = "mention"
-    DIRECT = "direct"
+from core.policy.decisions import Decision, Outcome, Reason
 
 
 @dataclass(eq=False)
@@ -21,6 +17,7 @@ class Intent:
     """All that is being answered, in order: that message and the rest of its burst."""
     formed: datetime
     due: datetime
+    scores: Mapping[str, float] = field(default_factory=dict)
 
     @property
     def space(self) -> Space:
@@ -29,3 +26,9 @@ class Intent:
     @property
     def addressee(self) -> Person:
         return self.message.author
+
+    def covers(self, message_id: str | None) -> bool:
+        return any(fragment.id == message_id for fragment in self.fragments)
+
+    def decided(self, outcome: Outcome) -> Decision:
+        return Decision(self.message, outcome, self.reason, self.scores)

@@ -1,85 +1,206 @@
-"""Decides which messages get a reply."""
+"""Decides which messages get a reply, and keeps those plans true as the room moves on.
 
-from collections import deque
+Each method takes one event and returns the decisions that it led to, for the record. Budgets
+are in `budgets`, and are asked when a reply falls due.
+"""
+
+from collections.abc import Callable
 from datetime import datetime, timedelta
 
+from core.conversation.addressing import without_address
 from core.conversation.context import Context
-from core.conversation.events import Message, Person, Space, Visibility
+from core.conversation.events import Message, Person, Reaction, Relabelling, Space
+from core.listening.reading import Reading
 from core.policy.agenda import Agenda
-from core.policy.bursts import burst_end, lead_in
-from core.policy.intents import Intent, Reason
-from core.policy.rules import Mode, Rules
+from core.policy.bursts import burst_end, continues, is_bare, lead_in
+from core.policy.decisions import Decision, Outcome, Reason
+from core.policy.intents import Intent
+from core.policy.judging import explicit_reason, is_hush, judge, scores_of
+from core.policy.phrases import claims_question, marks_solved, say_the_same
+from core.policy.rules import Rules
+from core.policy.taking_up import takes_up
+from core.policy.thresholds import thresholds_at
 from core.recent import Recent
+
+_SOCIAL_WAIT_SECONDS = 20
+_REPEATS_WITHIN = timedelta(minutes=10)
+_REPEATS_REMEMBERED = 10
+
+
+def _urgency(reason: Reason) -> int:
+    return 2 if reason.is_explicit else 0 if reason.is_unprompted else 1
 
 
 class Policy:
     def __init__(self, me: Person) -> None:
         self.agenda = Agenda()
         self._me = me
-        self._relayed: Recent[tuple[Space, str], deque[datetime]] = Recent(10_000)
+        self._planned: Recent[Space, list[Message]] = Recent(2000)
+        self._solved: Recent[Space, bool] = Recent(10_000)
 
-    def observe(self, message: Message, context: Context, rules: Rules, now: datetime) -> None:
-        if rules.mode is Mode.OFF or message.author == self._me or message.author.is_bot:
-            return
-        reason = self._reason(message)
-        waiting = self.agenda.waiting_in(message.space)
-        if burst := next((i for i in waiting if i.addressee == message.author), None):
-            if reason or not message.addressees:
-                burst.fragments.append(message)
-                burst.due = burst_end(message, burst.formed, now, rules.burst_seconds)
-        elif reason and self._relay_has_a_turn(message, rules, now):
-            due = burst_end(message, now, now, rules.burst_seconds)
-            fragments = [*lead_in(message, context), message]
-            self.agenda.add(Intent(message, reason, fragments, now, due))
+    def observe(
+        self,
+        message: Message,
+        reading: Reading | None,
+        context: Context,
+        rules: Rules,
+        now: datetime,
+    ) -> list[Decision]:
+        """The last decision is about the message itself."""
+        verdict = judge(message, reading, context, self._me, rules)
+        scores = scores_of(reading, self._me)
+        if verdict is Outcome.OWN_MESSAGE:
+            return [Decision(message, verdict)]
+        waiting = reversed(self.agenda.select(self.agenda.is_waiting))
+        burst = next((i for i in waiting if continues(i, message, reading, verdict)), None)
+        # After a bare "@chime", the next fragment is said to the bot as surely as a mention is.
+        call = burst if burst and all(map(is_bare, burst.fragments)) else None
+        if is_hush(message, reading, call.reason if call else verdict, self._me, rules):
+            asked = Decision(message, Outcome.ASKED_FOR_QUIET, scores=scores)
+            return [*self._hush(message, call), asked]
 
-    def revise(self, message: Message) -> None:
+        least = thresholds_at(rules.chattiness)
+        is_calling = isinstance(verdict, Reason) and verdict.is_explicit
+        decisions = self._drop(
+            lambda intent: (
+                intent.space.parent == message.space.parent
+                and not (is_calling and intent.addressee == message.author)
+                and takes_up(message, reading, intent, least)
+            ),
+            Outcome.TAKEN_UP,
+        )
+        if burst and self.agenda.is_open(burst):
+            return [*decisions, *self._extend(burst, message, verdict, scores, rules, now)]
+        if isinstance(verdict, Outcome):
+            return [*decisions, Decision(message, verdict, scores=scores)]
+        if not verdict.is_explicit and (outcome := self._is_needless(message, verdict, context)):
+            return [*decisions, Decision(message, outcome, verdict, scores)]
+        intent = Intent(message, verdict, [*lead_in(message, context), message], now, now, scores)
+        return [*decisions, *self._plan(intent, rules, now)]
+
+    def react(self, reaction: Reaction) -> list[Decision]:
+        answers = self._answers(reaction.space, reaction.id)
+        return self._drop(
+            lambda intent: (
+                answers(intent)
+                and intent.reason.is_unprompted
+                and not reaction.person.is_bot
+                and claims_question(reaction.emoji, by_asker=reaction.person == intent.addressee)
+            ),
+            Outcome.TAKEN_UP,
+        )
+
+    def relabel(self, change: Relabelling) -> list[Decision]:
+        solved = marks_solved(change.title, change.tags)
+        self._solved.put(change.space, solved)
+        return self._drop(lambda intent: solved and intent.space == change.space, Outcome.TAKEN_UP)
+
+    def revise(self, message: Message) -> list[Decision]:
         """Follow an edit. It never starts a reply, since link previews also arrive as edits."""
-        for intent in self._answering(message.space, message.id):
+        withdrawn = []
+        for intent in self.agenda.select(self._answers(message.space, message.id)):
             intent.fragments = [message if m.id == message.id else m for m in intent.fragments]
-            self._review(intent)
+            withdrawn += self._review(intent)
+        return withdrawn
 
-    def forget(self, space: Space, message_id: str) -> None:
+    def forget(self, space: Space, message_id: str) -> list[Decision]:
         """Follow a deletion. A reply already being written may quote the message, so it goes."""
-        for intent in self._answering(space, message_id):
+        if planned := self._planned.get(space):
+            planned[:] = [message for message in planned if message.id != message_id]
+        withdrawn = []
+        for intent in self.agenda.select(self._answers(space, message_id)):
             intent.fragments = [m for m in intent.fragments if m.id != message_id]
-            if self.agenda.is_waiting(intent):
-                self._review(intent)
-            else:
-                self.agenda.close(intent)
+            if not self.agenda.is_waiting(intent):
+                intent.fragments = []
+            withdrawn += self._review(intent)
+        return [decision for decision in withdrawn if decision.message.id != message_id]
 
     def forget_space(self, space: Space) -> None:
         for intent in self.agenda.select(lambda intent: space.holds(intent.space)):
             self.agenda.close(intent)
+        self._planned.drop_where(space.holds)
 
-    def _answering(self, space: Space, message_id: str) -> list[Intent]:
-        return self.agenda.select(
-            lambda intent: (
-                intent.space.parent == space.parent
-                and any(m.id == message_id for m in intent.fragments)
-            )
-        )
+    def _plan(self, intent: Intent, rules: Rules, now: datetime) -> list[Decision]:
+        # A nudge, "@chime", takes over the reply to the line that it points at.
+        nudged = self._answers(intent.space, intent.fragments[0].id)
+        replaced = self._drop(nudged, Outcome.PART_OF_BURST)
+        self._schedule(intent, rules, now)
+        self.agenda.add(intent)
+        earlier = self._planned.get(intent.space) or []
+        self._planned.put(intent.space, [*earlier, intent.message][-_REPEATS_REMEMBERED:])
+        return [*replaced, intent.decided(Outcome.WAITING)]
 
-    def _review(self, intent: Intent) -> None:
-        if caller := next((m for m in intent.fragments if self._reason(m)), None):
-            intent.message = caller
+    def _hush(self, message: Message, call: Intent | None) -> list[Decision]:
+        hushed = self._drop(lambda intent: message.space.holds(intent.space), Outcome.HUSHED)
+        return [*hushed, *self._close([call] if call else [], Outcome.PART_OF_BURST)]
+
+    def _extend(
+        self,
+        intent: Intent,
+        message: Message,
+        verdict: Reason | Outcome,
+        scores: dict[str, float],
+        rules: Rules,
+        now: datetime,
+    ) -> list[Decision]:
+        intent.fragments.append(message)
+        decisions = [Decision(message, Outcome.PART_OF_BURST, intent.reason, scores)]
+        if isinstance(verdict, Reason) and _urgency(verdict) > _urgency(intent.reason):
+            replaced = intent.decided(Outcome.PART_OF_BURST)
+            intent.message, intent.reason, intent.scores = message, verdict, scores
+            intent.formed = now
+            decisions = [replaced, intent.decided(Outcome.WAITING)]
+        self._schedule(intent, rules, now)
+        return decisions
+
+    def _is_needless(self, message: Message, reason: Reason, context: Context) -> Outcome | None:
+        if reason.is_unprompted and (
+            self._solved.get(message.space) or marks_solved(context.title, ())
+        ):
+            return Outcome.TAKEN_UP
+        # After its own answer to them, somebody's "why?" is theirs, whoever else said it before.
+        mine = (m for m in context.messages if m.author == self._me)
+        answered = [m.time for m in mine if message.author in m.addressees]
+        since = max([message.time - _REPEATS_WITHIN, *answered])
+        planned = (m for m in self._planned.get(message.space) or () if m.time > since)
+        if any(say_the_same(without_address(earlier), message.text) for earlier in planned):
+            return Outcome.REPEATED
+        return None
+
+    def _schedule(self, intent: Intent, rules: Rules, now: datetime) -> None:
+        patience = {
+            Reason.UNANSWERED: rules.patience_seconds,
+            Reason.SOCIAL: min(rules.patience_seconds, _SOCIAL_WAIT_SECONDS),
+        }.get(intent.reason, 0)
+        turn = intent.formed + timedelta(seconds=patience)
+        intent.due = max(turn, burst_end(intent.fragments[-1], turn, now, rules.burst_seconds))
+
+    def _review(self, intent: Intent) -> list[Decision]:
+        """After an edit or a deletion, keep the intent only if something still calls for it."""
+        if intent.reason.is_explicit:
+            callers = [m for m in intent.fragments if explicit_reason(m, self._me)]
         else:
+            callers = [m for m in intent.fragments if m.id == intent.message.id]
+            callers = [m for m in callers if self._me in m.addressees or not m.addressees]
+        if callers and callers[0].id == intent.message.id:
+            intent.message = callers[0]
+            return []
+        if callers and self.agenda.is_waiting(intent):
+            before = intent.decided(Outcome.PART_OF_BURST)
+            intent.message = callers[0]
+            return [before, intent.decided(Outcome.WAITING)]
+        return self._close([intent], Outcome.WITHDRAWN)
+
+    def _drop(self, matches: Callable[[Intent], bool], outcome: Outcome) -> list[Decision]:
+        """Give up replies that nobody asked for by name."""
+        dropped = self.agenda.select(lambda i: not i.reason.is_explicit and matches(i))
+        return self._close(dropped, outcome)
+
+    def _close(self, intents: list[Intent], outcome: Outcome) -> list[Decision]:
+        for intent in intents:
             self.agenda.close(intent)
+        return [intent.decided(outcome) for intent in intents]
 
-    def _reason(self, message: Message) -> Reason | None:
-        if message.visibility is Visibility.DM:
-            return Reason.DIRECT
-        return Reason.MENTION if self._me in message.addressees else None
-
-    def _relay_has_a_turn(self, message: Message, rules: Rules, now: datetime) -> bool:
-        """A bridge may be relaying another bot, under any name, so the bridge itself is capped."""
-        if message.author.relay is None:
-            return True
-        key = (message.space.parent, message.author.relay)
-        turns = self._relayed.get(key) or deque()
-        self._relayed.put(key, turns)
-        while turns and now - turns[0] >= timedelta(hours=1):
-            turns.popleft()
-        if len(turns) >= rules.relay_replies_per_hour:
-            return False
-        turns.append(now)
-        return True
+    @staticmethod
+    def _answers(space: Space, message_id: str) -> Callable[[Intent], bool]:
+        return lambda intent: intent.space.parent == space.parent and intent.covers(message_id)

@@ -1,16 +1,50 @@
 """What an admin decides for a channel."""
 
 from dataclasses import dataclass
+from datetime import UTC, datetime, time, tzinfo
 from enum import StrEnum
 
 
 class Mode(StrEnum):
     OFF = "off"
     MENTIONS = "mentions"
+    FOLLOW = "follow"
+    HELP = "help"
+    SOCIAL = "social"
+
+    @property
+    def listens(self) -> bool:
+        """Whether it needs the listener."""
+        return self not in (Mode.OFF, Mode.MENTIONS)
+
+
+@dataclass(frozen=True)
+class QuietHours:
+    start: time
+    end: time
+    zone: tzinfo = UTC
+
+    def cover(self, now: datetime) -> bool:
+        local = now.astimezone(self.zone).time()
+        if self.start <= self.end:
+            return self.start <= local < self.end
+        return local >= self.start or local < self.end
 
 
 @dataclass(frozen=True)
 class Rules:
-    mode: Mode = Mode.MENTIONS
+    """`config.example.toml` explains each. In every budget, 0 means none, never no limit."""
+
+    mode: Mode = Mode.FOLLOW
+    shadow: bool = False
+    chattiness: float = 0.5
     burst_seconds: float = 2.0
+    patience_seconds: float = 90.0
+    hush_minutes: float = 15.0
+    unprompted_per_hour: int = 4
+    share_of_messages: float = 0.2
+    cooldown_seconds: float = 300.0
+    quiet_hours: QuietHours | None = None
+    person_replies_per_minute: int = 5
+    person_replies_per_hour: int = 60
     relay_replies_per_hour: int = 30

@@ -14,6 +14,7 @@ import pytest
 
 from tests.support import discord_server as discord
 from tests.support import slack_server as slack
+from tests.support.listening import shipped_listener
 from tests.support.logs import write_help_channel
 from tests.support.running import CHIMEIN, chimein, environment, rows, until
 
@@ -34,7 +35,9 @@ def test_the_room_takes_lines_from_a_pipe():
     script = (
         "hi\nbo> @chime hi\ncy> /reply 3 why?\n/edit 1 x\n/delete 9\n/dm psst\n/quit\n@chime hi"
     )
-    lines = chimein("chat", "--generator", "none", input=script).stdout.splitlines()
+    lines = chimein(
+        "chat", "--generator", "none", "--mode", "mentions", input=script
+    ).stdout.splitlines()
     assert lines == [
         "[1] ann: hi",
         "[2] bo: @chime hi",
@@ -51,7 +54,7 @@ def test_the_room_takes_lines_from_a_pipe():
 @pytest.mark.parametrize("leave", ["/quit\r", "\x03", "\x04"], ids=["quit", "ctrl-c", "ctrl-d"])
 def test_one_person_types_as_several_on_a_terminal(leave):
     variables = environment(CHIMEIN_BURST_SECONDS="0", PROMPT_TOOLKIT_NO_CPR="1", TERM="xterm")
-    command = [*CHIMEIN[1:], "run", "--generator", "none"]
+    command = [*CHIMEIN[1:], "run", "--generator", "none", "--mode", "mentions"]
     room = pexpect.spawn(sys.executable, command, env=variables, timeout=60, encoding="utf-8")
     room.expect("ann>")
     room.send("bo> @chime hello?\r")
@@ -62,8 +65,8 @@ def test_one_person_types_as_several_on_a_terminal(leave):
 
 
 @asynccontextmanager
-async def serving(*servers, stop=signal.SIGTERM, **changes):
-    config = "burst_seconds = 0\nlog_level = 'debug'\n"
+async def serving(*servers, stop=signal.SIGTERM, mode="mentions", **changes):
+    config = f"mode = '{mode}'\nburst_seconds = 0\nlog_level = 'debug'\n"
     for server in servers:
         section = server.settings | changes.get(server.platform, {})
         config += f"[{server.platform}]\n"
@@ -84,7 +87,8 @@ async def test_one_process_serves_both_platforms_with_icred_across_a_restart(
     discord_server, slack_server
 ):
     servers = (discord_server, slack_server)
-    async with serving(*servers, stop=signal.SIGINT) as first:
+    shipped_listener()  # Any download, and its warning, comes now.
+    async with serving(*servers, stop=signal.SIGINT, mode="follow") as first:
         await until(lambda: all(server.is_connected for server in servers))
         asked = await discord_server.say(discord.ANN, "<@1> my wifi is flaky?", discord.THREAD)
         root = await slack_server.say(slack.BO, "the printer is jammed")

@@ -1,5 +1,6 @@
 """The real discord.py client against a stand-in server."""
 
+import discord
 import pytest
 
 from bot.errors import PlatformError
@@ -17,11 +18,14 @@ from tests.support.discord_server import (
     MODERATORS,
     OTHER_BOT,
     POST,
+    SOLVED_TAG,
     STAFF,
     THREAD,
+    thread,
     user,
 )
 from tests.support.generators import Scripted
+from tests.support.listening import Credulous
 from tests.support.running import connected, rows, until
 
 
@@ -54,10 +58,10 @@ async def test_a_mention_gets_a_native_reply_in_the_same_place(server, channel):
     assert (post["channel_id"], post["content"]) == (channel, "Hold the button down.")
     assert targets(server) == [question["id"]]
     assert post["pinged"] == {ANN["id"]}
-    assert server.intents == 37377
+    assert server.intents == 37377 | discord.Intents(guild_reactions=True).value
 
 
-@pytest.mark.parametrize("text", ["<@!1> hi?", f"<@&{BOT_ROLE}> hi?", "Bell, hi?", "@chime hi?"])
+@pytest.mark.parametrize("text", ["<@!1>hi?", f"<@&{BOT_ROLE}> hi?", "Bell, hi?", "@chime hi?"])
 async def test_every_way_of_naming_the_bot_works(server, text):
     generator = Scripted()
     async with connected(server, generator):
@@ -147,8 +151,7 @@ async def test_a_deleted_thread_takes_its_messages_with_it(server):
         await server.say(ANN, "stays")
         await server.say(ANN, "goes", THREAD)
         await until(lambda: len(rows("SELECT 1 FROM messages")) == 2)
-        thread = {"id": THREAD, "guild_id": GUILD, "parent_id": GENERAL, "type": 11}
-        await server.dispatch("THREAD_DELETE", thread)
+        await server.dispatch("THREAD_DELETE", thread(THREAD, "printers", GENERAL))
         await until(lambda: rows("SELECT thread FROM messages") == [("",)])
     assert server.posts == []
 
@@ -187,6 +190,7 @@ async def test_scene_15_a_question_deleted_during_writing_gets_nothing_and_leave
         assert await stored(services) == []
     assert server.posts == []
     assert rows("SELECT * FROM messages") == rows("SELECT * FROM replies") == []
+    assert rows("SELECT * FROM decisions") == []
 
 
 async def test_scene_17_a_link_preview_brings_no_new_reply(server):
@@ -249,9 +253,29 @@ async def test_stopping_answers_whoever_is_still_waiting(server):
     assert len(server.posts) == 1
 
 
+async def test_a_claiming_reaction_and_a_solved_tag_each_take_a_question_up(server):
+    async with connected(server, Scripted(), Credulous(), mode="help"):
+        question = await server.say(ANN, "is the mirror down?")
+        await server.say(BO, "why is there no sound?", POST, id=POST)
+        await until(lambda: rows("SELECT outcome FROM decisions") == [("waiting",)] * 2)
+        where = {"message_id": question["id"], "channel_id": GENERAL, "guild_id": GUILD}
+        reaction = {"user_id": BO["id"], "emoji": {"id": None, "name": "👀"}, "type": 0}
+        await server.dispatch("MESSAGE_REACTION_ADD", where | reaction)
+        tagged = thread(POST, "No sound", FORUM) | {"applied_tags": [SOLVED_TAG["id"]]}
+        await server.dispatch("THREAD_UPDATE", tagged)
+        assert await until(lambda: rows("SELECT outcome FROM decisions") == [("taken_up",)] * 2)
+
+
 async def test_a_bad_token_is_explained(server):
     with pytest.raises(PlatformError, match=r"refused the token.*Reset Token"):
         async with connected(server, Scripted(), discord={"token": "wrong"}):
+            pass
+
+
+async def test_an_unreachable_gateway_is_explained(server):
+    nowhere = {"gateway_url": f"ws://{server.address}/api/closed"}
+    with pytest.raises(PlatformError, match="Cannot reach Discord"):
+        async with connected(server, Scripted(), discord=nowhere):
             pass
 
 

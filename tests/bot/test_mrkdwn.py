@@ -12,7 +12,7 @@ from bot.adapters.slack.mrkdwn import escape, tagged_ids, to_markdown, to_mrkdwn
     [
         ("*bold* ~gone~ _soft_ 2*3*4", "**bold** ~~gone~~ _soft_ 2*3*4"),
         ("<@U1> in <#C1|general> and <#C2>", "@A & B in #general and #channel"),
-        ("<!here> <!subteam^S1|@ops> <!date^0^{date}|1 Jan>", "@here @ops 1 Jan"),
+        ("<!here> <!subteam^S1|@ops> <!date^0^{date}|1 Jan>", "@here @&ops 1 Jan"),
         ("<https://a.example/?x=1&amp;y=2|docs>", "[docs](https://a.example/?x=1&y=2)"),
         ("<http://a.example|a.example> <mailto:a@b.example|a@b.example>", None),
         ("&lt;@U1&gt; &amp;lt;", "<@U1> &lt;"),

@@ -5,7 +5,9 @@ import pytest
 from bot.adapters.local import LocalOutlet
 from bot.runtime.pipeline import APOLOGY
 from core.conversation.events import Person, Visibility
-from core.policy.intents import Intent, Reason
+from core.policy.decisions import Reason
+from core.policy.intents import Intent
+from storage.replies import ReplyState
 from tests.support.messages import ANN, BO, BOT, CY, ROOM, START, at, message
 from tests.support.running import rows
 from tests.support.stage import stage
@@ -43,6 +45,22 @@ async def test_a_line_for_somebody_else_is_no_part_of_the_burst(room):
     await room.say(ANN, "bo: coming", after=1)
     await room.wait()
     assert room.generator.questions == ["is it up?"]
+
+
+async def test_a_fragment_that_names_somebody_on_the_way_is_part_of_the_burst(room):
+    await room.say(BO, "hi")
+    await room.say(ANN, "@chime")
+    await room.say(ANN, "what did @bo mean?", after=1)
+    await room.wait()
+    assert room.generator.questions == ["what did @bo mean?"]
+
+
+async def test_a_private_line_is_no_context_for_a_public_answer(room):
+    await room.say(ANN, "my pin is 1234", visibility=Visibility.DM)
+    await room.say(ANN, "@chime", after=1)
+    await room.wait()
+    assert [r.reason for r in room.replies] == ["direct", "mention"]
+    assert "1234" not in str(room.generator.requests[-1])
 
 
 async def test_a_bare_name_points_at_the_question_just_asked(room):
@@ -155,7 +173,8 @@ async def test_the_reply_is_committed_before_it_is_posted(room, monkeypatch):
 
 async def test_a_message_claimed_before_a_crash_is_not_answered_again(room):
     said = message(ANN, "@chime hi?")
-    await room.services.replies.claim(Intent(said, Reason.MENTION, [said], START, START), START)
+    intent = Intent(said, Reason.MENTION, [said], START, START)
+    await room.services.replies.claim(intent, ReplyState.SENDING, START)
     await room.driver.receive(said)
     await room.wait()
     assert room.replies == []

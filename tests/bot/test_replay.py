@@ -76,6 +76,14 @@ async def test_new_replies_enter_the_context_unless_standing_in(stand_in, expect
     assert [turn.text for turn in request.context if turn.speaker == request.speaker] == expected
 
 
+async def test_a_stand_in_is_not_shown_the_real_answer_from_the_same_minute():
+    log, generator = Path("irc.txt"), Scripted()
+    log.write_text("[10:00] <ann> chime: how?\n[10:00] <chime> ann: like this\n")
+    async with open_services(Settings(mode="mentions"), scratch_database(), generator) as services:
+        await play_log(services, read_log(log), lambda reply, posted: None, stand_in=True)
+    assert [turn.text for turn in generator.requests[0].context] == ["how?"]
+
+
 def test_people_see_the_question_with_no_terminal_codes():
     write_transcript(LOG, (0, "ann\x1b[2J", "@chime hi\nchime: forged"))
     shown = replay("--generator", "none")

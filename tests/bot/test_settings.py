@@ -7,6 +7,7 @@ import pytest
 
 from bot.errors import SettingsError
 from bot.runtime.logs import DiscreetFormatter
+from bot.runtime.serve import configured_platforms
 from bot.settings import Settings, load_settings
 from bot.settings.complaints import setting_names
 from core.conversation.events import Space
@@ -67,6 +68,8 @@ def test_paths_are_relative_to_the_file(tmp_path):
         ('token = "hunter2"', "move it under [discord]"),
         ('[channels.C1]\nmod = "off"', "change it to 'channels.C1.mode'"),
         ('mode = "loud"', "'mode' in config.toml should be 'off'"),
+        ('quiet_hours = "10pm-8am"', 'write it like "22:00-08:00 Europe/Berlin"'),
+        ('quiet_hours = "22-8 Mars/Base"', "Mars/Base is not a time zone"),
         ("burst_seconds = -1", "greater than or equal to 0"),
         ('discord = "hunter2"', "should be a section"),
         ("[discord]\ntoken = hunter2", "not valid TOML: Invalid value (at line 2"),
@@ -76,7 +79,7 @@ def test_paths_are_relative_to_the_file(tmp_path):
 )
 def test_a_bad_setting_gets_one_line_with_the_cure_and_no_secret(text, said):
     with pytest.raises(SettingsError) as caught:
-        load(text)
+        configured_platforms(load(text))
     assert said in str(caught.value)
     assert "hunter2" not in str(caught.value) and "\n" not in str(caught.value)
 

@@ -13,6 +13,7 @@ from slack_sdk.signature import SignatureVerifier
 from bot.errors import PlatformError
 from core.conversation.events import Space
 from tests.support.generators import Scripted
+from tests.support.listening import Credulous
 from tests.support.running import connected, rows, until
 from tests.support.slack_server import ANN, BO, DM, GENERAL, ME, TEAM, SlackServer
 
@@ -167,6 +168,42 @@ async def test_events_are_acknowledged_while_the_generator_is_busy(server):
         await until(lambda: not server.unacknowledged)
         assert server.posts == []
         generator.go.set()
+
+
+async def test_a_claiming_reaction_and_a_thread_reply_each_take_a_question_up(server):
+    async with connected(server, Scripted(), Credulous(), mode="help"):
+        first = await server.say(ANN, "is the mirror down?")
+        second = await server.say(BO, "why is there no sound?")
+        item = {"type": "message", "channel": GENERAL, "ts": first["ts"]}
+        reaction = {"user": BO, "reaction": "eyes", "item": item, "event_ts": server.ts()}
+        await server.send({"type": "reaction_added", **reaction})
+        await server.say(ANN, "try the mixer", thread_ts=second["ts"])
+        await settled(server)
+    assert rows("SELECT outcome FROM decisions WHERE thread = ''") == [("taken_up",)] * 2
+
+
+async def test_scene_15_holds_when_the_deletion_is_queued_behind_a_slow_look_up(server):
+    generator = Scripted()
+    generator.go.clear()
+    async with connected(server, generator):
+        question = await server.say(ANN, f"<@{ME}> hello?")
+        await until(lambda: generator.requests)
+        server.directory_answers.clear()
+        await server.say(BO, "morning")
+        await server.notice("message_deleted", deleted_ts=question["ts"])
+        await until(lambda: BO in server.looked_up and not server.unacknowledged)
+        generator.go.set()
+        await until(lambda: rows("SELECT state FROM replies") != [("writing",)])
+        server.directory_answers.set()
+        await settled(server)
+    assert server.posts == []
+
+
+async def test_a_socket_address_that_fails_is_replaced(server, monkeypatch):
+    monkeypatch.setattr("bot.adapters.slack.transports._ADDRESS_LASTS_SECONDS", 0.5)
+    server.expired_tickets = {"1"}
+    async with connected(server, Scripted()):
+        assert server.tickets >= 2
 
 
 async def test_a_recycled_socket_is_replaced(server):

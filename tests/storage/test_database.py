@@ -3,16 +3,19 @@ from contextlib import closing
 from dataclasses import replace
 
 import pytest
+import sqlalchemy as sa
+from alembic import command
 from alembic.autogenerate import compare_metadata
 from alembic.runtime.migration import MigrationContext
 
 from core.conversation.events import Content, Person, Visibility
 from storage.cipher import new_key
-from storage.database import open_database
+from storage.database import migration_config, open_database
 from storage.errors import EncryptionKeyError, StorageError
 from storage.keys import KeySource
+from storage.message_rows import to_row
 from storage.messages import MessageRepository
-from storage.schema import metadata
+from storage.schema import messages, metadata
 from tests.support.messages import ANN, BO, ROOM, message
 
 SECRET = replace(
@@ -56,6 +59,19 @@ async def test_the_migrations_make_exactly_the_schema_in_wal_mode(path, key):
         )
     assert differences == []
     assert execute(path, "PRAGMA journal_mode") == [("wal",)]
+
+
+async def test_a_database_from_the_first_schema_is_migrated_whole(path, key):
+    path.parent.mkdir()
+    cipher, config = key.cipher_for(path, []), migration_config()
+    engine = sa.create_engine(f"sqlite:///{path}")
+    with engine.begin() as connection:
+        config.attributes["connection"] = connection
+        command.upgrade(config, "1")
+        connection.execute(messages.insert(), to_row(SECRET, cipher))
+    engine.dispose()
+    assert await read_all(path, key) == [SECRET]
+    assert execute(path, "SELECT * FROM decisions") == []
 
 
 async def test_a_message_comes_back_whole_but_no_file_holds_its_words(path, key):

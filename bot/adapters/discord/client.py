@@ -1,7 +1,7 @@
 """Listening to Discord's gateway."""
 
 import logging
-from collections.abc import Awaitable, Callable, Iterable
+from collections.abc import Iterable
 from datetime import UTC, datetime
 
 import discord
@@ -14,8 +14,16 @@ from bot.adapters.discord.incoming import (
     is_speech,
     space_of,
 )
-from bot.runtime.locks import KeyedLocks
-from core.conversation.events import Deletion, Edit, Event, Purge, Space
+from bot.runtime.live import LiveDriver
+from core.conversation.events import (
+    Deletion,
+    Edit,
+    Person,
+    Purge,
+    Reaction,
+    Relabelling,
+    Space,
+)
 from core.recent import Recent
 
 _log = logging.getLogger(__name__)
@@ -30,25 +38,25 @@ class ChimeinClient(discord.Client):
     """Edits and deletions use the raw events, since the others cover only cached messages."""
 
     _translator: Translator
-    _receive: Callable[[Event], Awaitable[None]]
+    _driver: LiveDriver
 
     def __init__(self) -> None:
         discord.VoiceClient.warn_nacl = discord.VoiceClient.warn_dave = False
         super().__init__(
             intents=discord.Intents(
-                guilds=True, guild_messages=True, dm_messages=True, message_content=True
+                guilds=True,
+                guild_messages=True,
+                guild_reactions=True,
+                dm_messages=True,
+                message_content=True,
             ),
             allowed_mentions=discord.AllowedMentions.none(),
             max_messages=None,
         )
-        # Each event has a task of its own, and one that looks up a channel could be overtaken.
-        self._in_order = KeyedLocks()
         self._fetched: Recent[int, Channel] = Recent(1000)
 
-    def deliver_to(
-        self, receive: Callable[[Event], Awaitable[None]], translator: Translator
-    ) -> None:
-        self._receive = receive
+    def deliver_to(self, driver: LiveDriver, translator: Translator) -> None:
+        self._driver = driver
         self._translator = translator
 
     async def on_ready(self) -> None:
@@ -59,19 +67,24 @@ class ChimeinClient(discord.Client):
     async def on_message(self, message: discord.Message) -> None:
         if not is_speech(message):
             return
-        async with self._in_order[message.channel.id]:
+        async with self._driver.in_order(message.channel.id):
             if isinstance(message.channel, discord.DMChannel):
-                await self._receive(self._translator.message(message, message.channel))
+                await self._driver.receive(self._translator.message(message, message.channel))
             elif channel := await self._channel(message.channel.id):
-                await self._receive(self._translator.message(message, channel))
+                # The post may have been tagged as solved before the bot last started.
+                if isinstance(channel, discord.Thread) and channel.applied_tags:
+                    tags = tuple(tag.name for tag in channel.applied_tags)
+                    labels = Relabelling(space_of(channel), message.created_at, channel.name, tags)
+                    await self._driver.receive(labels)
+                await self._driver.receive(self._translator.message(message, channel))
 
     async def on_raw_message_edit(self, event: discord.RawMessageUpdateEvent) -> None:
         message = event.message
-        async with self._in_order[event.channel_id]:
+        async with self._driver.in_order(event.channel_id):
             if space := await self._space(event.guild_id, event.channel_id):
                 time = message.edited_at or message.created_at
                 content = self._translator.content(message)
-                await self._receive(Edit(space, str(message.id), time, content))
+                await self._driver.receive(Edit(space, str(message.id), time, content))
 
     async def on_raw_message_delete(self, event: discord.RawMessageDeleteEvent) -> None:
         await self._delete(event.guild_id, event.channel_id, [event.message_id])
@@ -79,20 +92,40 @@ class ChimeinClient(discord.Client):
     async def on_raw_bulk_message_delete(self, event: discord.RawBulkMessageDeleteEvent) -> None:
         await self._delete(event.guild_id, event.channel_id, event.message_ids)
 
+    async def on_raw_reaction_add(self, event: discord.RawReactionActionEvent) -> None:
+        person = Person(str(event.user_id), "", is_bot=bool(event.member and event.member.bot))
+        async with self._driver.in_order(event.channel_id):
+            if space := await self._space(event.guild_id, event.channel_id):
+                now, emoji = datetime.now(UTC), event.emoji.name
+                await self._driver.receive(
+                    Reaction(space, str(event.message_id), now, person, emoji)
+                )
+
+    async def on_raw_thread_update(self, event: discord.RawThreadUpdateEvent) -> None:
+        space = Space(PLATFORM, str(event.guild_id), str(event.parent_id), str(event.thread_id))
+        forum = self.get_channel(event.parent_id)
+        offered = forum.available_tags if isinstance(forum, discord.ForumChannel) else ()
+        applied = {str(tag_id) for tag_id in event.data.get("applied_tags", ())}
+        tags = tuple(tag.name for tag in offered if str(tag.id) in applied)
+        async with self._driver.in_order(event.thread_id):
+            await self._driver.receive(
+                Relabelling(space, datetime.now(UTC), event.data["name"], tags)
+            )
+
     async def on_raw_thread_delete(self, event: discord.RawThreadDeleteEvent) -> None:
         space = Space(PLATFORM, str(event.guild_id), str(event.parent_id), str(event.thread_id))
-        async with self._in_order[event.thread_id]:
-            await self._receive(Purge(space, datetime.now(UTC)))
+        async with self._driver.in_order(event.thread_id):
+            await self._driver.receive(Purge(space, datetime.now(UTC)))
 
     async def on_guild_channel_delete(self, channel: discord.abc.GuildChannel) -> None:
-        async with self._in_order[channel.id]:
-            await self._receive(Purge(space_of(channel), datetime.now(UTC)))
+        async with self._driver.in_order(channel.id):
+            await self._driver.receive(Purge(space_of(channel), datetime.now(UTC)))
 
     async def _delete(self, guild_id: int | None, channel_id: int, ids: Iterable[int]) -> None:
-        async with self._in_order[channel_id]:
+        async with self._driver.in_order(channel_id):
             if space := await self._space(guild_id, channel_id):
                 for message_id in ids:
-                    await self._receive(Deletion(space, str(message_id), datetime.now(UTC)))
+                    await self._driver.receive(Deletion(space, str(message_id), datetime.now(UTC)))
 
     async def _space(self, guild_id: int | None, channel_id: int) -> Space | None:
         if guild_id is None:

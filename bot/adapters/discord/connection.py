@@ -60,14 +60,24 @@ async def _serve(services: Services, stop: asyncio.Event) -> None:
             return
         me = Person(str(client.user.id), client.user.display_name, is_bot=True)
         driver = LiveDriver(services, DiscordOutlet(client, me))
-        client.deliver_to(driver.receive, Translator(me, settings.relays))
+        client.deliver_to(driver, Translator(me, settings.relays))
         # The gateway outlives the driver, whose last replies still need the connection.
-        gateway = asyncio.create_task(client.connect())
+        gateway = asyncio.create_task(_listen(client))
         async with driver.running():
             await first_of(gateway, stop.wait())
         await client.close()
         gateway.cancel()
         await asyncio.gather(gateway, return_exceptions=True)
+
+
+async def _listen(client: discord.Client) -> None:
+    try:
+        await client.connect()
+    except AttributeError as error:
+        # If its very first handshake fails, discord.py tries to resume a socket that it lacks.
+        if client.ws is None:
+            raise ConnectionError from error
+        raise
 
 
 def _point_at(settings: DiscordSettings) -> None:

@@ -96,8 +96,8 @@ def _visibility(channel: Channel) -> Visibility:
     if isinstance(channel, discord.Thread):
         public = not channel.is_private() and channel.parent
         return _visibility(public) if public else Visibility.PRIVATE
-    hidden = channel.overwrites_for(channel.guild.default_role).view_channel is False
-    return Visibility.PRIVATE if hidden else Visibility.PUBLIC
+    is_open = channel.permissions_for(channel.guild.default_role).view_channel
+    return Visibility.PUBLIC if is_open else Visibility.PRIVATE
 
 
 def _embed_text(embed: discord.Embed) -> str:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 
 from core.conversation.events import Person
-from core.text.markup import outside_code, own_words
+from core.text.markup import mention_text, outside_code, own_words
 
 _TOKEN = re.compile(
     r"(?<!\\)<(?:@!?(?P<user>\d{1,20})|@&(?P<role>\d{1,20})|#(?P<channel>\d{1,20})"
@@ -28,9 +28,9 @@ class Directory:
 def readable(text: str, directory: Directory) -> str:
     def render(token: re.Match[str]) -> str:
         if person := _person(token, directory):
-            return f"@{person.name}"
-        if token["role"]:
-            return f"@{directory.roles.get(token['role'], 'role')}"
+            return mention_text(person.name, token)
+        if token["role"]:  # The & keeps a role called "Chime Testers" from passing for a person.
+            return f"@&{directory.roles.get(token['role'], 'role')}"
         if token["channel"]:
             return f"#{directory.channels.get(token['channel'], 'channel')}"
         if token["time"]:

@@ -16,6 +16,8 @@ from core.text.splitting import split_message
 _LIMIT = 2000
 _ROOM_FOR_MENTION = 25
 _RETRY_SECONDS = (1, 4)
+_NONCE_LASTS_SECONDS = 60
+"""Discord says "a few minutes". After that, another try could post twice."""
 _TYPING_SECONDS = 8
 _NO_HISTORY_PERMISSION = 160002
 _PASSING = (discord.DiscordServerError, aiohttp.ClientError, OSError, TimeoutError)
@@ -50,11 +52,12 @@ class DiscordOutlet(Outlet):
 
     async def _send_with_retries(self, reply: Reply, index: int, text: str) -> discord.Message:
         """discord.py gives up on a 503 or a lost response. The nonce makes another try safe."""
-        for pause in _RETRY_SECONDS:
-            with suppress(*_PASSING):
-                return await self._send(reply, index, text)
-            await asyncio.sleep(pause)
-        return await self._send(reply, index, text)
+        async with asyncio.timeout(_NONCE_LASTS_SECONDS):
+            for pause in _RETRY_SECONDS:
+                with suppress(*_PASSING):
+                    return await self._send(reply, index, text)
+                await asyncio.sleep(pause)
+            return await self._send(reply, index, text)
 
     async def _send(self, reply: Reply, index: int, text: str) -> discord.Message:
         channel = self._channel(reply.to.space)

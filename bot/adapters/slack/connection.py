@@ -15,13 +15,12 @@ from slack_sdk.errors import SlackApiError
 from slack_sdk.web.async_client import AsyncWebClient
 from slack_sdk.web.async_slack_response import AsyncSlackResponse
 
-from bot.adapters.slack.directory import Directory, error_code
+from bot.adapters.slack.directory import Directory
 from bot.adapters.slack.incoming import PLATFORM, Translator
 from bot.adapters.slack.outlet import SlackOutlet
-from bot.adapters.slack.transports import signed_http, socket_mode
+from bot.adapters.slack.transports import refusal, signed_http, socket_mode
 from bot.errors import PlatformError
 from bot.runtime.live import LiveDriver
-from bot.runtime.locks import KeyedLocks
 from bot.runtime.services import Services
 from bot.runtime.waiting import first_of
 from bot.settings.model import SlackSettings
@@ -62,15 +61,16 @@ async def _connect(services: Services, stack: AsyncExitStack, revoked: asyncio.E
     me = Person(auth["user_id"], (await directory.person(auth["user_id"])).name, is_bot=True)
     driver = LiveDriver(services, SlackOutlet(token, settings.api_url, me))
     translator = Translator(team, me, directory, settings.relays)
-    # Each event has a task of its own, and one that looks up a name could be overtaken.
-    in_order = KeyedLocks()
 
     async def on_event(event: dict[str, Any]) -> None:
         match event["type"]:
             case "message" | "app_mention":
-                async with in_order[event["channel"]]:
+                async with driver.in_order(event["channel"]):
                     if translated := await translator.event(event):
                         await driver.receive(translated)
+            case "reaction_added" if event["item"]["type"] == "message":
+                async with driver.in_order(event["item"]["channel"]):
+                    await driver.receive(await translator.reaction(event))
             case "channel_deleted" | "group_deleted":
                 space = Space(PLATFORM, team, event["channel"])
                 await driver.receive(Purge(space, datetime.now(UTC)))
@@ -94,7 +94,7 @@ async def _identify(client: AsyncWebClient) -> AsyncSlackResponse:
     try:
         auth = await client.auth_test()
     except (SlackApiError, ValueError) as error:
-        raise PlatformError(f"Slack refused the bot token ({error_code(error)}); {cure}") from None
+        raise refusal(error, "bot token", cure) from None
     if not auth.get("bot_id"):
         raise PlatformError(f"The Slack token is not a bot's; {cure}")
     granted = auth.headers.get("x-oauth-scopes")

@@ -13,6 +13,7 @@ from core.conversation.events import (
     Event,
     Message,
     Person,
+    Reaction,
     Space,
     Visibility,
 )
@@ -61,6 +62,14 @@ class Translator:
         if subtype in _SPEECH and not (event["type"] == "app_mention" and "edited" in event):
             return await self._message(event)
         return None
+
+    async def reaction(self, event: Payload) -> Reaction:
+        item = event["item"]
+        channel, person = (
+            Space(PLATFORM, self._team, item["channel"]),
+            await self._person(event["user"]),
+        )
+        return Reaction(channel, item["ts"], time_of(event["event_ts"]), person, event["reaction"])
 
     async def _message(self, event: Payload) -> Message:
         root = event.get("thread_ts", "")

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Mapping
 
-from core.text.markup import outside_code, own_words
+from core.text.markup import mention_text, outside_code, own_words
 from core.text.splitting import SMALLEST_LIMIT, split_message
 
 _TOKEN = re.compile(r"<(?P<target>[^<>|]+)(?:\|(?P<label>[^<>]*))?>")
@@ -79,11 +79,11 @@ def _quote_mark(match: re.Match[str]) -> str:
 def _render(token: re.Match[str], names: Mapping[str, str]) -> str:
     target, label = token["target"], token["label"]
     if target.startswith("@"):
-        return "@" + escape(names.get(target[1:], "someone"))
+        return mention_text(escape(names.get(target[1:], "someone")), token)
     if target.startswith("#"):
         return f"#{label or 'channel'}"
     if target.startswith("!subteam^"):
-        return f"@{(label or 'group').lstrip('@')}"
+        return f"@&amp;{(label or 'group').lstrip('@')}"
     if target.startswith("!"):
         return label or "" if target.startswith("!date^") else f"@{target[1:]}"
     if target.startswith(("mailto:", "tel:")):

@@ -1,15 +1,45 @@
 """The two ways that Slack's events arrive."""
 
+import asyncio
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 
 from aiohttp import web
 from slack_bolt.adapter.socket_mode.aiohttp import AsyncSocketModeHandler
 from slack_bolt.async_app import AsyncApp
 from slack_sdk.errors import SlackApiError
+from slack_sdk.socket_mode.aiohttp import SocketModeClient
 
 from bot.adapters.slack.directory import error_code
 from bot.errors import PlatformError
+
+_ADDRESS_LASTS_SECONDS = 25.0
+
+
+class _SocketClient(SocketModeClient):
+    async def connect(self) -> None:
+        """The SDK would try one address for ever, though its ticket soon expires."""
+        while not self.closed:
+            with suppress(TimeoutError):
+                async with asyncio.timeout(_ADDRESS_LASTS_SECONDS):
+                    await super().connect()  # type: ignore[no-untyped-call]
+                    return
+            self.wss_uri = None
+
+
+class _Handler(AsyncSocketModeHandler):
+    def __init__(self, app: AsyncApp, app_token: str) -> None:
+        self.app = app
+        self.client = _SocketClient(app_token, logger=app.logger, web_client=app.client)
+        self.client.socket_mode_request_listeners.append(self.handle)  # type: ignore[arg-type]
+
+
+def refusal(error: Exception, token_name: str, cure: str) -> PlatformError:
+    """An outage is not the token's fault."""
+    code = error_code(error)
+    if code.isdecimal() or code in ("ratelimited", "fatal_error", "service_unavailable"):
+        return PlatformError(f"Slack is not answering ({code}); start again in a few minutes.")
+    return PlatformError(f"Slack refused the {token_name} ({code}); {cure}")
 
 
 @asynccontextmanager
@@ -19,12 +49,12 @@ async def socket_mode(app: AsyncApp, app_token: str) -> AsyncIterator[str]:
         # Left to itself, the SDK would try a bad token for ever.
         opened = await app.client.apps_connections_open(app_token=app_token)
     except SlackApiError as error:
-        raise PlatformError(
-            f"Slack refused the app token ({error_code(error)}); make one with the "
-            "connections:write scope under Basic Information > App-Level Tokens at "
-            "https://api.slack.com/apps and set SLACK_APP_TOKEN to it."
-        ) from None
-    handler = AsyncSocketModeHandler(app, app_token)
+        cure = (
+            "make one with the connections:write scope under Basic Information > App-Level Tokens "
+            "at https://api.slack.com/apps and set SLACK_APP_TOKEN to it."
+        )
+        raise refusal(error, "app token", cure) from None
+    handler = _Handler(app, app_token)
     handler.client.wss_uri = opened["url"]
     try:
         await handler.connect_async()  # type: ignore[no-untyped-call]

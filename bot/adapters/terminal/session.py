@@ -17,13 +17,14 @@ from bot.runtime.waiting import first_of
 from core.clock import ManualClock, SystemClock
 
 SAMPLE = """\
-ann> morning all. my laptop lost its wifi after last night's update
 bo> did anyone try the new installer yet?
 cy> bo: yes, it went fine on my desktop
-ann> @{bot} how do I find out which wireless driver I am using?
+ann> @{bot} my wireless card stopped working after the update
+ann> which driver should I install?
 bo> cy: good, I'll run it tonight
-cy> @{bot} which music player should I install?
-bo> ann, the email from admin@example.org lists the updated packages
+cy> back up your home folder first
+ann> thanks!
+cy> @{bot} which music player should I use?
 """
 
 _BETWEEN_SCRIPTED_LINES = timedelta(seconds=15)

@@ -1,0 +1,91 @@
+"""Hard limits, which hold whatever the listener says."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+
+from core.conversation.events import Person
+from core.policy.decisions import Outcome, Reason
+from core.policy.intents import Intent
+from core.policy.rules import Rules
+
+MINUTE, HOUR = timedelta(minutes=1), timedelta(hours=1)
+MESSAGES_IN_SHARE = 100
+_LIVELY_WITHIN = timedelta(minutes=10)
+_STALE_AFTER = timedelta(minutes=10)
+
+
+@dataclass(frozen=True, slots=True)
+class PastReply:
+    time: datetime
+    reason: Reason
+    channel: str
+    addressee_id: str
+    relay: str | None
+
+
+@dataclass(frozen=True)
+class Usage:
+    """What the database knows when a reply falls due. That is why budgets survive a restart."""
+
+    replies: Sequence[PastReply]
+    """On this server, since `reach(rules)` ago. Replies made in shadow count too."""
+    authors: Sequence[tuple[datetime, str]]
+    """When, and by whom, the channel's latest messages were written, threads included."""
+    hushed: bool
+
+
+def reach(rules: Rules) -> timedelta:
+    return max(HOUR, timedelta(seconds=rules.cooldown_seconds))
+
+
+def objection(
+    intent: Intent, usage: Usage, me: Person, rules: Rules, now: datetime
+) -> Outcome | None:
+    """Why the reply may not be given now, if anything forbids it."""
+    person, channel = intent.addressee, intent.space.channel
+    hour = [reply for reply in usage.replies if now - reply.time < HOUR]
+    theirs = [reply for reply in hour if reply.addressee_id == person.id]
+    if (
+        len(theirs) >= rules.person_replies_per_hour
+        or sum(now - reply.time < MINUTE for reply in theirs) >= rules.person_replies_per_minute
+    ):
+        return Outcome.PERSON_LIMIT
+    # A bridge may be relaying another bot, under any name, so the bridge itself is capped.
+    relayed = sum(reply.relay == person.relay and reply.channel == channel for reply in hour)
+    if person.relay and relayed >= rules.relay_replies_per_hour:
+        return Outcome.RELAY_LIMIT
+    if intent.reason.is_explicit:
+        return None
+    if usage.hushed:
+        return Outcome.HUSHED
+    if now - intent.fragments[-1].time > _STALE_AFTER + timedelta(seconds=rules.patience_seconds):
+        return Outcome.TOO_LATE
+    return (
+        _unprompted_objection(intent, usage, me, rules, now)
+        if intent.reason.is_unprompted
+        else None
+    )
+
+
+def _unprompted_objection(
+    intent: Intent, usage: Usage, me: Person, rules: Rules, now: datetime
+) -> Outcome | None:
+    here = (r for r in usage.replies if r.channel == intent.space.channel)
+    ages = [now - reply.time for reply in here if reply.reason.is_unprompted]
+    if rules.quiet_hours and rules.quiet_hours.cover(now):
+        return Outcome.QUIET_HOURS
+    if sum(age < HOUR for age in ages) >= rules.unprompted_per_hour:
+        return Outcome.HOURLY_BUDGET
+    if any(age.total_seconds() < rules.cooldown_seconds for age in ages):
+        return Outcome.COOLDOWN
+    mine = sum(author == me.id for _, author in usage.authors)
+    # One message is always within a share, or a channel with few could never be helped.
+    allowed = max(rules.share_of_messages * (len(usage.authors) + 1), rules.share_of_messages > 0)
+    if mine + 1 > allowed:
+        return Outcome.SHARE_BUDGET
+    # Answering a question is no waking of the channel. Small talk with one person would be.
+    present = {author for time, author in usage.authors if now - time < _LIVELY_WITHIN}
+    if intent.reason is Reason.SOCIAL and len(present - {me.id}) < 2:
+        return Outcome.QUIET_CHANNEL
+    return None

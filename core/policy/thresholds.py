@@ -1,0 +1,27 @@
+"""What the chattiness dial does. The middle values were chosen on the #ubuntu dev logs."""
+
+from dataclasses import dataclass
+from functools import cache
+
+
+@dataclass(frozen=True)
+class Thresholds:
+    """The least chance, from the listener, that each judgement needs."""
+
+    for_me: float
+    follow_up_wants_reply: float
+    for_room: float
+    question_wants_reply: float
+    taken_up: float
+    """That a message answers a waiting question. A chattier bot is slower to stand back."""
+
+
+_SHY = (0.95, 0.5, 0.95, 0.9, 0.05)
+_MIDDLE = (0.55, 0.3, 0.6, 0.55, 0.3)
+_CHATTY = (0.3, 0.2, 0.4, 0.4, 0.5)
+
+
+@cache
+def thresholds_at(chattiness: float) -> Thresholds:
+    end, way = _SHY if chattiness < 0.5 else _CHATTY, abs(2 * chattiness - 1)
+    return Thresholds(*(a + (b - a) * way for a, b in zip(_MIDDLE, end, strict=True)))
