@@ -1,11 +1,12 @@
 """The command tree, and the one place where a failure becomes a message and an exit code."""
 
+import io
 import sys
 from typing import Annotated
 
 import typer
 
-from bot.cli import corpus, replay, run, train
+from bot.cli import corpus, evaluate, listen, replay, run, train
 from core.errors import ChimeinError
 
 app = typer.Typer(
@@ -20,8 +21,10 @@ app = typer.Typer(
 app.command()(run.run)
 app.command()(run.chat)
 app.command()(replay.replay)
+app.command()(listen.listen)
 app.add_typer(corpus.app, name="corpus")
 app.add_typer(train.app, name="train")
+app.add_typer(evaluate.app, name="evaluate")
 
 
 def _print_version(wanted: bool) -> None:
@@ -42,6 +45,9 @@ def _options(
 
 
 def main() -> None:
+    for stream in (sys.stdin, sys.stdout):
+        if isinstance(stream, io.TextIOWrapper):  # Not every terminal can show every name.
+            stream.reconfigure(errors="replace")
     try:
         app(prog_name="chimein")
     except ChimeinError as error:

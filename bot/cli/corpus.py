@@ -51,20 +51,16 @@ def build(
     print(f"Written to {out}. Next: chimein train icred --corpus {out}")
 
 
-def load_logs(paths: Sequence[Path]) -> list["Log"]:
-    """Read every log under `paths`, and say what was left out."""
+def load_logs(paths: Sequence[Path], *, quiet: bool = False) -> list["Log"]:
+    """Read every log under `paths`, and unless `quiet`, say what was left out."""
     from bot.cli.progress import progress, say
     from storage.logs.folders import find_logs, load_log
 
     skipped: defaultdict[str, list[Path]] = defaultdict(list)
     found = find_logs(paths, lambda path, why: skipped[why].append(path))
-    for why, (first, *others) in skipped.items():
+    for why, (first, *others) in () if quiet else skipped.items():
         say(f"Left out {first}{f' and {len(others):,} more' if others else ''}: {why}.")
     if not found:
         raise CorpusError("No chat logs were found; give IRC logs or transcripts, unpacked.")
-    logs = []
     with progress("Reading logs", len(found)) as meter:
-        for path, split in found:
-            logs.append(load_log(path, split))
-            meter.advance()
-    return logs
+        return [load_log(path, split) for path, split in meter.over(found)]

@@ -17,6 +17,9 @@ ConfigOption = Annotated[
 ModeOption = Annotated[Mode | None, typer.Option(help="When the bot speaks.")]
 GeneratorOption = Annotated[GeneratorName | None, typer.Option(help="What writes the replies.")]
 NameOption = Annotated[str | None, typer.Option(help="The bot's name. [default: chime]")]
+DataOption = Annotated[
+    list[Path], typer.Option("--data", help="A folder of unpacked logs. Repeat it for each set.")
+]
 JsonOption = Annotated[bool, typer.Option("--json", help="Print JSON Lines, for programs.")]
 
 

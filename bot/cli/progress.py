@@ -2,11 +2,14 @@
 
 import sys
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from typing import TypeVar
 
 from rich.console import Console
 from rich.progress import MofNCompleteColumn, Progress, TextColumn
+
+T = TypeVar("T")
 
 _SECONDS_BETWEEN_LINES = 30
 
@@ -23,6 +26,11 @@ class Meter:
     def advance(self, steps: int = 1, note: str = "") -> None:
         self._done += steps
         self._show(self._done, note)
+
+    def over(self, items: Iterable[T]) -> Iterator[T]:
+        for item in items:
+            yield item
+            self.advance()
 
 
 @contextmanager

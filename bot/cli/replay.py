@@ -2,7 +2,7 @@
 
 import json
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from datetime import datetime
 from itertools import chain, islice
 from pathlib import Path
@@ -18,10 +18,11 @@ from bot.cli.options import (
     NameOption,
     start_up,
 )
+from core.policy.decisions import Outcome
 
 if TYPE_CHECKING:
     from bot.runtime.outlet import Reply
-    from core.conversation.events import Event, Message
+    from core.conversation.events import Message, MessageEvent
 
 LogFile = Annotated[Path, typer.Argument(help="A transcript or an IRC log.")]
 
@@ -57,14 +58,17 @@ def replay(
         reasons[reply.reason] += 1
         print(_for_programs(reply, posted) if as_json else _for_people(reply, posted), flush=True)
 
-    async def play() -> None:
+    async def play() -> dict[Outcome, int]:
         async with open_services(settings, scratch_database()) as services:
             await play_log(services, events, show, stand_in=stand_in)
+            return await services.decisions.counts()
 
-    asyncio.run(play())
+    if outcomes := asyncio.run(play()):
+        say(f"What became of each message: {_listed(outcomes.items())}.")
     if reasons:
-        counts = ", ".join(f"{reason} {count:,}" for reason, count in reasons.most_common())
-        say(f"Replies by {settings.name} in mode {settings.mode}: {counts}.")
+        say(
+            f"Replies by {settings.name} in mode {settings.mode}: {_listed(reasons.most_common())}."
+        )
     else:
         say(
             f"No replies by {settings.name} in mode {settings.mode}. To put the bot in the place "
@@ -72,7 +76,7 @@ def replay(
         )
 
 
-def events_in(file: Path) -> Iterator["Event"]:
+def events_in(file: Path) -> Iterator["MessageEvent"]:
     """Stream a log with progress. A bad file fails here, before any model is loaded."""
     from bot.cli.progress import progress
     from storage.logs import read_log
@@ -80,13 +84,15 @@ def events_in(file: Path) -> Iterator["Event"]:
     events = read_log(file)
     first = list(islice(events, 1))
 
-    def counted() -> Iterator["Event"]:
+    def counted() -> Iterator["MessageEvent"]:
         with progress("Messages read", None) as meter:
-            for event in chain(first, events):
-                meter.advance()
-                yield event
+            yield from meter.over(chain(first, events))
 
     return counted()
+
+
+def _listed(counts: Iterable[tuple[str, int]]) -> str:
+    return ", ".join(f"{name.replace('_', ' ')} {count:,}" for name, count in counts)
 
 
 def _iso(time: datetime) -> str:

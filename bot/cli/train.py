@@ -8,6 +8,9 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from bot.cli.corpus import load_logs
+from bot.cli.options import DataOption
+
 if TYPE_CHECKING:
     from core.training.trainer import History, Trainer
 
@@ -61,7 +64,44 @@ def icred(
     weights = out / "icred.safetensors"
     task = IcredTask(train, dev, replace(chosen, schedule=schedule), where, weights)
     if run_trainer(Trainer(task, schedule, out), "dev perplexity", minutes):
-        print(f'Weights: {weights}. To use them, set weights = "{weights.absolute()}" in [icred].')
+        print(f'To use the weights, set weights = "{weights.absolute()}" in [icred].')
+
+
+@app.command()
+def listener(
+    data: DataOption,
+    out: Annotated[Path, typer.Option(help="Folder for the weights.")] = Path("runs/listener"),
+    epochs: Epochs = None,
+    seed: Seed = 0,
+    device: Device = "auto",
+    minutes: Minutes = None,
+) -> None:
+    """Train the listener. Run the same command again to resume."""
+    from bot.cli.progress import progress
+    from core.corpus.logs import rooms_of
+    from core.corpus.splits import Split
+    from core.listening.encoder import SentenceEncoder
+    from core.networks.device import pick_device
+    from core.networks.listener import ListenerShape
+    from core.training.listener import MESSAGES_PER_ROOM, SCHEDULE, ListenerTask
+    from core.training.listener_rooms import room_of
+    from core.training.trainer import Trainer
+    from core.training.vector_cache import VectorCache
+
+    where, logs = pick_device(device), load_logs(data)
+    encoder = SentenceEncoder()
+    cache = VectorCache(encoder, out / "vectors")
+    rooms = []
+    for split in (Split.TRAIN, Split.DEV):
+        chosen = [log for log in logs if log.links and log.split is split]
+        chosen += rooms_of(logs, split, MESSAGES_PER_ROOM)
+        with progress(f"Encoding {split} logs", len(chosen)) as meter:
+            rooms.append([room_of(log, cache.encode, encoder.rank) for log in meter.over(chosen)])
+    weights = out / "listener.safetensors"
+    task = ListenerTask(rooms[0], rooms[1], ListenerShape(), seed, where, weights)
+    schedule = replace(SCHEDULE, epochs=epochs or SCHEDULE.epochs, seed=seed)
+    if run_trainer(Trainer(task, schedule, out), "dev loss", minutes):
+        print(f'To use the weights, set weights = "{weights.absolute()}" in [listener].')
 
 
 def run_trainer(trainer: "Trainer[Any]", score_name: str, minutes: float | None) -> bool:

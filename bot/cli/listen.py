@@ -1,0 +1,57 @@
+"""`chimein listen`"""
+
+import json
+from typing import TYPE_CHECKING
+
+from bot.cli.options import ConfigOption, JsonOption, start_up
+from bot.cli.replay import LogFile, events_in
+
+if TYPE_CHECKING:
+    from core.conversation.events import Message
+    from core.listening.reading import Reading
+
+
+def listen(file: LogFile, as_json: JsonOption = False, config: ConfigOption = None) -> None:
+    """Show who is talking to whom in a chat log."""
+    from bot.runtime.services import load_listener
+    from core.listening.following import follow
+
+    settings = start_up(config, quiet=True)
+    events = events_in(file)
+    channel = None
+    for message, reading in follow(events, load_listener(settings)):
+        if as_json:
+            print(_for_programs(message, reading))
+        else:
+            print(_for_people(message, reading, message.space.channel != channel))
+            channel = message.space.channel
+
+
+def _for_programs(message: "Message", reading: "Reading") -> str:
+    return json.dumps(
+        {
+            "id": message.id,
+            "channel": message.space.channel,
+            "reply_to": reading.reply_to,
+            "addressee": reading.addressee and reading.addressee.name,
+            "confidence": round(reading.confidence, 2),
+        }
+    )
+
+
+def _for_people(message: "Message", reading: "Reading", is_new_channel: bool) -> str:
+    from bot.adapters.terminal.screen import printable
+
+    to = reading.addressee.name if reading.addressee else "the room"
+    notes = [f"{reading.confidence:.0%}"]
+    if reading.reply_to:
+        notes.append(f"replies to {reading.reply_to} in conversation {reading.conversation}")
+    else:
+        notes.append("opens a conversation")
+    if reading.wants_reply >= 0.5:
+        notes.append("wants a reply")
+    if not reading.in_english:
+        notes.append("channel not in English")
+    heading = f"-- {printable(message.space.channel)}\n" if is_new_channel else ""
+    who = f"[{message.id}] {message.author.name} -> {to} ({', '.join(notes)})"
+    return f"{heading}{printable(who)}\n      {printable(message.text)}"
