@@ -17,7 +17,9 @@ class ModelJudge:
     def __init__(self, source: str = MODEL) -> None:
         try:
             from transformers import AutoModelForCausalLM, AutoTokenizer
+            from transformers.utils.logging import disable_progress_bar
 
+            disable_progress_bar()  # type: ignore[no-untyped-call]
             self._tokenizer: Any = AutoTokenizer.from_pretrained(source)
             self._model: Any = AutoModelForCausalLM.from_pretrained(source, dtype=torch.float32)
         except ImportError as error:

@@ -22,8 +22,8 @@ from core.text.vocabulary import END
 
 _BLAND_WEIGHT = 0.6
 """How much a draft loses for being likely with no context at all (Li et al., 2016)."""
-_ADDRESS = re.compile(r"https?|www\.|\.(?:com|org|net|io)\b|@|#\w")
-"""Links, handles and channels spelt from pieces. This model can only make them up."""
+_BAD_GUESS = re.compile(r"https?|www\.|\.(?:com|org|net|io)\b|@|#\w|\bapt\S* .*(?:purge|remove)")
+"""Links, handles, channels and packages to remove. This model can only make them up."""
 
 
 class IcredGenerator:
@@ -77,7 +77,7 @@ class IcredGenerator:
         ranked = []
         for draft, surprise in zip(drafts, surprises, strict=True):
             text = tidy(self._vocabulary.decode(draft.pieces))
-            if text and not is_unsafe(text) and not _ADDRESS.search(text):
+            if text and not is_unsafe(text) and not _BAD_GUESS.search(text):
                 aptness = (draft.log_chance + _BLAND_WEIGHT * surprise) / (len(draft.pieces) + 1)
                 whole = draft.complete and is_balanced(text)
                 ranked.append((whole, text.casefold() not in said, aptness, text))

@@ -13,7 +13,7 @@ from core.listening.reading import Reading
 _NEGLIGIBLE = 1e-3
 _ADDRESSEE_WEIGHT = 2.0
 """How much more a right addressee is worth than a right link."""
-_STILL_TALKING = timedelta(minutes=2)
+_STILL_TALKING = timedelta(minutes=5)
 
 
 class Chances(NamedTuple):

@@ -16,9 +16,9 @@ class Thresholds:
     """That a message answers a waiting question. A chattier bot is slower to stand back."""
 
 
-_SHY = (0.95, 0.5, 0.95, 0.9, 0.05)
-_MIDDLE = (0.55, 0.3, 0.6, 0.55, 0.3)
-_CHATTY = (0.3, 0.2, 0.4, 0.4, 0.5)
+_SHY = (0.95, 0.5, 0.98, 0.9, 0.05)
+_MIDDLE = (0.55, 0.3, 0.85, 0.55, 0.25)
+_CHATTY = (0.3, 0.2, 0.5, 0.4, 0.5)
 
 
 @cache

@@ -9,7 +9,7 @@ _PAIRS = ("()", "[]", "{}")
 
 
 def tidy(text: str) -> str:
-    text = _SPACE_BEFORE_MARK.sub(r"\1", _OPENING_NOISE.sub("", text))
+    text = _SPACE_BEFORE_MARK.sub(r"\1", _OPENING_NOISE.sub("", text.replace("’", "'")))
     return _LONE_I.sub("I", " ".join(text.split())).rstrip(" ,;")
 
 
