@@ -39,9 +39,8 @@ async def stored(services, channel=GENERAL, thread=""):
 
 
 async def settled(server, channel=GENERAL):
-    """Events in a channel keep their order, so one more, once stored, shows the rest are done."""
-    marker = await server.say(BO, "(marker)", channel)
-    await until(lambda: rows(f"SELECT 1 FROM messages WHERE message_id = '{marker['id']}'"))
+    """Events in a channel keep their order, so one more, once done, shows the rest are."""
+    marker = server.build(BO, "never delivered", channel)
     await server.delete(marker)
     await until(lambda: rows(f"SELECT 1 FROM deletions WHERE message_id = '{marker['id']}'"))
 
