@@ -34,7 +34,7 @@ class ContextStore:
         context.add(message)
         if message.space.thread != message.id:
             # A thread that got here before its opening message is read again, with it.
-            self._contexts.drop(_thread_from(message.space, message.id))
+            self._contexts.drop(message.space.thread_from(message.id))
         return True
 
     async def revise(self, message: Message, edited_at: datetime) -> bool:
@@ -57,9 +57,5 @@ class ContextStore:
 
     def _showing(self, message: Message) -> list[Context]:
         """A message shows in its own space, and in the thread that it opens."""
-        spaces = {message.space, _thread_from(message.space, message.id)}
+        spaces = {message.space, message.space.thread_from(message.id)}
         return [context for space in spaces if (context := self._contexts.get(space))]
-
-
-def _thread_from(space: Space, message_id: str) -> Space:
-    return Space(space.platform, space.server, space.channel, message_id)

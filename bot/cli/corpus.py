@@ -51,15 +51,18 @@ def build(
     print(f"Written to {out}. Next: chimein train icred --corpus {out}")
 
 
-def load_logs(paths: Sequence[Path], *, quiet: bool = False) -> list["Log"]:
-    """Read every log under `paths`, and unless `quiet`, say what was left out."""
+def load_logs(paths: Sequence[Path], left_out: list[Path] | None = None) -> list["Log"]:
+    """Read every log under `paths`. What is left out is reported, or else put in `left_out`."""
     from bot.cli.progress import progress, say
     from storage.logs.folders import find_logs, load_log
 
     skipped: defaultdict[str, list[Path]] = defaultdict(list)
     found = find_logs(paths, lambda path, why: skipped[why].append(path))
-    for why, (first, *others) in () if quiet else skipped.items():
-        say(f"Left out {first}{f' and {len(others):,} more' if others else ''}: {why}.")
+    for why, (first, *others) in skipped.items():
+        if left_out is None:
+            say(f"Left out {first}{f' and {len(others):,} more' if others else ''}: {why}.")
+        else:
+            left_out += [first, *others]
     if not found:
         raise CorpusError("No chat logs were found; give IRC logs or transcripts, unpacked.")
     with progress("Reading logs", len(found)) as meter:

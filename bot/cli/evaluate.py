@@ -47,8 +47,7 @@ def listener(
     from storage.logs.folders import find_logs, load_log
 
     outside: list[Path] = []
-    find_logs(data, lambda path, why: outside.append(path))
-    logs, ear = load_logs(data, quiet=True), Listener.load(weights)
+    logs, ear = load_logs(data, left_out=outside), Listener.load(weights)
     heard = _hear(logs, split, ear)
     trial = turns.Trial(heard)
     tables = [
@@ -92,7 +91,7 @@ def turns(
     from core.evaluation.turns import Trial, judged_sample, turn_tables
     from core.listening.listener import Listener
 
-    heard = _hear(load_logs(data, quiet=True), split, Listener.load(weights))
+    heard = _hear(load_logs(data, left_out=[]), split, Listener.load(weights))
     trial = Trial(heard)
     tables = [*turn_tables(trial), help_table(heard)]
     if judge:

@@ -21,14 +21,16 @@ class PlaybackDriver:
     async def answer_now(self) -> None:
         """Answer those who spoke to the bot, without waiting for more fragments."""
         self._pipeline.agenda.hurry(self._clock.now())
-        for intent in self._pipeline.agenda.take_due(self._clock.now()):
-            await self._pipeline.answer(intent)
+        await self._answer_due(self._clock.now())
 
     async def run_timers(self, until: datetime | None = None) -> None:
         """Give every reply that falls due before `until`, or with None, every one."""
         while (due := self._pipeline.agenda.next_due) and (until is None or due < until):
             self._clock.advance_to(due)
-            for intent in self._pipeline.agenda.take_due(due):
-                await self._pipeline.answer(intent)
+            await self._answer_due(due)
         if until:
             self._clock.advance_to(until)
+
+    async def _answer_due(self, time: datetime) -> None:
+        for intent in self._pipeline.agenda.take_due(time):
+            await self._pipeline.answer(intent)

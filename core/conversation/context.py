@@ -26,9 +26,6 @@ class Context:
     def messages(self) -> list[Message]:
         return list(self._messages.values())
 
-    def find(self, message_id: str) -> Message | None:
-        return self._messages.get(message_id)
-
     def add(self, message: Message) -> None:
         self._messages[message.id] = _clipped(message)
         self.roster.add(message.author)

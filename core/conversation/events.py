@@ -36,6 +36,10 @@ class Space:
         """The channel itself. Message ids are unique within it, threads included."""
         return replace(self, thread="") if self.thread else self
 
+    def thread_from(self, message_id: str) -> "Space":
+        """The thread that a message of this channel opens, or would."""
+        return replace(self, thread=message_id)
+
     def holds(self, other: "Space") -> bool:
         return self in (other, other.parent)
 

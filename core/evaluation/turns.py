@@ -3,6 +3,7 @@
 import random
 import time
 from collections.abc import Callable, Sequence, Set
+from functools import cached_property
 from typing import NamedTuple
 
 from core.conversation.context import Context
@@ -49,6 +50,7 @@ class Trial:
                         if any(reply.author == me for reply in replies[message.id]):
                             self.replied.add(case)
 
+    @cached_property
     def answers(self) -> dict[str, tuple[set[Case], float]]:
         """For each system, the cases that it answers, and its milliseconds a message."""
         found = {}
@@ -97,7 +99,7 @@ class Trial:
 def comparison(trial: Trial, among: Set[Case], right: Set[Case]) -> list[Row]:
     return [
         {"system": name, **overlap(answered & among, right & among), "ms": round(each, 3)}
-        for name, (answered, each) in trial.answers().items()
+        for name, (answered, each) in trial.answers.items()
     ]
 
 
@@ -143,7 +145,7 @@ def judged_sample(
     rows = []
     for name, (answered, cost) in {
         "model judge": (judged, each),
-        OURS: trial.answers()[OURS],
+        OURS: trial.answers[OURS],
     }.items():
         hits, errors = (
             len(stratum) * len(answered.intersection(sample)) / max(len(sample), 1)

@@ -93,7 +93,7 @@ class Listener:
 
     def _rows_of(self, space: Space, message_id: str) -> list[tuple[Memory, int]]:
         """A message may be in its own space, and in the thread that it opens."""
-        memories = map(self._memories.get, {space, replace(space, thread=message_id)})
+        memories = map(self._memories.get, {space, space.thread_from(message_id)})
         rows = ((memory, memory.row_of(message_id)) for memory in memories if memory)
         return [(memory, row) for memory, row in rows if row is not None]
 

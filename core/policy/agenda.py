@@ -1,6 +1,6 @@
 """The replies that are waiting for their time, or being written."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from datetime import datetime
 
 from core.policy.intents import Intent
@@ -10,6 +10,10 @@ class Agenda:
     def __init__(self) -> None:
         self._waiting: list[Intent] = []
         self._writing: list[Intent] = []
+
+    @property
+    def waiting(self) -> Sequence[Intent]:
+        return self._waiting
 
     def add(self, intent: Intent) -> None:
         self._waiting.append(intent)

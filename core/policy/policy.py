@@ -51,7 +51,7 @@ class Policy:
         scores = scores_of(reading, self._me)
         if verdict is Outcome.OWN_MESSAGE:
             return [Decision(message, verdict)]
-        waiting = reversed(self.agenda.select(self.agenda.is_waiting))
+        waiting = reversed(self.agenda.waiting)
         burst = next((i for i in waiting if continues(i, message, reading, verdict)), None)
         # After a bare "@chime", the next fragment is said to the bot as surely as a mention is.
         call = burst if burst and all(map(is_bare, burst.fragments)) else None
