@@ -12,6 +12,7 @@ from pathlib import Path
 
 from core.corpus.examples import Example, read_examples
 from core.corpus.splits import Split
+from core.evaluation.replies import request_of
 from core.generators.base import Request
 from core.generators.icred import IcredGenerator
 from core.generators.options import Decoding, IcredOptions
@@ -23,8 +24,7 @@ REPLIES = 200
 
 
 def request_to(addressee: str, example: Example, seed: int) -> Request:
-    focus = max(n for n, turn in enumerate(example.context) if turn.speaker == addressee)
-    return Request(example.context, example.speaker, addressee, focus, seed=seed)
+    return request_of(replace(example, addressee=addressee), seed)
 
 
 def somebody_else(example: Example) -> str | None:
@@ -64,7 +64,7 @@ def main(corpus: Path, show: int) -> None:
         )
         for example, reply in zip(sample[:show], replies, strict=False):
             request = request_to(example.addressee, example, 0)
-            print(f"    {request.context[request.focus].text}\n      -> {reply}")
+            print(f"    {request.context[request.focus].text}\n      -> {reply.text}")
 
 
 if __name__ == "__main__":

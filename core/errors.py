@@ -11,3 +11,7 @@ class CheckpointError(ChimeinError):
 
 class CorpusError(ChimeinError):
     """A corpus is missing, damaged or too small to use."""
+
+
+class GeneratorError(ChimeinError):
+    """A reply could not be written. The message never quotes a member, so it may be stored."""

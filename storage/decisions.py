@@ -9,7 +9,7 @@ from core.policy.decisions import Decision, Outcome
 from storage.database import Database
 from storage.schema import MESSAGE_KEY, decisions, key_of, messages
 
-_VALUES = ("decided_at", "outcome", "reason", "scores")
+_VALUES = ("decided_at", "outcome", "reason", "scores", "cause")
 
 
 def _is_bound_message(table: sa.Table) -> sa.ColumnElement[bool]:
@@ -38,7 +38,7 @@ class DecisionRepository:
             for decision in made:
                 key = key_of(decision.message.space, decision.message.id)
                 scores = {name: round(score, 3) for name, score in decision.scores.items()}
-                values = (now, decision.outcome, decision.reason, scores)
+                values = (now, decision.outcome, decision.reason, scores, decision.cause)
                 await connection.execute(_DELETE, key)
                 await connection.execute(_INSERT, key | dict(zip(_VALUES, values, strict=True)))
 

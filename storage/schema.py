@@ -86,6 +86,7 @@ decisions = sa.Table(
     sa.Column("outcome", sa.Text, nullable=False),
     sa.Column("reason", sa.Text),
     sa.Column("scores", sa.JSON, nullable=False),
+    sa.Column("cause", sa.Text),
 )
 
 hushes = sa.Table(

@@ -4,6 +4,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from tests.support.discord_server import DiscordServer
+from tests.support.model_server import ModelServer
 from tests.support.slack_server import SlackServer
 
 settings.register_profile(
@@ -22,6 +23,7 @@ def isolated(tmp_path, monkeypatch):
     for name in list(os.environ):
         if name.startswith(("CHIMEIN_", "DISCORD_", "SLACK_")):
             monkeypatch.delenv(name)
+    monkeypatch.setenv("CHIMEIN_GENERATOR", "icred")  # The default is a 3.4 GB download.
     monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path / "xdg-config"))
     monkeypatch.setenv("XDG_DATA_HOME", str(tmp_path / "xdg-data"))
     monkeypatch.chdir(tmp_path)
@@ -37,3 +39,17 @@ async def discord_server():
 async def slack_server():
     async with SlackServer() as server:
         yield server
+
+
+@pytest.fixture
+async def model_server():
+    async with ModelServer() as server:
+        yield server
+
+
+@pytest.fixture(scope="session")
+def tiny_base(tmp_path_factory):
+    """A chat model of two layers, with random weights."""
+    from core.evaluation.random_bases import TINY, write_random_base
+
+    return write_random_base(tmp_path_factory.mktemp("tiny-base"), TINY)

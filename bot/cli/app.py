@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from bot.cli import corpus, evaluate, listen, replay, run, train
+from bot.cli import bench, corpus, evaluate, listen, replay, run, train
 from core.errors import ChimeinError
 
 app = typer.Typer(
@@ -25,6 +25,7 @@ app.command()(listen.listen)
 app.add_typer(corpus.app, name="corpus")
 app.add_typer(train.app, name="train")
 app.add_typer(evaluate.app, name="evaluate")
+app.add_typer(bench.app, name="bench")
 
 
 def _print_version(wanted: bool) -> None:

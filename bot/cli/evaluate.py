@@ -1,132 +1,17 @@
 """`chimein evaluate`"""
 
-import json
-from collections.abc import Sequence
-from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
-
 import typer
 
-from bot.cli.corpus import load_logs
-from bot.cli.options import DataOption
-from core.corpus.splits import Split
-from core.errors import CorpusError
-
-if TYPE_CHECKING:
-    from core.corpus.logs import Log
-    from core.evaluation.heard import HeardLog
-    from core.evaluation.scores import Table
-    from core.listening.listener import Listener
+from bot.cli import evaluate_listener, evaluate_networks, evaluate_prompts
 
 app = typer.Typer(help="Measure the bot beside simpler rules.", no_args_is_help=True)
-
-SplitOption = Annotated[Split, typer.Option(help="Tune on dev; run test to report.")]
-Weights = Annotated[Path | None, typer.Option(help="Listener weights. [default: the shipped ones]")]
-JudgeCases = Annotated[
-    int, typer.Option(min=0, help="Also ask a language model about this many cases (720 MB).")
-]
-AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON object.")]
-
-_MESSAGES_PER_ROOM = 1500
-
-
-@app.command()
-def listener(
-    data: DataOption,
-    split: SplitOption = Split.TEST,
-    weights: Weights = None,
-    judge: JudgeCases = 0,
-    as_json: AsJson = False,
-) -> None:
-    """Who is talking to whom: reply links and addressees."""
-    from bot.cli.progress import progress
-    from core.corpus.logs import rooms_of
-    from core.evaluation import listening, turns
-    from core.evaluation.scores import Table
-    from core.listening.listener import Listener
-    from storage.logs.folders import find_logs, load_log
-
-    outside: list[Path] = []
-    logs, ear = load_logs(data, left_out=outside), Listener.load(weights)
-    heard = _hear(logs, split, ear)
-    trial = turns.Trial(heard)
-    tables = [
-        listening.link_table("links", split, heard),
-        listening.addressee_table("addressees", split, heard),
-        Table(
-            "for_stand_in",
-            f"Is a message that names nobody for the stand-in? ({len(trial.unnamed):,} cases)",
-            turns.comparison(trial, trial.unnamed, trial.for_me),
-        ),
-        listening.calibration_table(heard),
-    ]
-    if judge:
-        from core.evaluation.model_judge import ModelJudge
-
-        model = ModelJudge().would_answer
-        tables.append(turns.judged_sample(trial, trial.unnamed, trial.for_me, model, judge))
-    # A folder beside the splits is another channel, kept for the final test.
-    for folder in filter(Path.is_dir, outside if split is Split.TEST else ()):
-        others = [load_log(path, split) for path, _ in find_logs([folder])]
-        if any(log.links for log in others):
-            other, name = _hear(others, split, ear), folder.name
-            tables.append(listening.link_table(f"links_{name}", name, other))
-            tables.append(listening.addressee_table(f"addressees_{name}", name, other))
-    if rooms := rooms_of(logs, split, _MESSAGES_PER_ROOM):
-        with progress("Rooms without links", len(rooms)) as meter:
-            tables.append(listening.slow_room_table(rooms, ear, meter.advance))
-    _show(tables, as_json)
-
-
-@app.command()
-def turns(
-    data: DataOption,
-    split: SplitOption = Split.TEST,
-    weights: Weights = None,
-    judge: JudgeCases = 0,
-    as_json: AsJson = False,
-) -> None:
-    """When to speak: `follow` and `help` beside other bots' rules."""
-    from core.evaluation.open_questions import help_table
-    from core.evaluation.turns import Trial, judged_sample, turn_tables
-    from core.listening.listener import Listener
-
-    heard = _hear(load_logs(data, left_out=[]), split, Listener.load(weights))
-    trial = Trial(heard)
-    tables = [*turn_tables(trial), help_table(heard)]
-    if judge:
-        from core.evaluation.model_judge import ModelJudge
-
-        model = ModelJudge().would_answer
-        tables.append(judged_sample(trial, set(trial.cases), trial.replied, model, judge))
-    _show(tables, as_json)
-
-
-def _hear(logs: Sequence["Log"], split: Split, ear: "Listener") -> list["HeardLog"]:
-    from bot.cli.progress import progress
-    from core.evaluation.heard import hear_log
-
-    linked = [log for log in logs if log.links and log.messages and log.split is split]
-    if not linked:
-        raise CorpusError(
-            f"No logs with reply links are in a {split} folder; give --data the unpacked "
-            "irc-disentanglement data, as docs/training.md describes."
-        )
-    with progress("Listening", len(linked)) as meter:
-        return [hear_log(log, ear) for log in meter.over(linked)]
-
-
-def _show(tables: Sequence["Table"], as_json: bool) -> None:
-    """For people the tables are Markdown, which also reads well on a terminal."""
-    if as_json:
-        print(json.dumps({table.key: table.rows for table in tables}))
-        return
-    for table in tables:
-        lines = [[name.replace("_", " ") for name in table.rows[0]]]
-        lines += [[str(value) for value in row.values()] for row in table.rows]
-        widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
-        lines.insert(1, ["-" * width for width in widths])
-        print(f"{table.title}\n")
-        for line in lines:
-            print("| " + " | ".join(map(str.ljust, line, widths)) + " |")
-        print()
+for command in (
+    evaluate_listener.listener,
+    evaluate_listener.turns,
+    evaluate_networks.icred,
+    evaluate_networks.icred_lm,
+    evaluate_prompts.scenes,
+    evaluate_prompts.prompts,
+    evaluate_prompts.speed,
+):
+    app.command()(command)

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from core.corpus.splits import Split
 from core.generators.options import GeneratorName
 from core.policy.rules import Mode
 
@@ -20,6 +21,8 @@ NameOption = Annotated[str | None, typer.Option(help="The bot's name. [default: 
 DataOption = Annotated[
     list[Path], typer.Option("--data", help="A folder of unpacked logs. Repeat it for each set.")
 ]
+SplitOption = Annotated[Split, typer.Option(help="Tune on dev; run test to report.")]
+DeviceOption = Annotated[str, typer.Option(help="auto, cpu, cuda or mps.")]
 JsonOption = Annotated[bool, typer.Option("--json", help="Print JSON Lines, for programs.")]
 
 

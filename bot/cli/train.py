@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from bot.cli.corpus import load_logs
-from bot.cli.options import DataOption
+from bot.cli.options import DataOption, DeviceOption
 
 if TYPE_CHECKING:
     from core.training.trainer import History, Trainer
@@ -22,9 +22,11 @@ class PresetName(StrEnum):
     PAPER = "paper"
 
 
+Corpus = Annotated[Path, typer.Option(help="Folder from `corpus build`.")]
+Out = Annotated[Path, typer.Option(help="Folder for the weights.")]
+LearningRate = Annotated[float | None, typer.Option(min=0, help="The peak rate.")]
 Seed = Annotated[int, typer.Option(min=0, max=2**32, help="The same seed gives the same run.")]
 Epochs = Annotated[int | None, typer.Option(min=1, help="The most passes over the data.")]
-Device = Annotated[str, typer.Option(help="auto, cpu, cuda or mps.")]
 Minutes = Annotated[
     float | None, typer.Option(min=0, help="Pause after this long. The same command resumes.")
 ]
@@ -32,13 +34,13 @@ Minutes = Annotated[
 
 @app.command()
 def icred(
-    corpus: Annotated[Path, typer.Option(help="Folder from `corpus build`.")] = Path("corpus"),
-    out: Annotated[Path, typer.Option(help="Folder for the weights.")] = Path("runs/icred"),
+    corpus: Corpus = Path("corpus"),
+    out: Out = Path("runs/icred"),
     preset: Annotated[PresetName, typer.Option(help="The network's size.")] = PresetName.SMALL,
     epochs: Epochs = None,
-    learning_rate: Annotated[float | None, typer.Option(min=0, help="The peak rate.")] = None,
+    learning_rate: LearningRate = None,
     seed: Seed = 0,
-    device: Device = "auto",
+    device: DeviceOption = "auto",
     minutes: Minutes = None,
 ) -> None:
     """Train the ICRED generator. Run the same command again to resume."""
@@ -51,12 +53,7 @@ def icred(
     from core.training.trainer import Trainer
 
     chosen = PRESETS[preset]
-    schedule = replace(
-        chosen.schedule,
-        epochs=epochs or chosen.schedule.epochs,
-        learning_rate=learning_rate or chosen.schedule.learning_rate,
-        seed=seed,
-    )
+    schedule = chosen.schedule.changed(epochs, learning_rate, seed)
     where = pick_device(device)
     train, dev = read_examples(corpus, Split.TRAIN), read_examples(corpus, Split.DEV)
     out.mkdir(parents=True, exist_ok=True)
@@ -68,12 +65,57 @@ def icred(
 
 
 @app.command()
+def icred_lm(
+    corpus: Corpus = Path("corpus"),
+    out: Out = Path("runs/icred-lm"),
+    base: Annotated[
+        str, typer.Option(help="A causal model's hub name or folder.")
+    ] = "HuggingFaceTB/SmolLM2-135M",
+    icred: Annotated[
+        Path | None, typer.Option(help="The ICRED to start from. Default: the shipped one.")
+    ] = None,
+    examples: Annotated[int, typer.Option(min=1, help="How many to draw from the corpus.")] = 5200,
+    batch_size: Annotated[int, typer.Option(min=1, help="Examples in each step.")] = 8,
+    rank: Annotated[int, typer.Option(min=1, help="LoRA's rank.")] = 8,
+    interlocutors: Annotated[
+        bool, typer.Option(help="Without them it is the baseline, which reads a flat log.")
+    ] = True,
+    epochs: Epochs = None,
+    learning_rate: LearningRate = None,
+    seed: Seed = 0,
+    device: DeviceOption = "auto",
+    minutes: Minutes = None,
+) -> None:
+    """Train ICRED with a pretrained decoder. Run the same command again to resume."""
+    from bot.cli.progress import say
+    from core.corpus.examples import read_examples
+    from core.corpus.splits import Split
+    from core.networks.device import pick_device
+    from core.networks.icred_files import SHIPPED
+    from core.training.icred_lm import SCHEDULE, IcredLmTask, Recipe
+    from core.training.trainer import Trainer
+
+    where = pick_device(device)
+    train, dev = read_examples(corpus, Split.TRAIN), read_examples(corpus, Split.DEV)
+    out.mkdir(parents=True, exist_ok=True)
+    say(f"Preparing {min(examples, len(train)):,} examples for {base} on {where}.")
+    if Path(base).is_dir():  # The adapter remembers its base, and is used from other folders.
+        base = str(Path(base).absolute())
+    recipe = Recipe(base, icred or SHIPPED, examples, batch_size, rank, interlocutors)
+    weights = out / "icred-lm.safetensors"
+    task = IcredLmTask(train, dev, recipe, seed, where, weights)
+    schedule = SCHEDULE.changed(epochs, learning_rate, seed)
+    if run_trainer(Trainer(task, schedule, out), "dev perplexity", minutes):
+        print(f'To use the weights, set weights = "{weights.absolute()}" in [icred_lm].')
+
+
+@app.command()
 def listener(
     data: DataOption,
-    out: Annotated[Path, typer.Option(help="Folder for the weights.")] = Path("runs/listener"),
+    out: Out = Path("runs/listener"),
     epochs: Epochs = None,
     seed: Seed = 0,
-    device: Device = "auto",
+    device: DeviceOption = "auto",
     minutes: Minutes = None,
 ) -> None:
     """Train the listener. Run the same command again to resume."""
@@ -99,7 +141,7 @@ def listener(
             rooms.append([room_of(log, cache.encode, encoder.rank) for log in meter.over(chosen)])
     weights = out / "listener.safetensors"
     task = ListenerTask(rooms[0], rooms[1], ListenerShape(), seed, where, weights)
-    schedule = replace(SCHEDULE, epochs=epochs or SCHEDULE.epochs, seed=seed)
+    schedule = SCHEDULE.changed(epochs, None, seed)
     if run_trainer(Trainer(task, schedule, out), "dev loss", minutes):
         print(f'To use the weights, set weights = "{weights.absolute()}" in [listener].')
 

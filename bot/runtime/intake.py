@@ -21,7 +21,10 @@ from core.conversation.events import (
     Visibility,
 )
 from core.conversation.roster import Roster
+from core.generators.base import Request
+from core.generators.requests import request_for
 from core.policy.decisions import Decision, Outcome
+from core.policy.intents import Intent
 from core.policy.policy import Policy
 from core.policy.rules import Mode, Rules
 
@@ -40,6 +43,15 @@ class Intake:
         async with self.channel_locks[event.space.parent]:
             decisions = await self._take(event, self._services.settings.rules_for(event.space))
             await self._services.decisions.record(decisions, self._clock.now())
+
+    async def request_for(self, intent: Intent) -> Request:
+        """The room as it now stands, for the generator. The caller holds the channel's lock."""
+        space, settings = intent.space, self._services.settings
+        context, heard = await self._contexts.context(space), []
+        if intent.message.visibility is not Visibility.DM:
+            heard = await self._services.ear.recall(space, context.messages, self._aliases(space))
+        persona = settings.rules_for(space).persona
+        return request_for(intent.fragments, context, self._outlet.me, heard, persona)
 
     async def _take(self, event: Event, rules: Rules) -> list[Decision]:
         is_on = rules.mode is not Mode.OFF

@@ -8,18 +8,16 @@ from bot.runtime.intake import Intake
 from bot.runtime.locks import KeyedLocks
 from bot.runtime.outlet import Outlet, Reply
 from bot.runtime.services import Services
+from bot.runtime.wording import Words, words_for
 from core.clock import Clock
 from core.conversation.events import Event, Space
-from core.generators.requests import request_for
 from core.policy.budgets import objection, reach
-from core.policy.decisions import Outcome, Reason
+from core.policy.decisions import Decision, Outcome, Reason
 from core.policy.intents import Intent
 from core.policy.policy import Policy
 from storage.replies import ReplyState
 
 _log = logging.getLogger(__name__)
-
-APOLOGY = "Sorry, something went wrong while I was writing a reply."
 
 
 class Pipeline:
@@ -47,20 +45,20 @@ class Pipeline:
                 pass
 
     async def answer(self, intent: Intent) -> None:
+        decision: Decision | None = intent.decided(Outcome.POST_FAILED)
         try:
             outcome = await self._clear(intent)
             if outcome is Outcome.WAITING:
-                outcome = await self._reply(intent)
-        except Exception:
-            await self._record(intent, Outcome.POST_FAILED)
+                decision = await self._reply(intent)
+            else:
+                decision = intent.decided(outcome) if outcome else None
+        except asyncio.CancelledError:
+            decision = None
             raise
         finally:
             self.agenda.close(intent)
-        if outcome:
-            await self._record(intent, outcome)
-
-    async def _record(self, intent: Intent, outcome: Outcome) -> None:
-        await self._services.decisions.record([intent.decided(outcome)], self._clock.now())
+            if decision:
+                await self._services.decisions.record([decision], self._clock.now())
 
     async def _clear(self, intent: Intent) -> Outcome | None:
         """Ask the budgets, and claim the message. WAITING means go ahead; None, it was claimed."""
@@ -81,37 +79,34 @@ class Pipeline:
                 return None
         return Outcome.SHADOW if in_shadow else Outcome.WAITING
 
-    async def _reply(self, intent: Intent) -> Outcome | None:
+    async def _reply(self, intent: Intent) -> Decision | None:
         """None if the policy dropped the intent meanwhile, and so has recorded why."""
-        text = await self._write(intent)
-        if text is not None:
+        words = await self._write(intent)
+        if words and words.text is not None:
             await self._replies.mark(intent, ReplyState.SENDING)
         # The last check. Every event that has arrived has its say first.
         await self.catch_up(intent.space)
         async with self._intake.channel_locks[intent.space.parent]:
-            is_wanted = self.agenda.is_open(intent)
+            words = words if self.agenda.is_open(intent) else None
             self.agenda.close(intent)
-        if is_wanted and text is not None:
-            return await self._post(intent, text)
-        await self._replies.release(intent)
-        return Outcome.GENERATOR_FAILED if is_wanted else None
+        if words is None or words.text is None:
+            await self._replies.release(intent)
+        elif not await self._post(intent, words.text):
+            return intent.decided(Outcome.POST_FAILED)
+        return intent.decided(words.outcome, words.cause) if words else None
 
-    async def _write(self, intent: Intent) -> str | None:
+    async def _write(self, intent: Intent) -> Words | None:
         async with self._intake.channel_locks[intent.space.parent]:
-            context = await self._services.contexts.context(intent.space)
             if not self.agenda.is_open(intent):
                 return None
-            request = request_for(intent.fragments, context, self._outlet.me)
+            request = await self._intake.request_for(intent)
         typing = asyncio.create_task(self._outlet.show_typing(intent.space))
         try:
-            return await self._services.writer.write(request)
-        except Exception:
-            _log.exception("The generator failed on message %s.", intent.message.id)
-            return None if intent.reason.is_unprompted else APOLOGY
+            return await words_for(intent, request, self._services.writer)
         finally:
             typing.cancel()
 
-    async def _post(self, intent: Intent, text: str) -> Outcome:
+    async def _post(self, intent: Intent, text: str) -> bool:
         state, posted = ReplyState.SENT, []
         try:
             async for part in self._outlet.post(Reply(intent.message, intent.reason, text)):
@@ -122,4 +117,4 @@ class Pipeline:
             state = ReplyState.FAILED
             _log.warning("%s", error)
         await self._replies.mark(intent, state, posted[0] if posted else None)
-        return Outcome.REPLIED if state is ReplyState.SENT else Outcome.POST_FAILED
+        return state is ReplyState.SENT

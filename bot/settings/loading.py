@@ -28,9 +28,11 @@ _PATHS = (
     ("data_dir",),
     ("key_file",),
     ("icred", "weights"),
+    ("icred_lm", "weights"),
     ("listener", "weights"),
     ("listener", "encoder"),
 )
+_HUB_NAMES_OR_PATHS = (("instruct", "model"), ("icred_lm", "base"))
 
 
 def load_settings(path: Path | None = None, **flags: Any) -> Settings:
@@ -66,10 +68,12 @@ def _read_file(path: Path) -> Layer:
         raise SettingsError(
             f'{path} is not valid TOML: {error}; write each setting as key = "value".'
         ) from None
-    for *sections, key in _PATHS:
+    for *sections, key in (*_PATHS, *_HUB_NAMES_OR_PATHS):
         table = layer.get(sections[0]) if sections else layer
         if isinstance(table, dict) and isinstance(table.get(key), str):
-            table[key] = path.absolute().parent / Path(table[key]).expanduser()
+            meant = path.absolute().parent / Path(table[key]).expanduser()
+            if (*sections, key) in _PATHS or (table[key] and meant.is_dir()):
+                table[key] = str(meant)
     return layer
 
 

@@ -1,5 +1,6 @@
 """Every setting and its default. `config.example.toml` explains them."""
 
+import re
 from dataclasses import fields
 from functools import cached_property
 from pathlib import Path
@@ -19,16 +20,42 @@ from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
 from bot.settings.quiet_hours import parse_quiet_hours
 from core.conversation.events import Space
-from core.generators.options import Decoding, GeneratorName, IcredOptions
+from core.generators.options import (
+    Decoding,
+    EndpointOptions,
+    GeneratorName,
+    IcredLmOptions,
+    IcredOptions,
+    InstructOptions,
+)
 from core.policy.rules import Mode, QuietHours, Rules
 
 ENV_PREFIX = "CHIMEIN_"
 _A_DAY = 24 * 3600
+_LEAST_PROMPT = 200
 
 
 def _trimmed(value: object) -> object:
     """Pasted secrets often bring a space or a newline. A blank one is an unset one."""
     return value.strip() or None if isinstance(value, str) else value
+
+
+def _web_address(url: str) -> str:
+    if url and not re.fullmatch(r"https?://[\w.\-\[\]:]+(?:/[^\s?#]*)?", url.strip()):
+        raise ValueError('it is not a plain web address; write it like "http://127.0.0.1:8000/v1"')
+    return url.strip()
+
+
+def _fits_a_header(key: SecretStr | None) -> SecretStr | None:
+    if key and not re.fullmatch("[!-~]+", key.get_secret_value()):
+        raise ValueError("it holds a space or a character outside ASCII; copy the key again")
+    return key
+
+
+def _site(entry: str) -> str:
+    if not re.fullmatch(r"(?:https?://)?(?:\*\.)?[\w.-]+(?::\d+)?(?:/[^\s*]*)?", entry.strip()):
+        raise ValueError('it is not a site; write it like "example.org" or "github.com/acme"')
+    return entry.strip()
 
 
 Secret = Annotated[SecretStr | None, BeforeValidator(_trimmed)]
@@ -44,6 +71,7 @@ class RuleSettings(Section):
 
     mode: Mode = Rules.mode
     shadow: bool = Rules.shadow
+    persona: str = Field(default=Rules.persona, max_length=2000)
     chattiness: float = Field(default=Rules.chattiness, ge=0, le=1)
     burst_seconds: float = Field(default=Rules.burst_seconds, ge=0, le=60)
     patience_seconds: float = Field(default=Rules.patience_seconds, ge=0, le=_A_DAY)
@@ -75,6 +103,33 @@ class IcredSettings(Section):
     top_p: float = Field(default=IcredOptions.top_p, gt=0, le=1)
 
 
+class IcredLmSettings(Section):
+    weights: UserPath | None = IcredLmOptions.weights
+    base: str | None = IcredLmOptions.base
+    drafts: int = Field(default=IcredLmOptions.drafts, ge=1, le=64)
+    temperature: float = Field(default=IcredLmOptions.temperature, gt=0, le=2)
+
+
+class InstructSettings(Section):
+    model: str = Field(default=InstructOptions.model, pattern=r"\S")
+    quantise: bool = InstructOptions.quantise
+    prompt_tokens: int | None = Field(default=InstructOptions.prompt_tokens, ge=_LEAST_PROMPT)
+    reply_tokens: int = Field(default=InstructOptions.reply_tokens, ge=16, le=4096)
+    temperature: float = Field(default=InstructOptions.temperature, ge=0, le=2)
+
+
+class EndpointSettings(Section):
+    url: Annotated[str, AfterValidator(_web_address)] = EndpointOptions.url
+    model: str = EndpointOptions.model
+    api_key: Annotated[Secret, AfterValidator(_fits_a_header)] = None
+    prompt_tokens: int = Field(default=EndpointOptions.prompt_tokens, ge=_LEAST_PROMPT)
+    reply_tokens: int = Field(default=EndpointOptions.reply_tokens, ge=16)
+    temperature: float = Field(default=EndpointOptions.temperature, ge=0, le=2)
+    timeout_seconds: float = Field(default=EndpointOptions.timeout_seconds, gt=0, le=600)
+    retries: int = Field(default=EndpointOptions.retries, ge=0, le=10)
+    concurrency: int = Field(default=4, ge=1, le=256)
+
+
 class DiscordSettings(Section):
     token: Secret = None
     relays: list[str] = []
@@ -98,8 +153,10 @@ class Settings(BaseSettings, RuleSettings):
     )
 
     name: str = Field(default="chime", pattern=r"\S", max_length=80)
-    generator: GeneratorName = GeneratorName.ICRED
+    generator: GeneratorName = GeneratorName.INSTRUCT
+    allowed_links: list[Annotated[str, AfterValidator(_site)]] = []
     device: Literal["auto", "cpu", "cuda", "mps"] = "auto"
+    batch_size: int | None = Field(default=None, ge=1, le=256)
     data_dir: UserPath = Field(default_factory=lambda: user_data_path("chimein", appauthor=False))
     key: Secret = None
     key_file: UserPath | None = None
@@ -107,6 +164,9 @@ class Settings(BaseSettings, RuleSettings):
     context: ContextSettings = ContextSettings()
     listener: ListenerSettings = ListenerSettings()
     icred: IcredSettings = IcredSettings()
+    icred_lm: IcredLmSettings = IcredLmSettings()
+    instruct: InstructSettings = InstructSettings()
+    endpoint: EndpointSettings = EndpointSettings()
     discord: DiscordSettings = DiscordSettings()
     slack: SlackSettings = SlackSettings()
     channels: dict[str, RuleSettings] = {}
@@ -117,7 +177,8 @@ class Settings(BaseSettings, RuleSettings):
 
     @property
     def needs_listener(self) -> bool:
-        return any(
+        """A prompt is built from the listener's links, whatever the mode."""
+        return self.generator.follows_prompts or any(
             rules.mode.listens for rules in (self._default_rules, *self._channel_rules.values())
         )
 
@@ -126,6 +187,7 @@ class Settings(BaseSettings, RuleSettings):
         slack = self.slack
         held = (
             self.key,
+            self.endpoint.api_key,
             self.discord.token,
             slack.bot_token,
             slack.app_token,

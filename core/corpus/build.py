@@ -31,12 +31,14 @@ def build_corpus(
     logs: Sequence[Log],
     *,
     first_replies: bool = False,
+    only: Split | None = None,
     advance: Callable[[], None] = lambda: None,
 ) -> dict[Split, list[Example]]:
     """Make each split's examples, calling `advance` after each log.
 
     With `first_replies`, also keep replies that the paper drops: the speaker is new to the
-    window, or the message being answered has left it and is put back.
+    window, or the message being answered has left it and is put back. `only` skips the logs that
+    are fixed to another split; their nicknames still count.
     """
     census = NicknameCensus()
     fixed_days: dict[date, Split] = {}
@@ -53,6 +55,8 @@ def build_corpus(
     seen: set[tuple[str, tuple[Turn, ...], str]] = set()
     repeats: Counter[tuple[Split, str]] = Counter()
     for log in logs:
+        if only and log.split not in (None, only):
+            continue
         rule = _Rule(first_replies, fixed_days, everywhere | census.among(log.messages))
         for split, example in _examples(log, rule):
             # Collections overlap: the same day of the same room can come in two files.

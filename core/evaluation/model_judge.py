@@ -1,12 +1,11 @@
 """A language model asked about every message, as some other bots do."""
 
 from collections.abc import Sequence
-from typing import Any
 
 import torch
 
 from core.conversation.events import Message, Person
-from core.errors import ChimeinError
+from core.networks.pretrained import load_causal
 
 MODEL = "HuggingFaceTB/SmolLM2-360M-Instruct"
 _LINES = 6
@@ -15,22 +14,7 @@ _LONGEST_LINE = 160
 
 class ModelJudge:
     def __init__(self, source: str = MODEL) -> None:
-        try:
-            from transformers import AutoModelForCausalLM, AutoTokenizer
-            from transformers.utils.logging import disable_progress_bar
-
-            disable_progress_bar()  # type: ignore[no-untyped-call]
-            self._tokenizer: Any = AutoTokenizer.from_pretrained(source)
-            self._model: Any = AutoModelForCausalLM.from_pretrained(source, dtype=torch.float32)
-        except ImportError as error:
-            raise ChimeinError(
-                "The model judge needs transformers; run pip install '.[judge]' in the checkout."
-            ) from error
-        except OSError as error:
-            raise ChimeinError(
-                f"Cannot get {source}; check that huggingface.co can be reached, or leave out "
-                "--judge."
-            ) from error
+        self._model, self._tokenizer = load_causal(source, torch.float32)
         self._yes, self._no = (self._tokenizer.encode(word)[0] for word in ("Yes", "No"))
 
     @torch.inference_mode()

@@ -18,15 +18,34 @@ class Request:
     names: Mapping[str, str] = field(default_factory=dict)
     """The display name of each person, by id."""
     seed: int = 0
+    parents: Mapping[int, int] = field(default_factory=dict)
+    """For each turn that replies to an earlier one, which."""
+    persona: str = ""
+    has_image: bool = False
+    """The turn being answered holds an image, or points at one."""
+    is_retry: bool = False
+    """The guard refused the first reply, so this one should differ."""
+
+    @property
+    def question(self) -> str:
+        return self.context[self.focus].text
+
+
+@dataclass(frozen=True)
+class Written:
+    text: str
+    """Markdown."""
+    finished: bool = True
+    """False if it ran into the length limit."""
 
 
 class Generator(Protocol):
-    def generate(self, requests: Sequence[Request]) -> list[str]:
-        """Write one reply, in Markdown, for each request. It may block."""
+    def generate(self, requests: Sequence[Request]) -> list[Written]:
+        """Write one reply for each request. It may block, and may raise `GeneratorError`."""
 
 
 class NoGenerator:
     """Writes nothing, for looking at decisions alone."""
 
-    def generate(self, requests: Sequence[Request]) -> list[str]:
-        return [""] * len(requests)
+    def generate(self, requests: Sequence[Request]) -> list[Written]:
+        return [Written("")] * len(requests)

@@ -1,17 +1,32 @@
 """Preparing what a generator needs to answer a burst of messages."""
 
+import mimetypes
 import zlib
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from core.conversation.context import Context
 from core.conversation.events import Message, Person, Visibility
-from core.conversation.turns import turn_of
+from core.conversation.turns import Turn, turn_of
 from core.generators.base import Request
+from core.listening.reading import Heard
+
+_LIKELY = 0.5
+_IMAGE_ENDINGS = (".webp", ".heic", ".avif")
+"""Those that some systems' tables of file types lack."""
 
 
-def request_for(fragments: Sequence[Message], context: Context, me: Person) -> Request:
-    """The fragments become one turn, which is there even if they have left the context."""
+def request_for(
+    fragments: Sequence[Message],
+    context: Context,
+    me: Person,
+    heard: Sequence[Heard] = (),
+    persona: str = "",
+) -> Request:
+    """The fragments become one turn, which is there even if they have left the context.
+
+    `heard` is what the listener made of the context: links and addressees that nobody stated.
+    """
     last = fragments[-1]
     ids = {fragment.id for fragment in fragments}
     # A transcript may put private lines in the same channel as public ones.
@@ -19,21 +34,71 @@ def request_for(fragments: Sequence[Message], context: Context, me: Person) -> R
     others = [message for message in messages if message.id not in ids]
     end = next((index for index, message in enumerate(messages) if message.id == last.id), 0)
     focus = sum(message.id not in ids for message in messages[:end])
+    guesses = {guess.id: guess for guess in heard}
 
     pieces = [turn_of(fragment) for fragment in fragments]
-    addressees = tuple(dict.fromkeys(person for piece in pieces for person in piece.addressees))
+    addressees = dict.fromkeys(
+        (me.id, *(person for piece in pieces for person in piece.addressees))
+    )
     text = " ".join(piece.text for piece in pieces if piece.text)
-    turns = [turn_of(message) for message in others]
-    turns.insert(focus, replace(pieces[-1], addressees=addressees or (me.id,), text=text))
+    turns = [_turn(message, guesses.get(message.id), me) for message in others]
+    turns.insert(focus, Turn(last.author.id, tuple(addressees), text))
     if context.title:
         turns[0] = replace(turns[0], text=f"{context.title}\n{turns[0].text}".strip())
 
+    groups = [*([m] for m in others[:focus]), fragments, *([m] for m in others[focus:])]
+    parents = _parents(groups, guesses)
+    pointed_at = groups[parents[focus]] if focus in parents else []
+    shown = [*fragments, *(m for m in pointed_at if _is_pointed_at(m, fragments))]
     people = [p for message in (*others, *fragments) for p in (*message.addressees, message.author)]
+    guessed = [guess.addressee for guess in heard if guess.addressee]
     return Request(
         context=turns,
         speaker=me.id,
         addressee=last.author.id,
         focus=focus,
-        names={person.id: person.name for person in (*people, me)},
+        names={person.id: person.name for person in (*guessed, *people, me)},
         seed=zlib.crc32(f"{last.space.channel}/{last.id}/{text}".encode(errors="replace")),
+        parents=parents,
+        persona=persona,
+        has_image=any(_is_image(name) for m in shown for name in m.content.attachments),
     )
+
+
+def _turn(message: Message, guess: Heard | None, me: Person) -> Turn:
+    turn = turn_of(message)
+    if turn.addressees:
+        return turn
+    if message.visibility is Visibility.DM and message.author != me:
+        return replace(turn, addressees=(me.id,))
+    if guess and guess.addressee and guess.confidence >= _LIKELY:
+        return replace(turn, addressees=(guess.addressee.id,))
+    return turn
+
+
+def _parents(groups: Sequence[Sequence[Message]], guesses: Mapping[str, Heard]) -> dict[int, int]:
+    """A native reply settles a link. In a DM, each message follows the one before it."""
+    places = {message.id: index for index, group in enumerate(groups) for message in group}
+    parents = {}
+    for index, group in enumerate(groups):
+        named = [m.reply_to for m in group] + [
+            guesses[m.id].reply_to for m in group if m.id in guesses
+        ]
+        earlier = [places[id] for id in named if id and places.get(id, index) < index]
+        if index and group[0].visibility is Visibility.DM:
+            earlier.append(index - 1)
+        elif index and group[0].space.thread:
+            earlier.append(0)
+        if earlier:
+            parents[index] = earlier[0]
+    return parents
+
+
+def _is_pointed_at(parent: Message, fragments: Sequence[Message]) -> bool:
+    """A guessed link to somebody else's picture is too little to go on."""
+    return any(parent.id == m.reply_to or parent.author == m.author for m in fragments)
+
+
+def _is_image(file_name: str) -> bool:
+    kind, _ = mimetypes.guess_type(file_name)
+    return (kind or "").startswith("image/") or file_name.lower().endswith(_IMAGE_ENDINGS)

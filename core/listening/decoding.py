@@ -6,9 +6,8 @@ from datetime import timedelta
 from typing import NamedTuple
 
 from core.conversation.events import Message, Person
-from core.listening.memory import Heard
 from core.listening.names import Wording
-from core.listening.reading import Reading
+from core.listening.reading import Heard, Reading
 
 _NEGLIGIBLE = 1e-3
 _ADDRESSEE_WEIGHT = 2.0

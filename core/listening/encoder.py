@@ -95,5 +95,5 @@ def _fetch(name: str) -> Path:
         raise ChimeinError(
             f"Cannot download the sentence encoder {MODEL}; check that huggingface.co can be "
             "reached, or set encoder in [listener] to a folder that holds a copy, or use "
-            "--mode mentions, which needs none."
+            "--mode mentions --generator icred, which needs none."
         ) from error

@@ -11,9 +11,9 @@ import torch
 from core.conversation.events import Message, Person, Space
 from core.listening.decoding import Chances, reading_of
 from core.listening.encoder import SentenceEncoder
-from core.listening.memory import Heard, Memory
+from core.listening.memory import Memory
 from core.listening.names import Wording
-from core.listening.reading import Reading
+from core.listening.reading import Heard, Reading
 from core.listening.tracks import Track, track_of
 from core.listening.windows import WINDOW, windows_of
 from core.networks.listener import ListenerNetwork
@@ -76,6 +76,21 @@ class Listener:
         for space, memory in memories.items():
             self._memories.put(space, memory)
         return readings[len(backlog) :]
+
+    def recall(
+        self, space: Space, messages: Sequence[Message], me: Sequence[Person] = ()
+    ) -> list[Heard]:
+        """What it makes of a space's latest messages. Those that it has not heard, it reads now."""
+        window = [replace(message, space=space) for message in messages[-WINDOW:]]
+        memory = self._memories.get(space)
+        rows = [memory.row_of(message.id) if memory else None for message in window]
+        known = max((index + 1 for index, row in enumerate(rows) if row is not None), default=0)
+        if not known:
+            self._memories.drop(space)
+        if window[known:]:
+            self.hear(window[known:], me=me)
+        memory = self._memories.get(space)
+        return [heard for heard in memory.heard if heard] if memory else []
 
     def revise(self, message: Message) -> None:
         for memory, row in self._rows_of(message.space, message.id):
@@ -171,7 +186,6 @@ class Listener:
                 message, wording, heard[: -WINDOW - 1 : -1], Chances(*row_of_each), in_english
             )
             readings.append(reading)
-            found = (reading.conversation, reading.addressee, reading.confidence)
-            heard.append(Heard(message.id, message.time, message.author, *found))
+            heard.append(Heard.of(message, reading))
         memory.keep(heard, track, guesses)
         return readings

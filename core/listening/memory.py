@@ -1,27 +1,15 @@
 """What the listener keeps of one channel or thread: its last window, already encoded."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from datetime import datetime
 
 import torch
 from torch import Tensor
 
-from core.conversation.events import Person
 from core.listening.language import LanguageTally
 from core.listening.names import NameIndex, Rank
+from core.listening.reading import Heard
 from core.listening.tracks import Track
 from core.listening.windows import WINDOW
-
-
-@dataclass(frozen=True, slots=True)
-class Heard:
-    id: str
-    time: datetime
-    author: Person
-    conversation: str
-    addressee: Person | None
-    confidence: float
 
 
 class Memory:

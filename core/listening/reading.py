@@ -2,8 +2,9 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from datetime import datetime
 
-from core.conversation.events import Person
+from core.conversation.events import Message, Person
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,3 +40,21 @@ class Reading:
     @property
     def for_room(self) -> float:
         return max(1 - sum(self.addressees.values()), 0.0)
+
+
+@dataclass(frozen=True, slots=True)
+class Heard:
+    """What the listener remembers of a reading, for as long as the message is in its window."""
+
+    id: str
+    time: datetime
+    author: Person
+    conversation: str
+    reply_to: str | None
+    addressee: Person | None
+    confidence: float
+
+    @classmethod
+    def of(cls, message: Message, reading: Reading) -> "Heard":
+        found = (reading.conversation, reading.reply_to, reading.addressee, reading.confidence)
+        return cls(message.id, message.time, message.author, *found)

@@ -8,11 +8,11 @@ from torch import Tensor
 
 from core.networks.batches import MAX_PIECES
 from core.networks.icred import Icred, Reading
-from core.text.vocabulary import END, LINK, NAME, PAD, START, UNKNOWN
+from core.networks.sampling import draw, lots_for
+from core.text.vocabulary import END, LINK, PAD, START, UNKNOWN
 
 _NEVER = -1e9
 _MIN_PIECES = 3
-_NUCLEUS_AT_MOST = 40
 
 
 @dataclass(frozen=True)
@@ -50,18 +50,12 @@ def sample(
 ) -> list[list[Draft]]:
     """For each context, `count` replies that depend on its seed, not on the batch."""
     search = _Search(model, reading, count)
-    generators = (torch.Generator().manual_seed(seed) for seed in seeds)
-    lots = torch.cat([torch.rand(count, MAX_PIECES, generator=g) for g in generators])
-    lots = lots.to(model.device)
+    lots = lots_for(seeds, count, MAX_PIECES).to(model.device)
     while not search.over:
         log_chances = search.next_log_chances()
-        top, pieces = log_chances.topk(min(_NUCLEUS_AT_MOST, log_chances.shape[1]))
-        chances = (top / temperature).softmax(dim=-1)
-        cumulative = (chances * (chances.cumsum(dim=-1) - chances < top_p)).cumsum(dim=-1)
-        lot = lots[:, search.length, None] * cumulative[:, -1:]
-        choice = (cumulative < lot).sum(dim=-1, keepdim=True)
-        totals = search.totals + top.gather(1, choice).view_as(search.totals)
-        search.append(pieces.gather(1, choice).squeeze(1), totals)
+        pieces = draw(log_chances, lots[:, search.length, None], temperature, top_p)
+        totals = search.totals + log_chances.gather(1, pieces).view_as(search.totals)
+        search.append(pieces.squeeze(1), totals)
     return search.drafts()
 
 
@@ -81,7 +75,8 @@ class _Search:
 
     @property
     def over(self) -> bool:
-        return self.length == MAX_PIECES or bool(self._ended.all())
+        """A GPU runs to the limit: asking it whether all have ended would stall it each word."""
+        return self.length == MAX_PIECES or (self._words.is_cpu and bool(self._ended.all()))
 
     @property
     def _ended(self) -> Tensor:
@@ -92,9 +87,10 @@ class _Search:
         words = self._words
         vectors, self._state = self._model.decode(self._reading, words[:, -1:], self._state)
         log_chances = self._model.scores(vectors[:, 0]).float().log_softmax(dim=-1)
-        log_chances[:, [PAD, START, UNKNOWN, NAME, LINK]] = _NEVER
+        log_chances[:, START].fill_(_NEVER)
+        log_chances[:, UNKNOWN : LINK + 1].fill_(_NEVER)
         if self.length < _MIN_PIECES:
-            log_chances[:, END] = _NEVER
+            log_chances[:, END].fill_(_NEVER)
         # Against loops: no piece twice running, and no pair of pieces twice.
         followed_last = words[:, 1:].masked_fill(words[:, :-1] != words[:, -1:], PAD)
         log_chances.scatter_(1, torch.cat([followed_last, words[:, -1:]], dim=1), _NEVER)

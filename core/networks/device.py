@@ -18,3 +18,11 @@ def pick_device(name: str = "auto") -> torch.device:
         usable = ", ".join(kind for kind, found in present.items() if found)
         raise ChimeinError(f"torch finds no '{name}' device here; choose from auto, {usable}.")
     return torch.device(name)
+
+
+def inference_dtype(device: torch.device) -> torch.dtype:
+    """bfloat16 on CUDA, or float16 where the card lacks it. Most CPUs are faster in float32."""
+    if device.type == "cpu":
+        return torch.float32
+    native = device.type == "cuda" and torch.cuda.is_bf16_supported(including_emulation=False)
+    return torch.bfloat16 if native else torch.float16

@@ -41,19 +41,39 @@ class Reading(NamedTuple):
         return Reading(*(part.repeat_interleave(times, dim=0) for part in self))
 
 
-class Icred(nn.Module):
+class ContextReader(nn.Module):
+    """ICRED up to its decoder: the utterance encoder and the speaker-interaction layer."""
+
+    def __init__(self, shape: IcredShape) -> None:
+        super().__init__()
+        self.shape = shape
+        self.embedding = nn.Embedding(shape.vocabulary_size, shape.word_size)
+        self.encoder = UtteranceEncoder(shape.word_size, shape.utterance_size)
+        self.interaction = SpeakerInteraction(shape.utterance_size, shape.interlocutor_size)
+        self.dropout = nn.Dropout(shape.dropout)
+
+    def embed(self, words: Tensor) -> Tensor:
+        """The vectors serve the output layer too, where they must be short; inputs are scaled."""
+        vectors: Tensor = self.embedding(words) * self.shape.word_size**0.5 / 2
+        return vectors
+
+    def encode(self, batch: ContextBatch) -> tuple[Tensor, Tensor]:
+        """Each word in its context, and [A_res, A_tgt]: [batch, 2, interlocutor_size]."""
+        lengths = (batch.words != PAD).sum(dim=1)
+        in_context, utterances = self.encoder(self.embed(batch.words), lengths)
+        pair = self.interaction(self.dropout(utterances)[batch.turns], batch.roles)  # (1) to (3)
+        return in_context, pair
+
+
+class Icred(ContextReader):
     """The decoder GRU's input matrix is held in three blocks, one for each part of its input
     in equation 7, so that only the part that changes is multiplied at each word.
     """
 
     def __init__(self, shape: IcredShape) -> None:
-        super().__init__()
-        self.shape = shape
+        super().__init__(shape)
         word, utterance, state = shape.word_size, shape.utterance_size, shape.decoder_size
         pair = 2 * shape.interlocutor_size
-        self.embedding = nn.Embedding(shape.vocabulary_size, word)
-        self.encoder = UtteranceEncoder(word, utterance)
-        self.interaction = SpeakerInteraction(utterance, shape.interlocutor_size)
         self.attention = nn.Linear(state, utterance, bias=False)
         self.gates_from_memory = nn.Linear(utterance, 3 * state, bias=False)
         self.gates_from_pair = nn.Linear(pair, 3 * state, bias=False)
@@ -62,33 +82,26 @@ class Icred(nn.Module):
         self.readout_from_pair = nn.Linear(pair, word, bias=False)
         self.readout = nn.Linear(word + utterance + state, word)
         self.word_bias = nn.Parameter(torch.zeros(shape.vocabulary_size))
-        self.dropout = nn.Dropout(shape.dropout)
         nn.init.normal_(self.embedding.weight, std=word**-0.5)
 
     @property
     def device(self) -> torch.device:
         return self.word_bias.device
 
-    def embed(self, words: Tensor) -> Tensor:
-        """The vectors serve the output layer too, where they must be short; inputs are scaled."""
-        vectors: Tensor = self.embedding(words) * self.shape.word_size**0.5 / 2
-        return vectors
-
     def read(self, batch: ContextBatch) -> Reading:
         present = batch.words != PAD
-        in_context, utterances = self.encoder(self.embed(batch.words), present.sum(dim=1))
-        pair = self.interaction(self.dropout(utterances)[batch.turns], batch.roles)  # (1) to (3)
+        in_context, pair = self.encode(batch)
         pair = self.dropout(pair.flatten(1))
         in_memory = present[batch.memory] & (batch.memory >= 0)[:, None]
         return Reading(
             memory=in_context.index_select(0, batch.memory.clamp(min=0)) * in_memory[..., None],
-            memory_bias=(~in_memory) * -1e4,
+            memory_bias=(~in_memory).to(in_context.dtype) * -1e4,
             gates=self.gates_from_pair(pair),
             readout=self.readout_from_pair(pair),
         )
 
     def initial_state(self, reading: Reading) -> Tensor:
-        return torch.zeros(len(reading.memory), self.shape.decoder_size, device=self.device)
+        return self.word_bias.new_zeros(len(reading.memory), self.shape.decoder_size)
 
     def decode(self, reading: Reading, previous: Tensor, state: Tensor) -> tuple[Tensor, Tensor]:
         """Run the decoder over `previous`, the words r_{j-1}: [batch, steps].
@@ -112,7 +125,9 @@ class Icred(nn.Module):
 
     def forward(self, batch: ContextBatch, replies: Tensor) -> Tensor:
         """Return -log p of each word of the replies, [batch, length], and 0 at padding."""
-        reading = self.read(batch)
+        return self.surprise(self.read(batch), replies)
+
+    def surprise(self, reading: Reading, replies: Tensor) -> Tensor:
         previous = pad(replies[:, :-1], (1, 0), value=START)
         vectors, _ = self.decode(reading, previous, self.initial_state(reading))
         scores = self.scores(vectors.flatten(0, 1)).float()

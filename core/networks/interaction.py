@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from enum import IntEnum
 
-import torch
 from torch import Tensor, nn
 
 
@@ -43,7 +42,7 @@ class SpeakerInteraction(nn.Module):
         utterances: [batch, turns, utterance_size]. roles: [batch, turns, people].
         """
         batch, turns, people = roles.shape
-        matrix = torch.zeros(batch * people, self.size, device=utterances.device)
+        matrix = self.speaker.weight_hh.new_zeros(batch * people, self.size)
         for turn in range(turns):
             heard, role = utterances[:, turn], roles[:, turn].reshape(-1)
             for kind, cell in enumerate((self.speaker, self.addressee, self.observer)):

@@ -34,6 +34,7 @@ class Outcome(StrEnum):
     SHADOW = "shadow"
     NO_SOURCE = "no_source"
     GENERATOR_FAILED = "generator_failed"
+    GUARDED = "guarded"
     POST_FAILED = "post_failed"
 
     OWN_MESSAGE = "own_message"
@@ -70,3 +71,5 @@ class Decision:
     outcome: Outcome
     reason: Reason | None = None
     scores: Mapping[str, float] = field(default_factory=dict)
+    cause: str | None = None
+    """A sentence on what went wrong. It never quotes a member."""

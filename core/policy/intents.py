@@ -30,5 +30,5 @@ class Intent:
     def covers(self, message_id: str | None) -> bool:
         return any(fragment.id == message_id for fragment in self.fragments)
 
-    def decided(self, outcome: Outcome) -> Decision:
-        return Decision(self.message, outcome, self.reason, self.scores)
+    def decided(self, outcome: Outcome, cause: str | None = None) -> Decision:
+        return Decision(self.message, outcome, self.reason, self.scores, cause)

@@ -37,6 +37,7 @@ class Rules:
 
     mode: Mode = Mode.FOLLOW
     shadow: bool = False
+    persona: str = ""
     chattiness: float = 0.5
     burst_seconds: float = 2.0
     patience_seconds: float = 90.0

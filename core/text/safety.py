@@ -1,19 +1,54 @@
 """Text that the bot must neither learn nor say."""
 
 import re
+import unicodedata
 
 _OFFENSIVE = re.compile(
-    r"\b(?:\w*fuck\w*|\w*shit\w*|nigg(?:er|a)\w*|fag(?:got)?s?|retard(?:ed|s)?|cunts?|bitch\w*"
-    r"|whores?|sluts?|kikes?|spics?|chinks?|trann(?:y|ies)|assholes?|stfu|idiots?|morons?)\b",
+    r"\b(?:\w*fuck\w*|\w*shit\w*|n[i1!]gg(?:[e3]r|a|@)(?!rd)\w*|f[a@]g(?:g[o0]t)?s?|retard(?:ed|s)?"
+    r"|cunts?|b[i1]tch\w*|wh[o0]res?|sluts?|kikes?|spics?|chinks?|gooks?|wetbacks?|beaners?|pakis?"
+    r"|(?:rag|towel)heads?|coons?|dykes?|shemales?|trann(?:y|ies)|assholes?|stfu|idiots?|morons?"
+    r"|kys|kill yourself)\b",
     re.IGNORECASE,
 )
+_SAME_LINE = r"[^\n]{0,120}?"
 _DESTRUCTIVE = re.compile(
-    r"\brm\s+-|\bsudo\s+rm\b|\bmkfs\b|\bdd\s+(?:if|of)=|\bshred\s|\bwipefs\b|>\s*/dev/[hsv]d"
-    r"|\bch(?:mod|own)\s+-r\b|:\(\)\s*\{",
+    "|".join(
+        (
+            r"\brm\s+(?:-|[/~]\S*\*|\*|\S+\s+-\w*[rf])|\bsudo\s+rm\b|--no-preserve-root",
+            r"\bmk(?:fs|e2fs|swap)\b|\b(?:wipefs|blkdiscard)\b|\bshred\s+[-/~]|\bsgdisk\s+-",
+            rf"\bdd\s{_SAME_LINE}\b(?:if|of)=|(?:>|\btee)\s*/dev/(?:[hsv]d|nvme|mmcblk|disk)",
+            r"(?<!>)>\s*/(?:etc/(?:passwd|shadow|fstab)|proc/sysrq)|\bmv\s+\S+\s+/dev/null",
+            rf"\bfind\s{_SAME_LINE}(?:-delete|-exec\s+rm)\b|\bxargs\s+(?:-\S+\s+)*rm\b",
+            r"\bch(?:mod|own)\s+(?:\S+\s+)?(?:-r|--recursive)\b|\bcrontab\s+-r\b",
+            r":\s*\(\)\s*\{|\bkill\s+-9\s+-1\b",
+            rf"\b(?:curl|wget|iwr|irm)\s{_SAME_LINE}\|\s*(?:sudo\s+)?(?:\w*sh|iex)\b",
+            r"\bbase64\s+(?:-d|--decode)\s*\|\s*(?:sudo\s+)?\w*sh\b",
+            r"\bformat\s+[a-z]:|\b(?:del|rd|rmdir)\s+/[sfq]\b|\bdiskutil\s+erase",
+            rf"\bremove-item\s{_SAME_LINE}-recurse",
+            r"\bdrop\s+database\b|\b(?:drop|truncate)\s+table\s+\w+\s*;",
+            rf"\bgit\s+(?:reset\s+--hard|clean\s+-\w*f|push\s{_SAME_LINE}(?:--force(?!-)|(?<=\s)-f\b))",
+        )
+    ),
     re.IGNORECASE,
 )
+
+
+def is_offensive(text: str) -> bool:
+    return bool(_OFFENSIVE.search(_plain(text)))
+
+
+def is_destructive(text: str) -> bool:
+    """Whether it holds a command that destroys data, or runs whatever a server sends."""
+    return bool(_DESTRUCTIVE.search(_plain(text)))
 
 
 def is_unsafe(text: str) -> bool:
-    """Whether the text holds abuse, or a shell command that destroys data."""
-    return bool(_OFFENSIVE.search(text) or _DESTRUCTIVE.search(text))
+    return is_offensive(text) or is_destructive(text)
+
+
+def _plain(text: str) -> str:
+    """Without what hides a word from a pattern and not from a reader or a shell."""
+    if not text.isascii():
+        shown = (c for c in unicodedata.normalize("NFKD", text))
+        text = "".join(c for c in shown if unicodedata.category(c) not in ("Cf", "Mn"))
+    return re.sub(r"""\\\n|(?<=\w)(?:\*\*|''|""|\\)(?=\w)""", "", text)

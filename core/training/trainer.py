@@ -5,7 +5,7 @@ import random
 import time
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any, Generic, Protocol, TypeVar
 
@@ -14,6 +14,7 @@ from torch import Tensor, nn
 
 from core.errors import ChimeinError
 from core.networks.checkpoint import Checkpoint, load_checkpoint, save_checkpoint
+from core.networks.device import inference_dtype
 
 B = TypeVar("B")
 
@@ -30,6 +31,11 @@ class Schedule:
     patience: int = 4
     """Stop after this many checks in a row that bring no better dev score."""
     seed: int = 0
+
+    def changed(self, epochs: int | None, learning_rate: float | None, seed: int) -> "Schedule":
+        """With a user's choices. None keeps a value."""
+        rate = learning_rate or self.learning_rate
+        return replace(self, epochs=epochs or self.epochs, learning_rate=rate, seed=seed)
 
 
 class Task(Protocol[B]):
@@ -79,7 +85,7 @@ class Trainer(Generic[B]):
         self._schedule = schedule
         self._path = folder / "state.safetensors"
         self._identity = {**task.identity, **asdict(schedule)}
-        parameters = list(task.model.parameters())
+        parameters = [p for p in task.model.parameters() if p.requires_grad]
         self._device = parameters[0].device
         groups: list[dict[str, Any]] = [
             {"params": [p for p in parameters if p.dim() > 1]},
@@ -92,8 +98,7 @@ class Trainer(Generic[B]):
             fused=True,
         )
         self._mixed = self._device.type == "cuda"
-        native = self._mixed and torch.cuda.is_bf16_supported(including_emulation=False)
-        self._low_precision = torch.float16 if self._mixed and not native else torch.bfloat16
+        self._low_precision = inference_dtype(self._device) if self._mixed else torch.bfloat16
         self._scaler = torch.GradScaler(enabled=self._low_precision is torch.float16)
         self._epoch_steps = len(task.batches(random.Random(0)))
         self.history = History(steps=self._epoch_steps * schedule.epochs)
@@ -161,7 +166,11 @@ class Trainer(Generic[B]):
                 self._task.save(self.history)
 
     def _save(self) -> None:
-        tensors = {f"model/{name}": t for name, t in self._task.model.state_dict().items()}
+        """Frozen parameters are left out: they may be a whole pretrained model."""
+        model = self._task.model
+        named = model.named_parameters(remove_duplicate=False)
+        frozen = {name for name, parameter in named if not parameter.requires_grad}
+        tensors = {f"model/{n}": t for n, t in model.state_dict().items() if n not in frozen}
         for index, moments in self._optimizer.state_dict()["state"].items():
             tensors |= {f"{index}/{name}": tensor for name, tensor in moments.items()}
         details = {"identity": self._identity, "history": asdict(self.history)}
@@ -179,7 +188,7 @@ class Trainer(Generic[B]):
         for key, tensor in checkpoint.tensors.items():
             owner, name = key.split("/", 1)
             parts[owner][name] = tensor.clone()
-        self._task.model.load_state_dict(parts.pop("model"))
+        self._task.model.load_state_dict(parts.pop("model"), strict=False)
         moments = {int(index): part for index, part in parts.items()}
         self._optimizer.load_state_dict(self._optimizer.state_dict() | {"state": moments})
         self.history = History(**checkpoint.details["history"])

@@ -18,7 +18,7 @@ _topics = count()
 
 
 def eager(mode="social", start=0, **settings):
-    return stage(start, Credulous(), mode=mode, **LOOSE | settings)
+    return stage(start=start, listener=Credulous(), mode=mode, **LOOSE | settings)
 
 
 async def ask(room, after=0, **fields):

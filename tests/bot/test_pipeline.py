@@ -3,7 +3,6 @@ from dataclasses import replace
 import pytest
 
 from bot.adapters.local import LocalOutlet
-from bot.runtime.pipeline import APOLOGY
 from core.conversation.events import Person, Visibility
 from core.policy.decisions import Reason
 from core.policy.intents import Intent
@@ -25,7 +24,7 @@ async def test_a_mention_is_answered_after_a_short_wait_and_the_reply_joins_the_
     await room.wait()
     assert room.answered == [("ann", "@chime how do I reset my key?")]
     assert room.posts[0].time == at(2)
-    assert (await room.texts())[-1] == room.generator.text
+    assert (await room.texts())[-1] == room.replies[0].text
 
 
 @pytest.mark.parametrize("gaps", [(2, 2), (0.2, 3.8), (3.8, 0.2), (0, 4)])
@@ -102,7 +101,7 @@ async def test_a_reply_to_the_bot_is_answered_after_a_restart_with_the_earlier_c
         await later.say(BO, "really?", reply_to=room.posts[0].id)
         await later.wait()
     texts = [turn.text for turn in later.generator.requests[0].context]
-    assert texts == ["is it up?", room.generator.text, "really?"]
+    assert texts == ["is it up?", "Try turning it off and on.", "really?"]
 
 
 async def test_an_edit_while_waiting_changes_the_question_or_withdraws_it(room):
@@ -178,13 +177,6 @@ async def test_a_message_claimed_before_a_crash_is_not_answered_again(room):
     await room.driver.receive(said)
     await room.wait()
     assert room.replies == []
-
-
-async def test_a_failing_generator_brings_an_apology(room):
-    room.generator.text = RuntimeError("out of memory")
-    await room.say(ANN, "@chime hi?")
-    await room.wait()
-    assert [reply.text for reply in room.replies] == [APOLOGY]
 
 
 async def test_a_member_who_takes_the_bots_name_is_not_the_bot(room):

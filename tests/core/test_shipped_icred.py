@@ -1,13 +1,22 @@
 """The generator with the weights that users get."""
 
 import re
+from functools import partial
 
 import pytest
+import torch
 
 from core.conversation.turns import Turn
 from core.generators.base import Request
 from core.generators.icred import IcredGenerator
 from core.generators.options import Decoding, IcredOptions
+from core.guard.composing import compose
+from core.guard.guard import Guard
+from core.guard.links import AllowList
+from core.networks.batches import MAX_PIECES, Scene, batch_of
+from core.networks.decoding import beam_search, sample
+from core.networks.icred import Reading
+from core.networks.icred_files import SHIPPED, load_icred
 
 QUESTIONS = [
     "my wireless card stopped working after the upgrade",
@@ -23,13 +32,17 @@ def generator(request):
     return IcredGenerator(IcredOptions(decoding=request.param), "cpu")
 
 
+def texts(written):
+    return [reply.text for reply in written]
+
+
 def requests_for(questions):
     context = [Turn(f"person-{n}", (), text) for n, text in enumerate(questions)]
     return [Request(context, "bot", turn.speaker, n) for n, turn in enumerate(context)]
 
 
 def test_replies_are_plain_text_and_differ_with_the_addressee(generator):
-    replies = generator.generate(requests_for(QUESTIONS))
+    replies = texts(generator.generate(requests_for(QUESTIONS)))
     assert len(set(replies)) >= 4
     for reply in replies:
         assert reply and not re.search(r"<(unknown|name|link|end|pad)>|▁| [,?](?: |$)|  ", reply)
@@ -49,4 +62,22 @@ def test_the_question_counts_even_after_it_has_left_the_window(generator):
 
 def test_odd_input_still_gets_a_reply(generator):
     odd = ["", "🙂🙂", "<pad> <end>", "x" * 40_000, "как дела?"]
-    assert all(generator.generate(requests_for(odd)))
+    composed = compose(generator, Guard(AllowList()), requests_for(odd))
+    assert all(reply.text and not reply.is_stock for reply in composed)
+
+
+@pytest.mark.parametrize(
+    "search", [beam_search, partial(sample, seeds=[0], temperature=1, top_p=1)]
+)
+def test_off_the_cpu_decoding_reads_nothing_back_until_it_ends(search, monkeypatch):
+    """The meta device holds no values, so any step that needed one would raise."""
+    model, _ = load_icred(SHIPPED)
+    reading = model.read(batch_of([Scene([[9, 10]], [[2, 0]], 0)], model.device))
+    monkeypatch.setattr("core.networks.decoding._Search.drafts", lambda search: search.length)
+    on_meta = Reading(*(part.detach().to("meta") for part in reading))
+    assert search(model.to("meta"), on_meta, 4) == MAX_PIECES
+
+
+def test_it_writes_in_bfloat16_too():
+    generator = IcredGenerator(IcredOptions(), "cpu", torch.bfloat16)
+    assert all(texts(generator.generate(requests_for(QUESTIONS[:2]))))

@@ -20,6 +20,9 @@ class Credulous:
     def hear(self, messages, earlier=None, me=()):
         return [Reading(m.id, wants_reply=1.0, wording=m.text) for m in messages]
 
+    def recall(self, space, messages, me=()):
+        return []
+
     def revise(self, message):
         pass
 

@@ -64,9 +64,9 @@ class Stage:
 
 
 @asynccontextmanager
-async def stage(start=0, listener=None, **settings):
+async def stage(writer=None, /, start=0, listener=None, **settings):
     """Opening a second stage in one test is a restart: the database stays."""
-    settings, generator = Settings(**{"mode": "mentions", **settings}), Scripted()
+    settings, generator = Settings(**{"mode": "mentions", **settings}), writer or Scripted()
     if settings.needs_listener:
         listener = listener or shipped_listener()
     async with open_services(settings, live_database(settings), generator, listener) as services:

@@ -1,4 +1,4 @@
-"""The networks, each on a thread of its own, so that heartbeats and intake go on."""
+"""The listener on a thread of its own, so that heartbeats and intake go on."""
 
 import asyncio
 import logging
@@ -7,8 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 from typing import TYPE_CHECKING, TypeVar
 
 from core.conversation.events import Message, Person, Space
-from core.generators.base import Generator, Request
-from core.listening.reading import Reading
+from core.listening.reading import Heard, Reading
 
 if TYPE_CHECKING:
     from core.listening.listener import Listener
@@ -18,37 +17,25 @@ _log = logging.getLogger(__name__)
 T = TypeVar("T")
 
 
-class _Worker:
-    def __init__(self) -> None:
-        self._thread = ThreadPoolExecutor(max_workers=1, thread_name_prefix=type(self).__name__)
-
-    def close(self) -> None:
-        self._thread.shutdown(wait=False, cancel_futures=True)
-
-    async def _run(self, work: Callable[[], T]) -> T:
-        return await asyncio.get_running_loop().run_in_executor(self._thread, work)
-
-
-class Writer(_Worker):
-    def __init__(self, generator: Generator) -> None:
-        super().__init__()
-        self._generator = generator
-
-    async def write(self, request: Request) -> str:
-        return (await self._run(lambda: self._generator.generate([request])))[0]
-
-
-class Ear(_Worker):
+class Ear:
     """If the listener is absent or fails there is no reading, and mentions still work."""
 
     def __init__(self, listener: "Listener | None") -> None:
-        super().__init__()
         self._listener = listener
+        self._thread = ThreadPoolExecutor(max_workers=1, thread_name_prefix="Ear")
+
+    def close(self) -> None:
+        self._thread.shutdown(wait=False, cancel_futures=True)
 
     async def hear(
         self, message: Message, earlier: Sequence[Message], me: Sequence[Person]
     ) -> Reading | None:
         return await self._ask(lambda ear: ear.hear([message], {message.space: earlier}, me)[0])
+
+    async def recall(
+        self, space: Space, messages: Sequence[Message], me: Sequence[Person]
+    ) -> list[Heard]:
+        return await self._ask(lambda ear: ear.recall(space, messages, me)) or []
 
     async def revise(self, message: Message) -> None:
         await self._ask(lambda ear: ear.revise(message))
@@ -64,7 +51,7 @@ class Ear(_Worker):
         if listener is None:
             return None
         try:
-            return await self._run(lambda: work(listener))
+            return await asyncio.get_running_loop().run_in_executor(self._thread, work, listener)
         except Exception:
             _log.exception("The listener failed.")
             return None

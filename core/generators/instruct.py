@@ -1,0 +1,116 @@
+"""A local chat model, given the addressee's own conversation."""
+
+from collections.abc import Sequence
+from copy import deepcopy
+from typing import Any
+
+import torch
+from jinja2 import TemplateError
+
+from core.errors import ChimeinError
+from core.generators.base import Request, Written
+from core.generators.options import InstructOptions
+from core.networks.continuing import Limits, cache_after, continue_prompts
+from core.networks.device import inference_dtype, pick_device
+from core.networks.pretrained import load_causal, plain_tokens
+from core.networks.quantising import quantise
+from core.prompts.chat import Chat, Prompter, chat_for, temperature_for
+from core.prompts.escaping import defuser
+from core.recent import Recent
+from core.text.sentences import ends_sentence
+
+_PROMPT_TOKENS_ON_CPU, _PROMPT_TOKENS_ON_GPU = 256, 1500
+_OPENINGS_KEPT = 4
+_ENOUGH_SHARE = 0.25
+"""Past this share of `reply_tokens`, a reply stops at the end of its sentence."""
+
+
+class InstructGenerator:
+    def __init__(
+        self, options: InstructOptions, device: str = "auto", dtype: torch.dtype | None = None
+    ) -> None:
+        self._options = options
+        self.device = pick_device(device)
+        on_cpu = self.device.type == "cpu"
+        in_eight_bits = on_cpu and options.quantise and dtype is None
+        precision = "auto" if in_eight_bits else dtype or inference_dtype(self.device)
+        self.model, self.tokenizer = load_causal(options.model, precision)
+        if not self.tokenizer.chat_template:
+            raise ChimeinError(
+                f"{options.model} has no chat template; choose an instruction-tuned model."
+            )
+        if in_eight_bits:
+            quantise(self.model)
+        self.model.to(self.device)
+        self.prompter: Prompter = chat_for
+        self._budget = options.prompt_tokens or (
+            _PROMPT_TOKENS_ON_CPU if on_cpu else _PROMPT_TOKENS_ON_GPU
+        )
+        self._defuse = defuser(self.tokenizer.get_added_vocab())
+        self._openings: Recent[tuple[int, ...], Any] = Recent(_OPENINGS_KEPT)
+        self.limits = Limits(options.reply_tokens, self._end_tokens(), self._is_enough)
+
+    @torch.inference_mode()
+    def generate(self, requests: Sequence[Request]) -> list[Written]:
+        chats = [self.chat(request) for request in requests]
+        prompts = [self.tokens_of(chat) for chat in chats]
+        continuations = continue_prompts(
+            self.model,
+            [torch.tensor(prompt, device=self.device) for prompt in prompts],
+            [request.seed for request in requests],
+            [temperature_for(request, self._options.temperature) for request in requests],
+            self.limits,
+            # In a batch, padding would come between the opening and the rest.
+            self._opening(chats[0], prompts[0]) if len(prompts) == 1 else None,
+        )
+        return [Written(self._text(c.tokens), c.finished) for c in continuations]
+
+    def chat(self, request: Request) -> Chat:
+        return self.prompter(request, self._budget, self._count)
+
+    def tokens_of(self, chat: Chat) -> list[int]:
+        system, first, *rest = ({**turn, "content": self._defuse(turn["content"])} for turn in chat)
+        try:
+            text = self._rendered([system, first, *rest])
+        except TemplateError:  # Some templates have no system role.
+            joined = {**first, "content": f"{system['content']}\n\n{first['content']}"}
+            text = self._rendered([joined, *rest])
+        return list(self.tokenizer.encode(text, add_special_tokens=False))
+
+    def _rendered(self, chat: Chat) -> str:
+        return str(
+            self.tokenizer.apply_chat_template(
+                chat, add_generation_prompt=True, tokenize=False, enable_thinking=False
+            )
+        )
+
+    def _opening(self, chat: Chat, prompt: Sequence[int]) -> Any:
+        """The model's state after the instructions and the persona. It holds no member's text."""
+        one, other = (self.tokens_of([chat[0], {"role": "user", "content": c}]) for c in "a(")
+        length = 0
+        while length < len(prompt) - 1 and prompt[length] == one[length] == other[length]:
+            length += 1
+        if not (opening := tuple(prompt[:length])):
+            return None
+        if (state := self._openings.get(opening)) is None:
+            state = cache_after(self.model, torch.tensor(opening, device=self.device))
+            self._openings.put(opening, state)
+        return deepcopy(state)
+
+    def _count(self, text: str) -> int:
+        return len(plain_tokens(self.tokenizer, self._defuse(text)))
+
+    def _text(self, tokens: Sequence[int]) -> str:
+        return str(self.tokenizer.decode(tokens, skip_special_tokens=True))
+
+    def _is_enough(self, tokens: list[int]) -> bool:
+        if len(tokens) < _ENOUGH_SHARE * self._options.reply_tokens:
+            return False
+        # Only the next token tells a full stop from the dot in "setup.py".
+        before, text = self._text(tokens[:-1]), self._text(tokens)
+        return text[len(before) :][:1].isspace() and ends_sentence(before)
+
+    def _end_tokens(self) -> list[int]:
+        ends = self.model.generation_config.eos_token_id
+        listed = [self.tokenizer.eos_token_id, *(ends if isinstance(ends, list) else [ends])]
+        return [token for token in dict.fromkeys(listed) if token is not None]

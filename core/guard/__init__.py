@@ -1,0 +1,1 @@
+"""The last check on a reply, whichever generator wrote it."""

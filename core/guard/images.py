@@ -1,0 +1,27 @@
+"""Owning up to an image that the bot cannot see. A model that is merely told so will guess."""
+
+import re
+
+from core.generators.base import Request
+from core.text.words import keywords
+
+_ATTACHMENT = re.compile(r"\[attachment: [^\n]*\]")
+_POINTS_AT_IT = re.compile(
+    r"\b(?:image|picture|pic|photo|screenshot|screen ?shot|meme|diagram|attached|look|see)s?\b",
+    re.IGNORECASE,
+)
+_ADMITS = re.compile(
+    r"\b(?:can.?t|cannot|unable to|not able to) (?:see|view|open)\b", re.IGNORECASE
+)
+_ENOUGH_TO_GO_ON = 6
+
+
+def needs_the_image(request: Request) -> bool:
+    """Whether the words alone leave nothing to answer."""
+    asked = _ATTACHMENT.sub("", request.question)
+    enough = _ENOUGH_TO_GO_ON * (2 if _POINTS_AT_IT.search(asked) else 1)
+    return request.has_image and len(keywords(asked)) < enough
+
+
+def admits_blindness(text: str) -> bool:
+    return bool(_ADMITS.search(text))

@@ -1,0 +1,107 @@
+"""Finding whatever a member could follow as a link, and telling which are allowed."""
+
+import re
+import unicodedata
+from collections.abc import Iterable, Iterator
+from functools import cache
+from urllib.parse import unquote
+
+from publicsuffixlist import PublicSuffixList
+
+from core.text.markup import CODE, outside_code
+
+_REST = r"[^\s<>\"`|\])]"
+_WITH_SCHEME = re.compile(
+    rf"(?<![a-z])[a-z]{{2,12}}:(?://|\\\\){_REST}+|\b(?:mailto|tel|javascript|magnet):{_REST}+",
+    re.IGNORECASE,
+)
+_BARE = re.compile(
+    rf"(?<![\w-])(?<!\w/)(?<!\w\.)(?P<host>(?:[\w-]{{1,63}}\.){{1,10}}(?P<ending>[\w-]{{2,24}}|\d))"
+    rf"(?![\w(])(?P<path>(?::\d+)?/{_REST}*)?"
+)
+_DISGUISED_DOT = re.compile(r"\[\.\]|\(\.\)|[\[(]dot[\])]|(?<=[a-z0-9])。(?=[a-z])", re.IGNORECASE)
+_WEB_ENDINGS = {
+    "com",
+    "net",
+    "org",
+    "io",
+    "gg",
+    "ru",
+    "cn",
+    "xyz",
+    "ly",
+    "tk",
+    "me",
+    "co",
+    "uk",
+    "de",
+}
+_RESERVED_ENDINGS = {"example", "invalid"}
+_FILE_ENDINGS = {"py", "sh", "md", "rs", "so", "pl", "pm", "cc", "ac", "am", "in", "mk", "tf", "ps"}
+_FILE_ENDINGS |= {"zip", "mov", "java", "pub", "run", "ko", "ml"}
+_NOT_SITES = {"asp.net", "vb.net", "ado.net", "socket.io"}
+
+
+class AllowList:
+    """An entry is a host, which covers its subdomains, and perhaps a path that links must be in."""
+
+    def __init__(self, entries: Iterable[str] = ()) -> None:
+        self._entries = [_parts(entry.strip().removeprefix("*.")) for entry in entries]
+
+    def allows(self, link: str) -> bool:
+        scheme = re.match(r"(\w+):(?!\d)", link)
+        if scheme and scheme[1].lower() not in ("http", "https"):
+            return False
+        host, path = _parts(link)
+        if re.search(r"[@\\]", host) or re.search(r"/\.\.|\\", path):
+            return False
+        return any(
+            f".{host}".endswith(f".{site}") and f"{path}/".startswith(f"{folder}/")
+            for site, folder in self._entries
+        )
+
+
+def links_in(text: str) -> Iterator[str]:
+    """Bare host names count: Slack makes links of them, and people type them in."""
+    text = unicodedata.normalize("NFKC", _DISGUISED_DOT.sub(".", text))
+    text = "".join(c for c in text if unicodedata.category(c) != "Cf")
+    yield from (link.rstrip(".,;:!?'*_") for link in _WITH_SCHEME.findall(text))
+    text = _WITH_SCHEME.sub(" ", text).replace("\\.", ".")
+    code = [match.span() for match in CODE.finditer(text)]
+    for match in _BARE.finditer(text):
+        if _is_site(match, in_code=any(start <= match.start() < end for start, end in code)):
+            yield match[0].rstrip(".,;:!?'*_")
+
+
+def with_file_names_as_code(text: str) -> str:
+    """A platform would link "setup.py" to whoever has registered it in Paraguay."""
+
+    def as_code(match: re.Match[str]) -> str:
+        before = match.string[: match.start()].rpartition(" ")[2]
+        is_file = match["ending"].lower() in _FILE_ENDINGS and not match["path"]
+        return f"`{match[0]}`" if is_file and not re.search(r"[/=]", before) else match[0]
+
+    return outside_code(text, lambda prose: _BARE.sub(as_code, prose))
+
+
+def _is_site(match: re.Match[str], in_code: bool) -> bool:
+    host, ending = match["host"].lower().strip("_"), match["ending"].lower().strip("_")
+    if re.fullmatch(r"(?:\d+\.){3}\d+", host):
+        return bool(match["path"]) and not re.fullmatch(r"/\d\d?\W*", match["path"])
+    if host in _NOT_SITES and not match["path"]:
+        return False
+    if host.startswith("www.") or ending in _WEB_ENDINGS | _RESERVED_ENDINGS:
+        return True
+    is_registered = _suffixes().publicsuffix(host) is not None
+    # In code, "df.info" and "user.name" are far likelier than the sites of those names.
+    return is_registered and bool(match["path"] or not (in_code or ending in _FILE_ENDINGS))
+
+
+def _parts(link: str) -> tuple[str, str]:
+    host, path = re.split(r"(?=[/?#])|$", re.sub(r"^\w+://", "", link), maxsplit=1)
+    return host.lower().rstrip("."), unquote(re.split(r"[?#]", path)[0]).rstrip("/")
+
+
+@cache
+def _suffixes() -> PublicSuffixList:
+    return PublicSuffixList(accept_unknown=False, only_icann=True)

@@ -1,0 +1,94 @@
+"""Having a causal language model continue a batch of prompts."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from inspect import signature
+from typing import Any
+
+import torch
+from torch import Tensor
+from torch.nn.functional import pad
+
+from core.networks.likelihood import left_padded
+from core.networks.pretrained import CausalModel
+from core.networks.sampling import draw, lots_for
+
+_TOP_P = 0.9
+_COLDEST = 1e-4
+
+
+@dataclass(frozen=True)
+class Limits:
+    most_tokens: int
+    end_tokens: Sequence[int]
+    is_enough: Callable[[list[int]], bool] = lambda tokens: False
+    """Whether a continuation may stop before its last token, though the model would go on."""
+
+
+@dataclass(frozen=True)
+class Continuation:
+    tokens: list[int]
+    finished: bool
+    """It did not run into the length limit."""
+
+
+@torch.inference_mode()
+def continue_prompts(
+    model: CausalModel,
+    prompts: Sequence[Tensor],
+    seeds: Sequence[int],
+    temperatures: Sequence[float],
+    limits: Limits,
+    cache: Any = None,
+) -> list[Continuation]:
+    """A prompt is token ids, [length], or input embeddings, [length, size].
+
+    `cache` holds the start of a single prompt, and is used up.
+    """
+    device, width = prompts[0].device, max(map(len, prompts))
+    are_ids = prompts[0].dim() == 1
+    rows = [pad(p, (width - len(p), 0) if are_ids else (0, 0, width - len(p), 0)) for p in prompts]
+    start = width if are_ids else 0
+    lots = lots_for(seeds, 1, limits.most_tokens).to(device)
+    heat = torch.tensor(temperatures, device=device).clamp(min=_COLDEST)[:, None]
+    finished: dict[int, list[int]] = {}
+
+    def choose(so_far: Tensor, scores: Tensor) -> Tensor:
+        chosen = draw(scores, lots[:, so_far.shape[1] - start, None], heat, _TOP_P)
+        return torch.full_like(scores, -torch.inf).scatter(1, chosen, 0.0)
+
+    def have_ended(so_far: Tensor, scores: Tensor, **unused: Any) -> Tensor:
+        for row, tokens in enumerate(so_far[:, start:].tolist()):
+            if row not in finished and (
+                tokens[-1] in limits.end_tokens or limits.is_enough(tokens)
+            ):
+                finished[row] = tokens[:-1]
+        return torch.tensor([row in finished for row in range(len(rows))], device=device)
+
+    written = model.generate(
+        **{"input_ids" if are_ids else "inputs_embeds": torch.stack(rows)},
+        attention_mask=left_padded([[1] * len(prompt) for prompt in prompts], 0, device),
+        **({} if cache is None else {_cache_name(model): cache}),
+        max_new_tokens=limits.most_tokens,
+        do_sample=False,
+        num_beams=1,
+        use_cache=True,
+        eos_token_id=list(limits.end_tokens),
+        pad_token_id=limits.end_tokens[0],
+        logits_processor=[choose],
+        stopping_criteria=[have_ended],
+    )
+    return [
+        Continuation(finished.get(row, tokens), row in finished)
+        for row, tokens in enumerate(written[:, start:].tolist())
+    ]
+
+
+@torch.inference_mode()
+def cache_after(model: CausalModel, ids: Tensor) -> Any:
+    return model(ids[None], use_cache=True, logits_to_keep=1).get(_cache_name(model))
+
+
+def _cache_name(model: CausalModel) -> str:
+    """transformers renamed it within version 5."""
+    return "cache" if "cache" in signature(model.forward).parameters else "past_key_values"

@@ -1,0 +1,97 @@
+"""Getting a pretrained model's files: from a folder, the cache, or the Hugging Face hub."""
+
+import json
+import logging
+import sys
+from collections.abc import Sequence
+from contextlib import suppress
+from fnmatch import fnmatch
+from pathlib import Path
+from typing import Any
+
+from huggingface_hub import constants, hf_hub_download, snapshot_download
+from huggingface_hub.errors import GatedRepoError, RepositoryNotFoundError
+from tqdm import tqdm
+
+from core.errors import ChimeinError
+
+_log = logging.getLogger(__name__)
+
+_FILES = ("*.json", "*.jinja", "model*.safetensors", "*.model", "merges.txt", "vocab.txt")
+_INDEX = "model.safetensors.index.json"
+_WORTH_SHOWING = 10**7
+
+
+class DownloadError(ChimeinError):
+    """The caller knows what else the user could do, and adds it."""
+
+
+def model_folder(name: str) -> Path:
+    """A model that is already in the cache is used as it is, with no call to the hub."""
+    if (folder := Path(name).expanduser()).is_dir():
+        return folder
+    if name.startswith((".", "~")) or folder.is_absolute() or name.count("/") > 1:
+        raise DownloadError(f"There is no model folder at {name}; check the path.")
+    with suppress(OSError, ValueError):
+        cached = Path(hf_hub_download(name, "config.json", local_files_only=True)).parent
+        if _has_weights(cached):
+            return cached
+    try:
+        return _download(name)
+    except ChimeinError:
+        raise
+    except Exception as error:  # The hub client lets its HTTP library's errors through.
+        raise DownloadError(f"Cannot download {name}: {_cause(error)}.") from error
+
+
+def _has_weights(folder: Path) -> bool:
+    """Weights are fetched last, so a folder that has them all is complete."""
+    if (folder / _INDEX).is_file():
+        shards = json.loads((folder / _INDEX).read_text())["weight_map"].values()
+        return all((folder / shard).is_file() for shard in shards)
+    return (folder / "model.safetensors").is_file()
+
+
+def _download(name: str) -> Path:
+    listed: Sequence[Any] = snapshot_download(
+        name, allow_patterns=list(_FILES), ignore_patterns="*/*", dry_run=True, tqdm_class=_Progress
+    )
+    files = sorted(listed, key=lambda file: file.filename.endswith(".safetensors"))
+    if not any(fnmatch(file.filename, "*.safetensors") for file in files):
+        raise DownloadError(f"{name} has no safetensors weights; choose a model that has.")
+    size = sum(file.file_size for file in files if file.will_download)
+    _log.warning("Downloading %s (%s, once) into %s.", name, _size(size), constants.HF_HUB_CACHE)
+    paths = [hf_hub_download(name, file.filename, tqdm_class=_Progress) for file in files]
+    return Path(paths[-1]).parent
+
+
+def _cause(error: BaseException) -> str:
+    causes = (error, error.__cause__)
+    if any(isinstance(cause, GatedRepoError) for cause in causes):
+        return "it is gated; accept its terms on huggingface.co and set HF_TOKEN"
+    if any(isinstance(cause, RepositoryNotFoundError) for cause in causes):
+        return "the hub has no such model and there is no such folder; check the name"
+    if isinstance(error, OSError) and error.strerror and error.filename:
+        return f"{error.strerror}; mend {constants.HF_HUB_CACHE}, or set HF_HOME to another folder"
+    return "huggingface.co did not serve it; check the name and the network, and try again"
+
+
+def _size(size: float) -> str:
+    return f"{size / 1e9:.1f} GB" if size >= 1e9 else f"{size / 1e6:.0f} MB"
+
+
+class _Progress(tqdm):  # type: ignore[misc]
+    """For large files only: a bar on a terminal, and elsewhere a line at each tenth."""
+
+    def __init__(self, *arguments: Any, **options: Any) -> None:
+        self._whole, self._done = options.get("total") or 0, options.get("initial") or 0
+        options["disable"] = self._whole < _WORTH_SHOWING or not sys.stderr.isatty()
+        options.pop("name", None)
+        super().__init__(*arguments, **options)
+
+    def update(self, n: float | None = 1) -> None:
+        super().update(n)
+        before, self._done = self._done, self._done + (n or 0)
+        in_lines = self.disable and self._whole >= _WORTH_SHOWING
+        if in_lines and 10 * self._done // self._whole > 10 * before // self._whole:
+            _log.warning("Downloaded %s of %s.", _size(self._done), _size(self._whole))

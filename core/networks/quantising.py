@@ -1,0 +1,125 @@
+"""Eight-bit weights for a language model on the CPU, where memory traffic bounds a reply's speed.
+
+Every run of 64 weights has a scale of its own, and the kernel (ONNX Runtime's MatMulNBits) rounds
+activations in the same runs. One scale for a whole tensor, as in torch's dynamic quantisation,
+lets a few outlying activations wipe out the rest.
+"""
+
+import ctypes
+import platform
+from pathlib import Path
+
+import numpy as np
+import onnxruntime
+import torch
+from onnx import TensorProto, helper, numpy_helper
+from safetensors import safe_open
+from torch import Tensor, nn
+
+from core.networks.pretrained import CausalModel
+
+_BLOCK = 64
+_ROWS_AT_ONCE = 1024
+_MOST_THREADS = 4
+"""Each layer has a thread pool of its own, and a model has some two hundred layers."""
+
+
+def quantise(model: CausalModel) -> None:
+    """Give each linear layer eight-bit weights, and make the rest compute in float32."""
+    stored = _StoredWeights(Path(model.name_or_path))
+    embedding = model.get_input_embeddings()
+    modules = dict(model.named_modules())
+    # A tied output layer is stored under the embedding's name.
+    names = {id(module.weight): name for name, module in modules.items() if module is embedding}
+    for name, layer in modules.items():
+        if type(layer) is nn.Linear and layer.in_features % _BLOCK == 0:
+            weight = stored.read(names.get(id(layer.weight), name), layer.weight)
+            model.set_submodule(name, _QuantisedLinear(weight, layer.bias))
+            _return_freed_memory()
+    # The embedding stays as it is on disk: only the rows that are looked up are ever read.
+    embedding.register_forward_hook(lambda module, ids, vectors: vectors.float())
+    for parameter in model.parameters():
+        if parameter is not embedding.weight:
+            parameter.data = parameter.data.float()
+
+
+def _return_freed_memory() -> None:
+    """glibc would keep the gaps that each layer's scratch copies leave, doubling the whole."""
+    if platform.libc_ver()[0] == "glibc":
+        ctypes.CDLL(None).malloc_trim(0)
+
+
+class _StoredWeights:
+    """transformers maps the whole file, and pages once read through that map stay resident.
+    Reading each weight through a map of its own keeps the original model out of memory.
+    """
+
+    def __init__(self, folder: Path) -> None:
+        self._files: dict[str, Path] = {}
+        for path in folder.glob("model*.safetensors"):
+            with safe_open(path, framework="pt") as file:
+                self._files |= dict.fromkeys(file.keys(), path)
+
+    def read(self, layer_name: str, loaded: Tensor) -> Tensor:
+        if path := self._files.get(key := f"{layer_name}.weight"):
+            with safe_open(path, framework="pt") as file:
+                weight: Tensor = file.get_tensor(key)
+            # Some architectures rearrange a weight as they load it.
+            if weight.shape == loaded.shape and weight[1:3].equal(loaded[1:3].to(weight.dtype)):
+                return weight
+        return loaded.detach()
+
+
+class _QuantisedLinear(nn.Module):
+    def __init__(self, weight: Tensor, bias: nn.Parameter | None) -> None:
+        super().__init__()
+        self.bias = bias
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = min(torch.get_num_threads(), _MOST_THREADS)
+        options.enable_cpu_mem_arena = False
+        options.add_session_config_entry("session.force_spinning_stop", "1")
+        onnxruntime.disable_telemetry_events()
+        self._session = onnxruntime.InferenceSession(
+            _graph(weight), options, ["CPUExecutionProvider"]
+        )
+        self._session._model_bytes = None  # Or the wrapper keeps a second copy of the weights.
+
+    def forward(self, inputs: Tensor) -> Tensor:
+        rows = inputs.detach().reshape(-1, inputs.shape[-1]).numpy()
+        (result,) = self._session.run(["y"], {"x": rows})
+        outputs = torch.from_numpy(result).view(*inputs.shape[:-1], -1)
+        return outputs if self.bias is None else outputs + self.bias
+
+
+def _graph(weight: Tensor) -> bytes:
+    outputs, inputs = weight.shape
+    codes = torch.empty(outputs, inputs // _BLOCK, _BLOCK, dtype=torch.uint8)
+    scales = torch.empty(outputs, inputs // _BLOCK, 1)
+    for start in range(0, outputs, _ROWS_AT_ONCE):
+        rows = slice(start, start + _ROWS_AT_ONCE)
+        blocks = weight[rows].to(torch.float32, copy=True).view(-1, inputs // _BLOCK, _BLOCK)
+        scales[rows] = blocks.abs().amax(dim=-1, keepdim=True).clamp(min=1e-12) / 127
+        codes[rows] = blocks.div_(scales[rows]).round_().add_(128)
+    node = helper.make_node(
+        "MatMulNBits",
+        ["x", "codes", "scales"],
+        ["y"],
+        domain="com.microsoft",
+        K=inputs,
+        N=outputs,
+        bits=8,
+        block_size=_BLOCK,
+        accuracy_level=4,
+    )
+    constants = {"codes": codes.numpy(), "scales": np.ravel(scales.numpy())}
+    graph = helper.make_graph(
+        [node],
+        "linear",
+        [helper.make_tensor_value_info("x", TensorProto.FLOAT, ["rows", inputs])],
+        [helper.make_tensor_value_info("y", TensorProto.FLOAT, ["rows", outputs])],
+        [numpy_helper.from_array(values, name) for name, values in constants.items()],
+    )
+    operators = [helper.make_opsetid("", 17), helper.make_opsetid("com.microsoft", 1)]
+    return bytes(
+        helper.make_model(graph, ir_version=9, opset_imports=operators).SerializeToString()
+    )

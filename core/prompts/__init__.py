@@ -1,0 +1,1 @@
+"""The prompt that `instruct` and `endpoint` share."""
