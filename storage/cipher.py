@@ -6,8 +6,9 @@ A sealed value is: a format byte, the key's id (8 bytes), a nonce (12 bytes), th
 import base64
 import binascii
 import hmac
+import json
 import secrets
-from typing import Self
+from typing import Any, Self
 
 from cryptography.exceptions import InvalidTag
 from cryptography.hazmat.primitives.ciphers.aead import AESGCM
@@ -27,6 +28,7 @@ class Cipher:
     def __init__(self, key: bytes) -> None:
         self._aead = AESGCM(key)
         self.key_id = hmac.digest(key, b"chimein key id", "sha256")[:8].hex()
+        self._naming_key = hmac.digest(key, b"chimein fingerprints", "sha256")
         self._header = _FORMAT + bytes.fromhex(self.key_id)
 
     @classmethod
@@ -54,5 +56,15 @@ class Cipher:
             return self._aead.decrypt(body[:_NONCE_BYTES], body[_NONCE_BYTES:], place)
         except (InvalidTag, ValueError) as error:
             raise StorageError(
-                "A stored message is damaged; restore the database from a backup."
+                "A stored value is damaged; restore the database from a backup."
             ) from error
+
+    def seal_json(self, value: Any, *place: str) -> bytes:
+        return self.seal(json.dumps(value).encode(), json.dumps(place).encode())
+
+    def unseal_json(self, sealed: bytes, *place: str) -> Any:
+        return json.loads(self.unseal(sealed, json.dumps(place).encode()))
+
+    def fingerprint(self, name: str) -> str:
+        """A key for a row that does not give away the name it stands for."""
+        return hmac.digest(self._naming_key, name.encode(errors="replace"), "sha256")[:16].hex()

@@ -3,7 +3,7 @@
 from datetime import datetime
 
 from core.conversation.context import Context
-from core.conversation.events import Message, Space
+from core.conversation.events import Message, Server, Space
 from core.recent import Recent
 from storage.messages import MessageRepository
 
@@ -54,6 +54,10 @@ class ContextStore:
     async def purge(self, space: Space) -> None:
         await self._repository.purge(space)
         self._contexts.drop_where(space.holds)
+
+    def let_go(self, server: Server) -> None:
+        """For when rows have been deleted from outside."""
+        self._contexts.drop_where(lambda space: space.home == server)
 
     def _showing(self, message: Message) -> list[Context]:
         """A message shows in its own space, and in the thread that it opens."""

@@ -1,11 +1,12 @@
 """Opening the database: check the key, then migrate, in one transaction."""
 
-from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+import logging
+from collections.abc import AsyncIterator, Callable, Iterable, Sequence
+from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any
+from typing import Any, TypeVar
 
 import sqlalchemy as sa
 from alembic import command
@@ -19,11 +20,45 @@ from storage.errors import StorageError
 from storage.keys import KeySource
 from storage.schema import encryption_keys
 
+_log = logging.getLogger(__name__)
+
+T = TypeVar("T")
+Row = Any
+"""SQLAlchemy's, whose columns a type checker cannot know."""
+
 
 @dataclass(frozen=True)
 class Database:
     engine: AsyncEngine
     cipher: Cipher
+
+    async def run(self, *statements: sa.Executable) -> None:
+        """In one transaction."""
+        async with self.engine.begin() as connection:
+            for statement in statements:
+                await connection.execute(statement)
+
+    async def rows(self, query: sa.Executable) -> Sequence[Row]:
+        async with self.engine.begin() as connection:
+            return (await connection.execute(query)).all()
+
+    async def check_integrity(self) -> None:
+        with suppress(sa.exc.DBAPIError):
+            if (await self.rows(sa.text("PRAGMA quick_check(1)")))[0][0] == "ok":
+                return
+        raise StorageError("The database is damaged; restore it from a backup, or move it aside.")
+
+    @staticmethod
+    def readable(rows: Iterable[Row], unseal: Callable[[Row], T]) -> list[T]:
+        """One damaged row must not silence a channel. It is skipped, and stays for a restore."""
+        found = []
+        for row in rows:
+            try:
+                found.append(unseal(row))
+            except StorageError:
+                where = getattr(row, "message_id", None) or f"in server {row.server}"
+                _log.warning("Stored row %s is damaged and was skipped.", where)
+        return found
 
 
 @asynccontextmanager

@@ -1,6 +1,5 @@
 """A message as a database row, with all that people wrote sealed in one column."""
 
-import json
 from typing import Any
 
 import sqlalchemy as sa
@@ -23,19 +22,20 @@ def to_row(message: Message, cipher: Cipher) -> dict[str, Any]:
         "reply_to_author": message.reply_to_author and _packed(message.reply_to_author),
         "title": message.title,
         "addressees": [_packed(person) for person in message.addressees],
+        "in_private_thread": message.in_private_thread,
     }
     return {
         **key_of(message.space, message.id),
         "thread": message.space.thread,
         "sent_at": message.time,
         "author_id": message.author.id,
-        "body": cipher.seal(json.dumps(body).encode(), _place(message.space, message.id)),
+        "body": cipher.seal_json(body, *key_of(message.space, message.id).values()),
     }
 
 
 def from_row(row: sa.Row[Any], cipher: Cipher) -> Message:
     space = Space(row.platform, row.server, row.channel, row.thread)
-    body = json.loads(cipher.unseal(row.body, _place(space, row.message_id)))
+    body = cipher.unseal_json(row.body, *key_of(space, row.message_id).values())
     return Message(
         space=space,
         id=row.message_id,
@@ -52,12 +52,9 @@ def from_row(row: sa.Row[Any], cipher: Cipher) -> Message:
         reply_to_author=body["reply_to_author"] and Person(*body["reply_to_author"]),
         title=body["title"],
         addressees=tuple(Person(*fields) for fields in body["addressees"]),
+        in_private_thread=body.get("in_private_thread", False),
     )
 
 
 def _packed(person: Person) -> list[Any]:
     return [person.id, person.name, person.is_bot, person.relay]
-
-
-def _place(space: Space, message_id: str) -> bytes:
-    return json.dumps(list(key_of(space, message_id).values())).encode()

@@ -1,27 +1,25 @@
 """The repository of messages."""
 
-import logging
 from datetime import datetime
 from typing import Any
 
 import sqlalchemy as sa
 
-from core.conversation.events import Message, Space
+from core.conversation.events import Message, Server, Space
 from storage.database import Database
-from storage.errors import StorageError
 from storage.message_rows import from_row, to_row
 from storage.schema import (
     MESSAGE_KEY,
     decisions,
     deletions,
     in_channel,
+    in_server,
     in_space,
     is_message,
     key_of,
     messages,
+    open_questions,
 )
-
-_log = logging.getLogger(__name__)
 
 # These run for every message, so they are built once.
 _INSERT = messages.insert()
@@ -37,6 +35,7 @@ class MessageRepository:
     """Callers take turns within a channel. The unique key is the backstop."""
 
     def __init__(self, database: Database) -> None:
+        self._database = database
         self._engine = database.engine
         self._cipher = database.cipher
 
@@ -77,24 +76,20 @@ class MessageRepository:
 
     async def delete(self, space: Space, message_id: str, now: datetime) -> None:
         async with self._engine.begin() as connection:
-            for table in (messages, decisions, deletions):
+            for table in (messages, decisions, open_questions, deletions):
                 await connection.execute(table.delete().where(is_message(table, space, message_id)))
             mark = deletions.insert().values(**key_of(space, message_id), deleted_at=now)
             await connection.execute(mark)
 
     async def purge(self, space: Space) -> None:
         async with self._engine.begin() as connection:
-            for table in (messages, decisions):
+            for table in (messages, decisions, open_questions):
                 await connection.execute(table.delete().where(in_space(table, space)))
 
+    async def by(self, server: Server, author_id: str) -> list[Message]:
+        theirs = in_server(messages, server) & (messages.c.author_id == author_id)
+        return await self._read(sa.select(messages).where(theirs).order_by(messages.c.position))
+
     async def _read(self, query: sa.Select[Any]) -> list[Message]:
-        async with self._engine.begin() as connection:
-            rows = (await connection.execute(query)).all()
-        found = []
-        for row in rows:
-            try:
-                found.append(from_row(row, self._cipher))
-            except StorageError:
-                # One damaged row must not silence its channel. It stays, for a restore.
-                _log.warning("Stored message %s is damaged and was skipped.", row.message_id)
-        return found
+        rows = await self._database.rows(query)
+        return self._database.readable(rows, lambda row: from_row(row, self._cipher))

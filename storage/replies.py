@@ -24,7 +24,7 @@ class ReplyState(StrEnum):
 
 class ReplyRepository:
     def __init__(self, database: Database) -> None:
-        self._engine = database.engine
+        self._database = database
 
     async def claim(self, intent: Intent, state: ReplyState, now: datetime) -> bool:
         """Commit the right to answer the intent's message. False if it was claimed before."""
@@ -38,24 +38,24 @@ class ReplyRepository:
             claimed_at=now,
         )
         try:
-            await self._execute(statement)
+            await self._database.run(statement)
         except sa.exc.IntegrityError:
             return False
         return True
 
     async def mark(self, intent: Intent, state: ReplyState, posted_id: str | None = None) -> None:
         statement = replies.update().where(is_message(replies, intent.space, intent.message.id))
-        await self._execute(statement.values(state=state, posted_id=posted_id))
+        await self._database.run(statement.values(state=state, posted_id=posted_id))
 
     async def release(self, intent: Intent) -> None:
         """Take back a claim under which nothing was sent."""
         row = is_message(replies, intent.space, intent.message.id)
-        await self._execute(replies.delete().where(row))
+        await self._database.run(replies.delete().where(row))
 
     async def hush(self, space: Space, until: datetime) -> None:
         here = in_channel(hushes, space) & (hushes.c.thread == space.thread)
         place = {"platform": space.platform, "server": space.server, "channel": space.channel}
-        await self._execute(
+        await self._database.run(
             hushes.delete().where(here),
             hushes.insert().values(**place, thread=space.thread, until=until),
         )
@@ -76,15 +76,10 @@ class ReplyRepository:
         hush = sa.select(hushes.c.until).where(
             in_channel(hushes, space), hushes.c.thread.in_(["", space.thread]), hushes.c.until > now
         )
-        async with self._engine.begin() as connection:
+        async with self._database.engine.begin() as connection:
             rows = await connection.execute(past)
             return Usage(
                 replies=[PastReply(time, Reason(why), *rest) for time, why, *rest in rows],
                 authors=[(time, author) for time, author in await connection.execute(authors)],
                 hushed=await connection.scalar(hush) is not None,
             )
-
-    async def _execute(self, *statements: sa.Executable) -> None:
-        async with self._engine.begin() as connection:
-            for statement in statements:
-                await connection.execute(statement)

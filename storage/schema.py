@@ -5,7 +5,7 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from core.conversation.events import Space
+from core.conversation.events import Server, Space
 
 
 class Instant(sa.TypeDecorator[datetime]):
@@ -32,6 +32,18 @@ def _message_key(*, primary: bool) -> list[sa.Column[Any]]:
     return [sa.Column(name, sa.Text, nullable=False, primary_key=primary) for name in MESSAGE_KEY]
 
 
+def _keys(*names: str) -> list[sa.Column[Any]]:
+    return [sa.Column(name, sa.Text, primary_key=True) for name in ("platform", "server", *names)]
+
+
+def _texts(*names: str) -> list[sa.Column[Any]]:
+    return [sa.Column(name, sa.Text, nullable=False) for name in names]
+
+
+def _sealed_body() -> sa.Column[bytes]:
+    return sa.Column("body", sa.LargeBinary, nullable=False)
+
+
 encryption_keys = sa.Table(
     "encryption_keys", metadata, sa.Column("key_id", sa.Text, primary_key=True)
 )
@@ -51,6 +63,7 @@ messages = sa.Table(
     sa.UniqueConstraint(*MESSAGE_KEY),
     sa.Index("ix_messages_space", "platform", "server", "channel", "thread", "position"),
     sa.Index("ix_messages_channel", "platform", "server", "channel", "position"),
+    sa.Index("ix_messages_time", "platform", "server", "sent_at"),
 )
 
 # Only the ids of deleted messages, so that a late or repeated delivery cannot bring one back.
@@ -76,7 +89,7 @@ replies = sa.Table(
     sa.Index("ix_replies_time", "platform", "server", "claimed_at"),
 )
 
-# What became of each message, and the listener's scores for it. No text.
+# What became of each message, and the listener's scores for it.
 decisions = sa.Table(
     "decisions",
     metadata,
@@ -87,13 +100,75 @@ decisions = sa.Table(
     sa.Column("reason", sa.Text),
     sa.Column("scores", sa.JSON, nullable=False),
     sa.Column("cause", sa.Text),
+    # Sealed: what the bot would have said, but for shadow.
+    sa.Column("draft", sa.LargeBinary),
 )
 
 hushes = sa.Table(
     "hushes",
     metadata,
-    *(sa.Column(name, sa.Text, primary_key=True) for name in (*MESSAGE_KEY[:3], "thread")),
+    *_keys("channel", "thread"),
     sa.Column("until", Instant, nullable=False),
+)
+
+# Copies of pins, FAQ posts and people's answers. An admin's typed answer has no message id.
+answers = sa.Table(
+    "answers",
+    metadata,
+    sa.Column("number", sa.Integer, primary_key=True),
+    *_texts(*MESSAGE_KEY, "thread", "standing", "author_id", "question_id", "asker_id"),
+    sa.Column("sent_at", Instant, nullable=False),
+    _sealed_body(),
+    sa.Index("ix_answers_message", *MESSAGE_KEY),
+    # Admins approve by number, so a dropped answer's must never go to another.
+    sqlite_autoincrement=True,
+)
+
+open_questions = sa.Table(
+    "open_questions",
+    metadata,
+    *_message_key(primary=True),
+    *_texts("thread"),
+    sa.Column("noted_at", Instant, nullable=False),
+)
+
+documents = sa.Table("documents", metadata, *_keys("fingerprint"), _sealed_body())
+
+folder_vectors = sa.Table(
+    "folder_vectors", metadata, sa.Column("fingerprint", sa.Text, primary_key=True), _sealed_body()
+)
+
+overrides = sa.Table("overrides", metadata, *_keys(), _sealed_body())
+
+members = sa.Table(
+    "members",
+    metadata,
+    *_keys("person_id"),
+    sa.Column("opted_out", sa.Boolean, nullable=False),
+    sa.Column("ignored", sa.Boolean, nullable=False),
+    sa.Column("forgotten_at", Instant),
+)
+
+# Each message that the bot posted, with the one that it was about.
+posts = sa.Table(
+    "posts",
+    metadata,
+    *_message_key(primary=True),
+    *_texts("thread", "answers_id", "addressee_id"),
+    sa.Column("posted_at", Instant, nullable=False),
+)
+
+# What the bot says only once.
+notices = sa.Table("notices", metadata, *_keys("channel", "kind"))
+
+audit = sa.Table(
+    "audit",
+    metadata,
+    sa.Column("number", sa.Integer, primary_key=True),
+    *_texts("platform", "server", "channel", "actor_id"),
+    sa.Column("done_at", Instant, nullable=False),
+    _sealed_body(),
+    sa.Index("ix_audit_server", "platform", "server", "number"),
 )
 
 
@@ -102,13 +177,13 @@ def key_of(space: Space, message_id: str) -> dict[str, str]:
     return dict(zip(MESSAGE_KEY, values, strict=True))
 
 
+def in_server(table: sa.Table, server: Server) -> sa.ColumnElement[bool]:
+    return (table.c.platform == server.platform) & (table.c.server == server.server)
+
+
 def in_channel(table: sa.Table, space: Space) -> sa.ColumnElement[bool]:
     """Rows of the space's channel, threads included."""
-    return sa.and_(
-        table.c.platform == space.platform,
-        table.c.server == space.server,
-        table.c.channel == space.channel,
-    )
+    return in_server(table, space.home) & (table.c.channel == space.channel)
 
 
 def in_space(table: sa.Table, space: Space) -> sa.ColumnElement[bool]:
@@ -119,3 +194,8 @@ def in_space(table: sa.Table, space: Space) -> sa.ColumnElement[bool]:
 
 def is_message(table: sa.Table, space: Space, message_id: str) -> sa.ColumnElement[bool]:
     return in_channel(table, space) & (table.c.message_id == message_id)
+
+
+def same_message(table: sa.Table) -> sa.ColumnElement[bool]:
+    """Joins a table to `messages`."""
+    return sa.and_(*(table.c[name] == messages.c[name] for name in MESSAGE_KEY))

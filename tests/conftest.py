@@ -1,8 +1,10 @@
 import os
+from functools import cache
 
 import pytest
 from hypothesis import HealthCheck, settings
 
+from tests.support.communities import Discord, Slack
 from tests.support.discord_server import DiscordServer
 from tests.support.model_server import ModelServer
 from tests.support.slack_server import SlackServer
@@ -53,3 +55,21 @@ def tiny_base(tmp_path_factory):
     from core.evaluation.random_bases import TINY, write_random_base
 
     return write_random_base(tmp_path_factory.mktemp("tiny-base"), TINY)
+
+
+@pytest.fixture(params=["discord", "slack"])
+async def place(request):
+    """A server or a workspace, which the bot has yet to connect to."""
+    is_discord = request.param == "discord"
+    async with DiscordServer() if is_discord else SlackServer() as server:
+        yield Discord(server) if is_discord else Slack(server)
+
+
+@pytest.fixture(autouse=True, scope="session")
+def models_loaded_once():
+    from core.knowledge import finder
+
+    with pytest.MonkeyPatch.context() as patch:
+        for name in ("CrossEncoder", "SentenceEncoder"):
+            patch.setattr(finder, name, cache(getattr(finder, name)))
+        yield

@@ -4,12 +4,13 @@ from collections.abc import AsyncIterator, Callable
 from itertools import count
 
 from bot.runtime.outlet import Outlet, Reply
+from bot.settings.layers import Channel
 from core.clock import Clock
-from core.conversation.events import Message, Person
+from core.conversation.events import Message, Person, Server, Space
 
 
 class LocalOutlet(Outlet):
-    """Hands each reply, and the message made of it, to `show`."""
+    """Hands each reply, and the message made of it, to `show`. Anything else goes to `tell`."""
 
     def __init__(
         self,
@@ -17,12 +18,15 @@ class LocalOutlet(Outlet):
         clock: Clock,
         show: Callable[[Reply, Message], None],
         *,
+        tell: Callable[[Space, str], None] = lambda space, text: None,
         joins_context: bool = True,
         next_id: Callable[[], str] | None = None,
     ) -> None:
+        self.pinned: list[Message] = []
         self._me = me
         self._clock = clock
         self._show = show
+        self._tell = tell
         self._joins_context = joins_context
         self._next_id = next_id or map("chimein-reply-{}".format, count(1)).__next__
 
@@ -35,3 +39,25 @@ class LocalOutlet(Outlet):
         self._show(reply, message)
         if self._joins_context:
             yield message
+
+    async def announce(self, space: Space, text: str) -> str | None:
+        self._tell(space, text)
+        return None
+
+    async def retract(self, space: Space, message_id: str) -> None:
+        self._tell(space, f"[{message_id}] (retracted)")
+
+    def link_to(self, space: Space, message_id: str) -> str | None:
+        return None
+
+    async def channel(self, space: Space) -> Channel | None:
+        return Channel(space.channel, space.channel, is_private=False)
+
+    async def channels(self, server: Server) -> list[Channel]:
+        return []
+
+    async def pins(self, space: Space) -> list[Message] | None:
+        return [message for message in self.pinned if message.space == space]
+
+    async def history(self, space: Space, limit: int) -> list[Message] | None:
+        return None

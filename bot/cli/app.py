@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from bot.cli import bench, corpus, evaluate, listen, replay, run, train
+from bot.cli import bench, corpus, doctor, evaluate, init, listen, replay, run, train
 from core.errors import ChimeinError
 
 app = typer.Typer(
@@ -18,6 +18,8 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
+app.command()(init.init)
+app.command()(doctor.doctor)
 app.command()(run.run)
 app.command()(run.chat)
 app.command()(replay.replay)

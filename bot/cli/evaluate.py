@@ -2,7 +2,7 @@
 
 import typer
 
-from bot.cli import evaluate_listener, evaluate_networks, evaluate_prompts
+from bot.cli import evaluate_listener, evaluate_networks, evaluate_prompts, evaluate_sources
 
 app = typer.Typer(help="Measure the bot beside simpler rules.", no_args_is_help=True)
 for command in (
@@ -13,5 +13,6 @@ for command in (
     evaluate_prompts.scenes,
     evaluate_prompts.prompts,
     evaluate_prompts.speed,
+    evaluate_sources.sources,
 ):
     app.command()(command)

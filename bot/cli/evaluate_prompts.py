@@ -40,7 +40,7 @@ def scenes(
     from core.evaluation.scores import Table
 
     settings = _settings(config, generator, model)
-    writer, listener = load_generator(settings), load_listener(settings)
+    writer, listener = load_generator(settings.generator, settings), load_listener(settings)
     cases, rows = load_scenes(split), []
     for prompt in (_OURS, _FLAT) if baseline and settings.generator.follows_prompts else (_OURS,):
         if prompt == _FLAT:

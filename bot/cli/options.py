@@ -23,7 +23,16 @@ DataOption = Annotated[
 ]
 SplitOption = Annotated[Split, typer.Option(help="Tune on dev; run test to report.")]
 DeviceOption = Annotated[str, typer.Option(help="auto, cpu, cuda or mps.")]
+DocsOption = Annotated[
+    Path | None,
+    typer.Option(help="A folder of documents to answer from, in place of the configured ones."),
+]
 JsonOption = Annotated[bool, typer.Option("--json", help="Print JSON Lines, for programs.")]
+
+
+def for_everybody(folder: Path | None) -> list[dict[str, Any]] | None:
+    """The `docs` setting that `--docs` stands for. DMs get none."""
+    return [{"folder": folder, "servers": ["*"]}] if folder else None
 
 
 def start_up(config: Path | None, *, quiet: bool, **flags: Any) -> "Settings":

@@ -12,10 +12,12 @@ import typer
 
 from bot.cli.options import (
     ConfigOption,
+    DocsOption,
     GeneratorOption,
     JsonOption,
     ModeOption,
     NameOption,
+    for_everybody,
     start_up,
 )
 from core.policy.decisions import Outcome
@@ -39,6 +41,7 @@ def replay(
     ] = False,
     mode: ModeOption = None,
     generator: GeneratorOption = None,
+    docs: DocsOption = None,
     as_json: JsonOption = False,
     config: ConfigOption = None,
 ) -> None:
@@ -50,7 +53,15 @@ def replay(
     from bot.runtime.services import open_services
     from storage.database import scratch_database
 
-    settings = start_up(config, quiet=True, name=name, mode=mode, generator=generator)
+    settings = start_up(
+        config,
+        quiet=True,
+        name=name,
+        mode=mode,
+        private_mode=mode,
+        generator=generator,
+        docs=for_everybody(docs),
+    )
     events = events_in(file)
     reasons: Counter[str] = Counter()
 
@@ -109,7 +120,7 @@ def _for_programs(reply: "Reply", posted: "Message") -> str:
             "addressee": reply.addressee.name,
             "reason": reply.reason,
             "text": reply.text,
-            "sources": [],
+            "sources": [reply.source.name] if reply.source else [],
         }
     )
 

@@ -5,7 +5,15 @@ from collections.abc import Iterable
 from itertools import chain
 from typing import TYPE_CHECKING
 
-from bot.cli.options import ConfigOption, GeneratorOption, ModeOption, NameOption, start_up
+from bot.cli.options import (
+    ConfigOption,
+    DocsOption,
+    GeneratorOption,
+    ModeOption,
+    NameOption,
+    for_everybody,
+    start_up,
+)
 
 if TYPE_CHECKING:
     from bot.settings import Settings
@@ -14,12 +22,15 @@ _NO_TOKENS = """\
 No Discord or Slack token is set, so the bot runs here instead. To connect it:
   Discord  set DISCORD_TOKEN, from https://discord.com/developers/applications
   Slack    set SLACK_BOT_TOKEN and SLACK_APP_TOKEN, from https://api.slack.com/apps
-They can also go in config.toml. docs/platforms.md has the steps.
+`chimein init` walks you through either.
 """
 
 
 def run(
-    config: ConfigOption = None, mode: ModeOption = None, generator: GeneratorOption = None
+    config: ConfigOption = None,
+    mode: ModeOption = None,
+    generator: GeneratorOption = None,
+    docs: DocsOption = None,
 ) -> None:
     """Connect to Discord and Slack, or try the bot in the terminal."""
     import asyncio
@@ -27,7 +38,9 @@ def run(
     from bot.runtime.logs import configure_logging
     from bot.runtime.serve import configured_platforms, serve
 
-    settings = start_up(config, quiet=True, mode=mode, generator=generator)
+    settings = start_up(
+        config, quiet=True, mode=mode, generator=generator, docs=for_everybody(docs)
+    )
     if platforms := configured_platforms(settings):
         configure_logging(settings.log_level, settings.secrets)
         asyncio.run(serve(settings, platforms))
@@ -41,12 +54,15 @@ def chat(
     name: NameOption = None,
     mode: ModeOption = None,
     generator: GeneratorOption = None,
+    docs: DocsOption = None,
 ) -> None:
     """Talk with the bot in a terminal room, as several people.
 
     Lines may also come from standard input.
     """
-    settings = start_up(config, quiet=True, name=name, mode=mode, generator=generator)
+    settings = start_up(
+        config, quiet=True, name=name, mode=mode, generator=generator, docs=for_everybody(docs)
+    )
     if _on_terminal():
         _open_room(settings, None)
     elif sys.stdin and (first := sys.stdin.readline()):
@@ -69,9 +85,15 @@ def _sample(settings: "Settings") -> list[str]:
 def _open_room(settings: "Settings", script: Iterable[str] | None) -> None:
     import asyncio
 
-    from bot.adapters.terminal.session import chat_at_prompt, chat_from_script
+    from bot.adapters.terminal.session import DEMO_DOCS, chat_at_prompt, chat_from_script
     from bot.runtime.services import open_services
+    from bot.settings.sources import DocsSettings
     from storage.database import scratch_database
+
+    # The room is on no server, so it gets every folder, or else the demo's.
+    folders = settings.docs or [DocsSettings(folder=DEMO_DOCS, servers=["*"])]
+    everywhere = [d.model_copy(update={"servers": ["*"], "channels": []}) for d in folders]
+    settings = settings.model_copy(update={"docs": everywhere})
 
     async def session() -> None:
         async with open_services(settings, scratch_database()) as services:

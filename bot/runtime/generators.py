@@ -1,6 +1,7 @@
 """Making the generator that the settings name. If it cannot be had, no other takes its place."""
 
 from bot.errors import SettingsError
+from bot.runtime.writer import Writer
 from bot.settings import Settings
 from core.errors import ChimeinError
 from core.generators.base import Generator, NoGenerator
@@ -11,12 +12,21 @@ from core.generators.options import (
     IcredOptions,
     InstructOptions,
 )
+from core.guard.guard import Guard
+from core.guard.links import AllowList
 
 _BATCH_ON_GPU = 16
 
 
-def load_generator(settings: Settings) -> Generator:
-    match settings.generator:
+def writer_for(name: GeneratorName, settings: Settings, generator: Generator | None) -> Writer:
+    lanes = settings.endpoint.concurrency if name is GeneratorName.ENDPOINT else 1
+    guard = Guard(AllowList(settings.allowed_links))
+    generator = generator or load_generator(name, settings)
+    return Writer(generator, guard, _batch_size(name, settings), lanes)
+
+
+def load_generator(name: GeneratorName, settings: Settings) -> Generator:
+    match name:
         case GeneratorName.NONE:
             return NoGenerator()
         case GeneratorName.ICRED:
@@ -26,18 +36,16 @@ def load_generator(settings: Settings) -> Generator:
         case GeneratorName.ENDPOINT:
             return _endpoint(settings)
         case _:
-            return _pretrained(settings)
+            return _pretrained(name, settings)
 
 
-def batch_size(settings: Settings) -> int:
+def _batch_size(name: GeneratorName, settings: Settings) -> int:
     """On a CPU, a language model's batch would keep the first asker waiting for the last."""
-    if settings.generator in (GeneratorName.ENDPOINT, GeneratorName.NONE):
+    if name in (GeneratorName.ENDPOINT, GeneratorName.NONE):
         return 1
     from core.networks.device import pick_device
 
-    is_quick = (
-        settings.generator is GeneratorName.ICRED or pick_device(settings.device).type != "cpu"
-    )
+    is_quick = name is GeneratorName.ICRED or pick_device(settings.device).type != "cpu"
     return settings.batch_size or (_BATCH_ON_GPU if is_quick else 1)
 
 
@@ -55,10 +63,10 @@ def _endpoint(settings: Settings) -> Generator:
     return EndpointGenerator(EndpointOptions(**values, api_key=key))
 
 
-def _pretrained(settings: Settings) -> Generator:
+def _pretrained(name: GeneratorName, settings: Settings) -> Generator:
     from core.networks.hub import DownloadError
 
-    is_instruct = settings.generator is GeneratorName.INSTRUCT
+    is_instruct = name is GeneratorName.INSTRUCT
     try:
         if is_instruct:
             from core.generators.instruct import InstructGenerator

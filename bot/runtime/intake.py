@@ -3,12 +3,16 @@
 from dataclasses import replace
 from datetime import timedelta
 
-from bot.runtime.locks import KeyedLocks
+from bot.knowledge.curator import Curator
+from bot.knowledge.unanswered import Unanswered
+from bot.runtime.notices import Notices
 from bot.runtime.outlet import Outlet
+from bot.runtime.places import Places
 from bot.runtime.services import Services
 from core.clock import Clock
-from core.conversation.addressing import address
+from core.conversation.addressing import address, without_address
 from core.conversation.events import (
+    Content,
     Deletion,
     Edit,
     Event,
@@ -17,22 +21,31 @@ from core.conversation.events import (
     Purge,
     Reaction,
     Relabelling,
+    Repinning,
     Space,
     Visibility,
 )
 from core.conversation.roster import Roster
 from core.generators.base import Request
 from core.generators.requests import request_for
+from core.knowledge.answers import Standing
 from core.policy.decisions import Decision, Outcome
 from core.policy.intents import Intent
 from core.policy.policy import Policy
 from core.policy.rules import Mode, Rules
+from core.text.secrets import redacted
+
+_BACKFILL = 50
+_IN_FLIGHT = timedelta(seconds=5)
+"""A message this new may still be on its way as an event, and want a reply."""
 
 
 class Intake:
     def __init__(self, services: Services, outlet: Outlet, policy: Policy, clock: Clock) -> None:
-        self.channel_locks = KeyedLocks()
-        """Whoever holds a channel's lock sees no event half taken in."""
+        self.places = Places(services.rulebook, outlet)
+        self.curator = Curator(services, outlet)
+        self.unanswered = Unanswered(services, outlet, clock)
+        self.notices = Notices(services, outlet)
         self._services = services
         self._contexts = services.contexts
         self._outlet = outlet
@@ -40,39 +53,73 @@ class Intake:
         self._clock = clock
 
     async def receive(self, event: Event) -> None:
-        async with self.channel_locks[event.space.parent]:
-            decisions = await self._take(event, self._services.settings.rules_for(event.space))
+        async with self._services.channel_locks[event.space.parent]:
+            decisions = await self._take(event)
             await self._services.decisions.record(decisions, self._clock.now())
 
-    async def request_for(self, intent: Intent) -> Request:
-        """The room as it now stands, for the generator. The caller holds the channel's lock."""
-        space, settings = intent.space, self._services.settings
-        context, heard = await self._contexts.context(space), []
-        if intent.message.visibility is not Visibility.DM:
-            heard = await self._services.ear.recall(space, context.messages, self._aliases(space))
-        persona = settings.rules_for(space).persona
-        return request_for(intent.fragments, context, self._outlet.me, heard, persona)
+    async def backfill(self, space: Space) -> int:
+        """Store a channel's recent history as context. The policy never sees it."""
+        async with self._services.channel_locks[space.parent]:
+            now, rules = self._clock.now(), await self.places.rules_at(space)
+            if rules.mode is Mode.OFF:
+                return 0
+            found = await self._outlet.history(space, _BACKFILL) or []
+            recent = [
+                m for m in found if _IN_FLIGHT < now - m.time < timedelta(rules.retention_days)
+            ]
+            added = 0
+            for message in await self._services.admitted(recent):
+                added += await self._contexts.add(await self._addressed(message))
+            await self._services.ear.forget_space(space)
+            return added
 
-    async def _take(self, event: Event, rules: Rules) -> list[Decision]:
-        is_on = rules.mode is not Mode.OFF
+    async def reset(self, space: Space) -> None:
+        """Forget what was said in a thread, or in a channel and its threads."""
+        async with self._services.channel_locks[space.parent]:
+            await self._forget(space)
+
+    async def request_for(self, intent: Intent, rules: Rules) -> Request:
+        """The room as it now stands, for the generator. The caller holds the channel's lock."""
+        space = intent.space
+        context, heard = await self._contexts.context(space), []
+        wants_links = rules.mode.listens or rules.generator.follows_prompts
+        if wants_links and intent.message.visibility is not Visibility.DM:
+            heard = await self._services.ear.recall(space, context.messages, self._aliases(space))
+        return request_for(intent.fragments, context, self._outlet.me, heard, rules.persona)
+
+    async def _take(self, event: Event) -> list[Decision]:
         match event:
-            case Message() if is_on:
-                return await self._on_message(event, rules)
+            case Message():
+                return await self._on_message(event)
             case Edit():
-                return await self._on_edit(event, is_on)
-            case Deletion() if is_on or await self._contexts.find(event.space, event.id):
+                return await self._on_edit(replace(event, content=redacted(event.content)))
+            case Deletion():
                 return await self._delete(event)
             case Reaction():
+                await self.curator.on_reaction(event, await self.places.rules_at(event.space))
                 return self._policy.react(event)
             case Relabelling():
                 return self._policy.relabel(event)
+            case Repinning():
+                self.curator.doubt(event.space, Standing.PINNED)
             case Purge():
-                self._policy.forget_space(event.space)
-                await self._contexts.purge(event.space)
-                await self._services.ear.forget_space(event.space)
+                await self._forget(event.space)
+                await self._services.library.answers.drop_space(event.space)
         return []
 
-    async def _on_message(self, message: Message, rules: Rules) -> list[Decision]:
+    async def _on_message(self, said: Message) -> list[Decision]:
+        layered = await self.places.layered(said.space, said.visibility)
+        rules = layered.rules
+        if rules.mode is Mode.OFF:
+            if layered.is_off_for_privacy and not rules.is_muted(self._clock.now()):
+                await self.notices.on_private(address(said, [Roster(self._aliases(said.space))]))
+            return []
+        if not (kept := await self._services.admitted([said])):
+            # Only that they replied, and to what, is looked at.
+            bare = replace(said, content=Content(""), title="")
+            await self.unanswered.notice(bare, None)
+            return self._policy.stand_back(bare, None, rules)
+        (message,) = kept
         if message.reply_to and not message.reply_to_author:
             target = await self._contexts.find(message.space, message.reply_to)
             message = replace(message, reply_to_author=target.author if target else None)
@@ -88,28 +135,45 @@ class Intake:
         if decisions[-1].outcome is Outcome.ASKED_FOR_QUIET:
             until = now + timedelta(minutes=rules.hush_minutes)
             await self._services.replies.hush(message.space, until)
+        await self.curator.on_message(message, earlier, rules)
+        await self.unanswered.notice(message, reading)
         return decisions
 
-    async def _on_edit(self, edit: Edit, is_on: bool) -> list[Decision]:
+    async def _on_edit(self, edit: Edit) -> list[Decision]:
         before = await self._contexts.find(edit.space, edit.id)
-        if before is None or before.content == edit.content:
+        if before and before.content == edit.content:
             return []
-        if not is_on:  # The new text may not be stored, and its author has withdrawn the old.
+        if before is None:  # A pin or an approved answer may be older than anything stored.
+            await self.curator.on_edit(edit.space, edit.id, edit.content.text)
+            return []
+        rules = await self.places.rules(before.space, before.visibility)
+        if rules.mode is Mode.OFF or not await self._services.members.may_keep(before):
+            # The new text may not be stored, and its author has withdrawn the old.
             return await self._delete(edit)
         message = await self._addressed(replace(before, content=edit.content))
         if not await self._contexts.revise(message, edit.time):
             return []
         await self._services.ear.revise(message)
+        if message.text != before.text:
+            await self.curator.on_edit(edit.space, edit.id, without_address(message))
         return self._policy.revise(message)
 
     async def _delete(self, event: Edit | Deletion) -> list[Decision]:
+        await self.curator.on_edit(event.space, event.id, None)
         # Slack does not say which thread a deleted message was in.
         message = await self._contexts.find(event.space, event.id)
+        if message is None and (await self.places.rules_at(event.space)).mode is Mode.OFF:
+            return []
         space = message.space if message else event.space
         decisions = self._policy.forget(space, event.id)
         await self._contexts.delete(space, event.id, self._clock.now())
         await self._services.ear.forget(space, event.id)
         return decisions
+
+    async def _forget(self, space: Space) -> None:
+        self._policy.forget_space(space)
+        await self._contexts.purge(space)
+        await self._services.ear.forget_space(space)
 
     async def _addressed(self, message: Message) -> Message:
         """The bot's names come first, so that nobody diverts its mentions by taking one."""

@@ -22,8 +22,8 @@ class LiveDriver:
 
     def __init__(self, services: Services, outlet: Outlet) -> None:
         self._clock = SystemClock()
-        self._pipeline = Pipeline(services, outlet, self._clock)
-        self._agenda = self._pipeline.agenda
+        self.pipeline = Pipeline(services, outlet, self._clock)
+        self._agenda = self.pipeline.agenda
         self._changed = asyncio.Event()
         self._answers: dict[Intent, asyncio.Task[None]] = {}
 
@@ -33,11 +33,11 @@ class LiveDriver:
         The libraries give each event a task of its own, and one that has to look something up
         could be overtaken: by the next event, or by a reply that it should have stopped.
         """
-        return self._pipeline.arrivals[str(channel_id)]
+        return self.pipeline.arrivals[str(channel_id)]
 
     async def receive(self, event: Event) -> None:
         try:
-            await self._pipeline.receive(event)
+            await self.pipeline.receive(event)
         except Exception:
             _log.exception("Could not take in an event in channel %s.", event.space.channel)
         self._changed.set()
@@ -84,9 +84,9 @@ class LiveDriver:
 
     async def _answer(self, intent: Intent) -> None:
         try:
-            await self._pipeline.catch_up(intent.space)
+            await self.pipeline.catch_up(intent.space)
             if self._agenda.take(intent, self._clock.now()):
-                await self._pipeline.answer(intent)
+                await self.pipeline.answer(intent)
         except Exception:
             _log.exception("Could not answer message %s.", intent.message.id)
         finally:

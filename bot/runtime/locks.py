@@ -13,3 +13,9 @@ class KeyedLocks:
 
     def __getitem__(self, key: Hashable) -> asyncio.Lock:
         return self._locks.setdefault(key, asyncio.Lock())
+
+    async def settle(self) -> None:
+        """Wait for whoever holds or awaits any of the locks now."""
+        for lock in list(self._locks.values()):
+            async with lock:
+                pass

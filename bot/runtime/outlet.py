@@ -5,7 +5,9 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Protocol
 
-from core.conversation.events import Content, Message, Person, Space
+from bot.settings.layers import Channel
+from core.conversation.events import Content, Message, Person, Server, Space
+from core.knowledge.passages import Passage
 from core.policy.decisions import Reason
 
 
@@ -15,6 +17,7 @@ class Reply:
     reason: Reason
     text: str
     """Markdown. It must ping nobody, whatever it holds; only the addressee may be notified."""
+    source: Passage | None = None
 
     @property
     def addressee(self) -> Person:
@@ -31,10 +34,13 @@ class Reply:
             visibility=self.to.visibility,
             reply_to=self.to.id,
             reply_to_author=self.addressee,
+            in_private_thread=self.to.in_private_thread,
         )
 
 
 class Outlet(Protocol):
+    """Nothing here may reach a channel that is not on the server which its space names."""
+
     @property
     def me(self) -> Person: ...
 
@@ -48,3 +54,23 @@ class Outlet(Protocol):
 
     def post(self, reply: Reply) -> AsyncIterator[Message]:
         """Post the reply, yielding each message made. Raises `DeliveryError`."""
+
+    async def announce(self, space: Space, text: str) -> str | None:
+        """Post a short text that pings nobody, and return its id. Raises `DeliveryError`."""
+
+    async def retract(self, space: Space, message_id: str) -> None:
+        """Delete one of the bot's own messages, if it is still there. Raises `DeliveryError`."""
+
+    def link_to(self, space: Space, message_id: str) -> str | None: ...
+
+    async def channel(self, space: Space) -> Channel | None:
+        """The space's channel, or None if the platform will not say."""
+
+    async def channels(self, server: Server) -> list[Channel]:
+        """Those that the bot can hear."""
+
+    async def pins(self, space: Space) -> list[Message] | None:
+        """None if the platform will not say."""
+
+    async def history(self, space: Space, limit: int) -> list[Message] | None:
+        """The latest, oldest first; of a forum, each post's opening message. None as for pins."""

@@ -8,9 +8,11 @@ from collections.abc import Awaitable, Callable, Iterator
 from contextlib import contextmanager
 
 from bot.errors import PlatformError, SettingsError
+from bot.runtime.erasing import sweep_for_ever
 from bot.runtime.services import Services, live_database, open_services
 from bot.settings import Settings
 from bot.settings.model import SlackSettings
+from core.clock import SystemClock
 
 _log = logging.getLogger(__name__)
 
@@ -21,7 +23,7 @@ Platform = Callable[[Services, asyncio.Event], Awaitable[None]]
 
 
 def configured_platforms(settings: Settings) -> list[Platform]:
-    _check_slack(settings.slack)
+    check_slack_tokens(settings.slack)
     for key in settings.channels:
         if not _CHANNEL_ID.fullmatch(key):
             _log.warning("[channels.%s] matches no channel; use the id, not the name.", key)
@@ -37,7 +39,7 @@ def configured_platforms(settings: Settings) -> list[Platform]:
     return platforms
 
 
-def _check_slack(slack: SlackSettings) -> None:
+def check_slack_tokens(slack: SlackSettings) -> None:
     can_receive = slack.app_token or slack.signing_secret
     if slack.bot_token and not can_receive:
         raise SettingsError(
@@ -55,19 +57,30 @@ async def serve(settings: Settings, platforms: list[Platform]) -> None:
     """One platform's failure is logged while another runs. The last one's is raised."""
     with stop_signal() as stop:
         async with open_services(settings, live_database(settings)) as services:
-            running = {asyncio.ensure_future(platform(services, stop)) for platform in platforms}
-            while running:
-                ended, running = await asyncio.wait(running, return_when=asyncio.FIRST_COMPLETED)
-                errors = [error for task in ended if (error := task.exception())]
-                last = errors.pop() if errors and not running else None
-                for error in errors:
-                    if isinstance(error, PlatformError):
-                        _log.error("%s", error)
-                    else:
-                        _log.error("A platform stopped unexpectedly.", exc_info=error)
-                if last:
-                    raise last
+            sweeper = asyncio.create_task(sweep_for_ever(services, SystemClock()))
+            try:
+                await _run_platforms(services, platforms, stop)
+            finally:
+                sweeper.cancel()
+                await asyncio.gather(sweeper, return_exceptions=True)
     _log.info("Stopped.")
+
+
+async def _run_platforms(
+    services: Services, platforms: list[Platform], stop: asyncio.Event
+) -> None:
+    running = {asyncio.ensure_future(platform(services, stop)) for platform in platforms}
+    while running:
+        ended, running = await asyncio.wait(running, return_when=asyncio.FIRST_COMPLETED)
+        errors = [error for task in ended if (error := task.exception())]
+        last = errors.pop() if errors and not running else None
+        for error in errors:
+            if isinstance(error, PlatformError):
+                _log.error("%s", error)
+            else:
+                _log.error("A platform stopped unexpectedly.", exc_info=error)
+        if last:
+            raise last
 
 
 @contextmanager

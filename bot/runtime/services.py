@@ -2,24 +2,41 @@
 
 import signal
 import threading
-from collections.abc import AsyncIterator, Iterator
-from contextlib import AbstractAsyncContextManager, asynccontextmanager, closing, contextmanager
-from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from collections.abc import AsyncIterator, Iterable, Iterator, Mapping
+from contextlib import (
+    AbstractAsyncContextManager,
+    ExitStack,
+    asynccontextmanager,
+    closing,
+    contextmanager,
+)
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING, Any
+from weakref import WeakSet
 
+from bot.knowledge.library import Library
 from bot.runtime.ear import Ear
-from bot.runtime.generators import batch_size, load_generator
+from bot.runtime.generators import writer_for
+from bot.runtime.locks import KeyedLocks
+from bot.runtime.rulebook import Rulebook
 from bot.runtime.writer import Writer
 from bot.settings import Settings
+from core.conversation.events import Message
 from core.generators.base import Generator
 from core.generators.options import GeneratorName
-from core.guard.guard import Guard
-from core.guard.links import AllowList
+from core.policy.policy import Policy
+from core.text.secrets import redacted, without_secrets
+from storage.audit import AuditRepository
 from storage.contexts import ContextStore
 from storage.database import Database, open_database
 from storage.decisions import DecisionRepository
+from storage.erasure import Erasure
 from storage.keys import KeySource
+from storage.members import MemberRepository
 from storage.messages import MessageRepository
+from storage.open_questions import OpenQuestionRepository
+from storage.overrides import OverrideRepository
+from storage.posts import PostRepository
 from storage.replies import ReplyRepository
 
 if TYPE_CHECKING:
@@ -29,19 +46,40 @@ if TYPE_CHECKING:
 @dataclass(frozen=True)
 class Services:
     settings: Settings
+    rulebook: Rulebook
+    ear: Ear
+    writers: Mapping[GeneratorName, Writer]
+    library: Library
     contexts: ContextStore
+    messages: MessageRepository
     replies: ReplyRepository
     decisions: DecisionRepository
-    ear: Ear
-    writer: Writer
+    posts: PostRepository
+    open_questions: OpenQuestionRepository
+    members: MemberRepository
+    audit: AuditRepository
+    erasure: Erasure
+    channel_locks: KeyedLocks = field(default_factory=KeyedLocks)
+    """Whoever holds a channel's lock sees no event half taken in."""
+    policies: WeakSet[Policy] = field(default_factory=WeakSet)
+    """One for each connection."""
+
+    async def admitted(self, messages: Iterable[Message]) -> list[Message]:
+        """Those that may be kept, less their secrets. Every message passes here first."""
+        return [
+            replace(m, content=redacted(m.content), title=without_secrets(m.title))
+            for m in messages
+            if await self.members.may_keep(m)
+        ]
+
+
+def key_source(settings: Settings) -> KeySource:
+    given = settings.key.get_secret_value() if settings.key else None
+    return KeySource(settings.key_file or settings.data_dir / "chimein.key", given)
 
 
 def live_database(settings: Settings) -> AbstractAsyncContextManager[Database]:
-    key = KeySource(
-        settings.key_file or settings.data_dir / "chimein.key",
-        settings.key.get_secret_value() if settings.key else None,
-    )
-    return open_database(settings.data_dir / "chimein.db", key)
+    return open_database(settings.data_dir / "chimein.db", key_source(settings))
 
 
 @asynccontextmanager
@@ -53,20 +91,34 @@ async def open_services(
 ) -> AsyncIterator[Services]:
     """The networks that are not passed in are loaded as the settings say."""
     async with database as opened:
-        with _interruptible():
-            writer = _writer(settings, generator or load_generator(settings))
-            if listener is None and settings.needs_listener:
-                listener = load_listener(settings)
-        limits, decisions = settings.context, DecisionRepository(opened)
-        await decisions.give_up_waiting()
-        with closing(Ear(listener)) as ear, closing(writer):
+        with ExitStack() as stack:
+            with _interruptible():
+                library = stack.enter_context(closing(Library(settings, opened)))
+                writers = {
+                    name: stack.enter_context(closing(writer_for(name, settings, generator)))
+                    for name in settings.generators
+                }
+                if listener is None and settings.needs_listener:
+                    listener = load_listener(settings)
+                await library.open()
+            ear = stack.enter_context(closing(Ear(listener, lambda: load_listener(settings))))
+            messages, decisions = MessageRepository(opened), DecisionRepository(opened)
+            await decisions.give_up_waiting()
             yield Services(
                 settings,
-                ContextStore(MessageRepository(opened), limits.messages, limits.spaces),
+                Rulebook(settings, OverrideRepository(opened)),
+                ear,
+                writers,
+                library,
+                ContextStore(messages, settings.context.messages, settings.context.spaces),
+                messages,
                 ReplyRepository(opened),
                 decisions,
-                ear,
-                writer,
+                PostRepository(opened),
+                OpenQuestionRepository(opened),
+                MemberRepository(opened),
+                AuditRepository(opened),
+                Erasure(opened),
             )
 
 
@@ -77,17 +129,15 @@ def load_listener(settings: Settings) -> "Listener":
     return Listener.load(files.weights, files.encoder, settings.context.spaces)
 
 
-def _writer(settings: Settings, generator: Generator) -> Writer:
-    lanes = settings.endpoint.concurrency if settings.generator is GeneratorName.ENDPOINT else 1
-    return Writer(generator, Guard(AllowList(settings.allowed_links)), batch_size(settings), lanes)
-
-
 @contextmanager
 def _interruptible() -> Iterator[None]:
     """The loop's signal handlers wait for an `await`, and a download may hold it for minutes."""
-    usual = {signal.SIGINT: signal.default_int_handler, signal.SIGTERM: signal.SIG_DFL}
+    usual: dict[int, Any] = {
+        signal.SIGINT: signal.default_int_handler,
+        signal.SIGTERM: signal.SIG_DFL,
+    }
     is_main = threading.current_thread() is threading.main_thread()
-    before = {n: signal.signal(n, handler) for n, handler in usual.items() if is_main}  # type: ignore[arg-type]
+    before = {n: signal.signal(n, handler) for n, handler in usual.items() if is_main}
     try:
         yield
     finally:

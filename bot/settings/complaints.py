@@ -7,7 +7,8 @@ from typing import Any
 from pydantic import BaseModel, ValidationError
 
 from bot.errors import SettingsError
-from bot.settings.model import ENV_PREFIX, RuleSettings, Settings
+from bot.settings.model import ENV_PREFIX, ChannelSettings, Settings
+from bot.settings.sources import DocsSettings
 
 
 def setting_names() -> list[str]:
@@ -31,6 +32,10 @@ def complaint(error: ValidationError, layers: Mapping[str, Mapping[str, Any]]) -
     if problem["type"] == "value_error":
         cause = problem["msg"].removeprefix("Value error, ")
         return f"'{name}' in {origin}: {cause}."
+    if problem["type"] == "missing":
+        return f"'{name}' is missing in {origin}; add it."
+    if place == ["docs"]:
+        return f"'docs' in {origin} should be a list of sections; begin each with [[docs]]."
     if problem["type"] in ("model_type", "dict_type"):
         return f"'{name}' in {origin} should be a section; write it as [{name}], with keys below."
     return f"'{name}' in {origin} {problem['msg'].removeprefix('Input ')}; change it there."
@@ -62,7 +67,9 @@ def _has(layer: Any, place: Sequence[str]) -> bool:
 def _suggestion(place: Sequence[str]) -> str:
     known = [*setting_names(), *Settings.model_fields]
     if place[0] == "channels":
-        known = [f"channels.{place[1]}.{name}" for name in RuleSettings.model_fields]
+        known = [f"channels.{place[1]}.{name}" for name in ChannelSettings.model_fields]
+    if place[0] == "docs":
+        known = [f"docs.{place[1]}.{name}" for name in DocsSettings.model_fields]
     # In TOML a key belongs to the last section above it, so a right key often lands in a wrong one.
     if moved := [name for name in known if name.rpartition(".")[2] == place[-1]]:
         section = moved[0].rpartition(".")[0]

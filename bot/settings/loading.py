@@ -32,12 +32,17 @@ _PATHS = (
     ("listener", "weights"),
     ("listener", "encoder"),
 )
-_HUB_NAMES_OR_PATHS = (("instruct", "model"), ("icred_lm", "base"))
+_HUB_NAMES_OR_PATHS = (
+    ("instruct", "model"),
+    ("icred_lm", "base"),
+    ("sources", "reranker"),
+    ("sources", "checker"),
+)
 
 
 def load_settings(path: Path | None = None, **flags: Any) -> Settings:
     """Flags that are not None win over the environment, which wins over the file."""
-    path = path or _find_file()
+    path = path or find_file()
     layers = {
         str(path): _read_file(path) if path else {},
         "the environment": _read_environment(),
@@ -50,7 +55,7 @@ def load_settings(path: Path | None = None, **flags: Any) -> Settings:
         raise SettingsError(complaint(error, layers)) from None
 
 
-def _find_file() -> Path | None:
+def find_file() -> Path | None:
     if named := os.environ.get("CHIMEIN_CONFIG"):
         return Path(named)
     usual = (Path("config.toml"), user_config_path("chimein", appauthor=False) / "config.toml")
@@ -74,6 +79,9 @@ def _read_file(path: Path) -> Layer:
             meant = path.absolute().parent / Path(table[key]).expanduser()
             if (*sections, key) in _PATHS or (table[key] and meant.is_dir()):
                 table[key] = str(meant)
+    for docs in layer["docs"] if isinstance(layer.get("docs"), list) else ():
+        if isinstance(docs, dict) and isinstance(docs.get("folder"), str):
+            docs["folder"] = path.absolute().parent / Path(docs["folder"]).expanduser()
     return layer
 
 

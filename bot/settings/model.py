@@ -1,69 +1,34 @@
 """Every setting and its default. `config.example.toml` explains them."""
 
-import re
-from dataclasses import fields
 from functools import cached_property
-from pathlib import Path
 from typing import Annotated, Literal
 
 from platformdirs import user_data_path
 from pydantic import (
     AfterValidator,
-    BaseModel,
-    BeforeValidator,
-    ConfigDict,
     Field,
     PlainValidator,
-    SecretStr,
 )
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
+from bot.settings.fields import Secret, Section, UserPath, site
+from bot.settings.generators import (
+    EndpointSettings,
+    IcredLmSettings,
+    IcredSettings,
+    InstructSettings,
+)
 from bot.settings.quiet_hours import parse_quiet_hours
-from core.conversation.events import Space
+from bot.settings.sources import DocsSettings, SourceSettings
 from core.generators.options import (
-    Decoding,
-    EndpointOptions,
     GeneratorName,
-    IcredLmOptions,
-    IcredOptions,
-    InstructOptions,
 )
 from core.policy.rules import Mode, QuietHours, Rules
 
 ENV_PREFIX = "CHIMEIN_"
 _A_DAY = 24 * 3600
-_LEAST_PROMPT = 200
 
-
-def _trimmed(value: object) -> object:
-    """Pasted secrets often bring a space or a newline. A blank one is an unset one."""
-    return value.strip() or None if isinstance(value, str) else value
-
-
-def _web_address(url: str) -> str:
-    if url and not re.fullmatch(r"https?://[\w.\-\[\]:]+(?:/[^\s?#]*)?", url.strip()):
-        raise ValueError('it is not a plain web address; write it like "http://127.0.0.1:8000/v1"')
-    return url.strip()
-
-
-def _fits_a_header(key: SecretStr | None) -> SecretStr | None:
-    if key and not re.fullmatch("[!-~]+", key.get_secret_value()):
-        raise ValueError("it holds a space or a character outside ASCII; copy the key again")
-    return key
-
-
-def _site(entry: str) -> str:
-    if not re.fullmatch(r"(?:https?://)?(?:\*\.)?[\w.-]+(?::\d+)?(?:/[^\s*]*)?", entry.strip()):
-        raise ValueError('it is not a site; write it like "example.org" or "github.com/acme"')
-    return entry.strip()
-
-
-Secret = Annotated[SecretStr | None, BeforeValidator(_trimmed)]
-UserPath = Annotated[Path, AfterValidator(Path.expanduser)]
-
-
-class Section(BaseModel):
-    model_config = ConfigDict(extra="forbid", coerce_numbers_to_str=True, allow_inf_nan=False)
+RetentionDays = Annotated[int, Field(ge=1, le=3650)]
 
 
 class RuleSettings(Section):
@@ -71,6 +36,8 @@ class RuleSettings(Section):
 
     mode: Mode = Rules.mode
     shadow: bool = Rules.shadow
+    generator: GeneratorName = Rules.generator
+    staff_channel: str = Rules.staff_channel
     persona: str = Field(default=Rules.persona, max_length=2000)
     chattiness: float = Field(default=Rules.chattiness, ge=0, le=1)
     burst_seconds: float = Field(default=Rules.burst_seconds, ge=0, le=60)
@@ -85,6 +52,10 @@ class RuleSettings(Section):
     relay_replies_per_hour: int = Field(default=Rules.relay_replies_per_hour, ge=0)
 
 
+class ChannelSettings(RuleSettings):
+    faq: bool = Rules.faq
+
+
 class ContextSettings(Section):
     messages: int = Field(default=100, ge=10, le=1000)
     spaces: int = Field(default=2000, ge=1)
@@ -95,43 +66,9 @@ class ListenerSettings(Section):
     encoder: UserPath | None = None
 
 
-class IcredSettings(Section):
-    weights: UserPath | None = IcredOptions.weights
-    decoding: Decoding = IcredOptions.decoding
-    drafts: int = Field(default=IcredOptions.drafts, ge=1, le=64)
-    temperature: float = Field(default=IcredOptions.temperature, gt=0, le=2)
-    top_p: float = Field(default=IcredOptions.top_p, gt=0, le=1)
-
-
-class IcredLmSettings(Section):
-    weights: UserPath | None = IcredLmOptions.weights
-    base: str | None = IcredLmOptions.base
-    drafts: int = Field(default=IcredLmOptions.drafts, ge=1, le=64)
-    temperature: float = Field(default=IcredLmOptions.temperature, gt=0, le=2)
-
-
-class InstructSettings(Section):
-    model: str = Field(default=InstructOptions.model, pattern=r"\S")
-    quantise: bool = InstructOptions.quantise
-    prompt_tokens: int | None = Field(default=InstructOptions.prompt_tokens, ge=_LEAST_PROMPT)
-    reply_tokens: int = Field(default=InstructOptions.reply_tokens, ge=16, le=4096)
-    temperature: float = Field(default=InstructOptions.temperature, ge=0, le=2)
-
-
-class EndpointSettings(Section):
-    url: Annotated[str, AfterValidator(_web_address)] = EndpointOptions.url
-    model: str = EndpointOptions.model
-    api_key: Annotated[Secret, AfterValidator(_fits_a_header)] = None
-    prompt_tokens: int = Field(default=EndpointOptions.prompt_tokens, ge=_LEAST_PROMPT)
-    reply_tokens: int = Field(default=EndpointOptions.reply_tokens, ge=16)
-    temperature: float = Field(default=EndpointOptions.temperature, ge=0, le=2)
-    timeout_seconds: float = Field(default=EndpointOptions.timeout_seconds, gt=0, le=600)
-    retries: int = Field(default=EndpointOptions.retries, ge=0, le=10)
-    concurrency: int = Field(default=4, ge=1, le=256)
-
-
 class DiscordSettings(Section):
     token: Secret = None
+    admin_roles: list[str] = []
     relays: list[str] = []
     api_url: str | None = None
     gateway_url: str | None = None
@@ -141,6 +78,7 @@ class SlackSettings(Section):
     bot_token: Secret = None
     app_token: Secret = None
     signing_secret: Secret = None
+    admins: list[str] = []
     host: str = "127.0.0.1"
     port: int = Field(default=3000, ge=1, le=65535)
     relays: list[str] = []
@@ -153,11 +91,13 @@ class Settings(BaseSettings, RuleSettings):
     )
 
     name: str = Field(default="chime", pattern=r"\S", max_length=80)
-    generator: GeneratorName = GeneratorName.INSTRUCT
-    allowed_links: list[Annotated[str, AfterValidator(_site)]] = []
+    private_mode: Mode = Mode.OFF
+    other_generators: list[GeneratorName] = []
+    allowed_links: list[Annotated[str, AfterValidator(site)]] = []
     device: Literal["auto", "cpu", "cuda", "mps"] = "auto"
     batch_size: int | None = Field(default=None, ge=1, le=256)
     data_dir: UserPath = Field(default_factory=lambda: user_data_path("chimein", appauthor=False))
+    retention_days: RetentionDays = Rules.retention_days
     key: Secret = None
     key_file: UserPath | None = None
     log_level: Literal["debug", "info", "warning", "error"] = "info"
@@ -169,18 +109,25 @@ class Settings(BaseSettings, RuleSettings):
     endpoint: EndpointSettings = EndpointSettings()
     discord: DiscordSettings = DiscordSettings()
     slack: SlackSettings = SlackSettings()
-    channels: dict[str, RuleSettings] = {}
+    sources: SourceSettings = SourceSettings()
+    docs: list[DocsSettings] = []
+    channels: dict[str, ChannelSettings] = {}
 
-    def rules_for(self, space: Space) -> Rules:
-        """Threads follow their channel."""
-        return self._channel_rules.get(space.channel.casefold()) or self._default_rules
+    def for_channel(self, channel_id: str) -> ChannelSettings | None:
+        return self._by_folded_id.get(channel_id.casefold())
+
+    @cached_property
+    def generators(self) -> list[GeneratorName]:
+        """Those that are loaded, and that an admin may choose among."""
+        own = (c.generator for c in self.channels.values() if "generator" in c.model_fields_set)
+        return list(dict.fromkeys((self.generator, *self.other_generators, *own)))
 
     @property
     def needs_listener(self) -> bool:
-        """A prompt is built from the listener's links, whatever the mode."""
-        return self.generator.follows_prompts or any(
-            rules.mode.listens for rules in (self._default_rules, *self._channel_rules.values())
-        )
+        """At the start. A prompt is built from the listener's links, whatever the mode."""
+        own = (c.mode for c in self.channels.values() if "mode" in c.model_fields_set)
+        listens = any(mode.listens for mode in (self.mode, self.private_mode, *own))
+        return listens or any(name.follows_prompts for name in self.generators)
 
     @property
     def secrets(self) -> list[str]:
@@ -196,14 +143,6 @@ class Settings(BaseSettings, RuleSettings):
         return [secret.get_secret_value() for secret in held if secret]
 
     @cached_property
-    def _default_rules(self) -> Rules:
-        return self._rules_with(RuleSettings())
-
-    @cached_property
-    def _channel_rules(self) -> dict[str, Rules]:
+    def _by_folded_id(self) -> dict[str, ChannelSettings]:
         # Names in the environment lose their case, and Slack's channel ids are upper case.
-        return {key.casefold(): self._rules_with(own) for key, own in self.channels.items()}
-
-    def _rules_with(self, own: RuleSettings) -> Rules:
-        names = (field.name for field in fields(Rules))
-        return Rules(**{n: getattr(own if n in own.model_fields_set else self, n) for n in names})
+        return {key.casefold(): own for key, own in self.channels.items()}

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from enum import StrEnum
+from typing import NamedTuple
 
 
 class Visibility(StrEnum):
@@ -20,6 +21,15 @@ class Person:
     is_bot: bool = field(default=False, compare=False)
     relay: str | None = field(default=None, compare=False)
     """The allowed bridge or webhook that posts for this person, if one does."""
+    roles: tuple[str, ...] = field(default=(), compare=False)
+    """The ids of their roles when they wrote. They are not stored."""
+
+
+class Server(NamedTuple):
+    """A Discord server or a Slack workspace. Discord's DMs are in one whose id is empty."""
+
+    platform: str
+    server: str
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,6 +40,10 @@ class Space:
     server: str
     channel: str
     thread: str = ""
+
+    @property
+    def home(self) -> Server:
+        return Server(self.platform, self.server)
 
     @property
     def parent(self) -> "Space":
@@ -79,6 +93,8 @@ class Message:
     """The title of the forum post or thread that holds the message."""
     addressees: tuple[Person, ...] = ()
     """Whom it explicitly addresses. Adapters leave this to `addressing.address`."""
+    in_private_thread: bool = False
+    """Not everybody in its channel can see it."""
 
     @property
     def text(self) -> str:
@@ -129,5 +145,13 @@ class Relabelling:
     tags: tuple[str, ...]
 
 
+@dataclass(frozen=True, slots=True)
+class Repinning:
+    """Something was pinned or unpinned there."""
+
+    space: Space
+    time: datetime
+
+
 MessageEvent = Message | Edit | Deletion
-Event = MessageEvent | Purge | Reaction | Relabelling
+Event = MessageEvent | Purge | Reaction | Relabelling | Repinning

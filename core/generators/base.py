@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Protocol
 
 from core.conversation.turns import Turn
+from core.knowledge.passages import Passage
 
 
 @dataclass(frozen=True)
@@ -21,6 +22,8 @@ class Request:
     parents: Mapping[int, int] = field(default_factory=dict)
     """For each turn that replies to an earlier one, which."""
     persona: str = ""
+    sources: Sequence[Passage] = ()
+    """What the reply must keep to, best first."""
     has_image: bool = False
     """The turn being answered holds an image, or points at one."""
     is_retry: bool = False

@@ -33,7 +33,7 @@ def compose(generator: Generator, guard: Guard, requests: Sequence[Request]) -> 
         waiting = {
             n: replace(request, seed=request.seed + 1, is_retry=True)
             for n, request in waiting.items()
-            if isinstance(verdicts[n], Fault)
+            if isinstance(verdicts[n], Fault) and not request.sources  # A source can be quoted.
         }
     return [_composed(verdicts.get(n, ""), request) for n, request in enumerate(requests)]
 

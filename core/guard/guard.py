@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 
 from core.generators.base import Request, Written
+from core.guard.grounding import keeps_to
 from core.guard.links import AllowList, links_in, with_file_names_as_code
 from core.guard.turns import own_turn
 from core.prompts.chat import RULES, introduction
@@ -28,6 +29,7 @@ class Fault(StrEnum):
     CUT_OFF = "was cut off in its first sentence"
     OFFENSIVE = "held a slur or abuse"
     DESTRUCTIVE = "held a destructive command"
+    STRAYED = "strayed from its source"
     LINK = "held a link that is not allowed"
 
 
@@ -42,7 +44,7 @@ class Guard:
             return Fault.OTHERS_TURN if words(whole) else Fault.EMPTY
         if is_offensive(text):
             return Fault.OFFENSIVE
-        if is_destructive(text):
+        if is_destructive(text) and not request.sources:
             return Fault.DESTRUCTIVE
         if _leaks(text, request):
             return Fault.LEAK
@@ -52,6 +54,11 @@ class Guard:
             text += "\n```"
         if not text:
             return Fault.CUT_OFF
+        if request.sources:  # Then a command or link passes if it is the source's, and no other.
+            source = request.sources[0]
+            is_new_harm = is_destructive(text) and not is_destructive(source.text)
+            is_true = not is_new_harm and keeps_to(text, source, request.question)
+            return with_file_names_as_code(_without_loops(text)) if is_true else Fault.STRAYED
         if not (text := self._without_links(text)):
             return Fault.LINK
         text = _without_loops(text)

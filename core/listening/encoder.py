@@ -33,7 +33,7 @@ _FIRST_WORD_ID = 1996
 
 
 class SentenceEncoder:
-    def __init__(self, folder: Path | None = None) -> None:
+    def __init__(self, folder: Path | None = None, most_tokens: int = _MOST_TOKENS) -> None:
         """`folder` holds a copy of FILES. Without it they come from the Hugging Face hub."""
         model, vocabulary = (folder / name if folder else _fetch(name) for name in FILES)
         options = onnxruntime.SessionOptions()
@@ -48,7 +48,7 @@ class SentenceEncoder:
                 f"{FILES[1]} from huggingface.co/{MODEL} there."
             ) from error
         self._tokenizer.no_padding()
-        self._tokenizer.enable_truncation(_MOST_TOKENS)
+        self._tokenizer.enable_truncation(most_tokens)
         self._ids: dict[str, int] = self._tokenizer.get_vocab()
 
     def remembering(self) -> "SentenceEncoder":

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 import torch
 
-from core.conversation.events import Message, Person, Space
+from core.conversation.events import Message, Person, Server, Space
 from core.listening.decoding import Chances, reading_of
 from core.listening.encoder import SentenceEncoder
 from core.listening.memory import Memory
@@ -105,6 +105,9 @@ class Listener:
 
     def forget_space(self, space: Space) -> None:
         self._memories.drop_where(space.holds)
+
+    def forget_server(self, server: Server) -> None:
+        self._memories.drop_where(lambda space: space.home == server)
 
     def _rows_of(self, space: Space, message_id: str) -> list[tuple[Memory, int]]:
         """A message may be in its own space, and in the thread that it opens."""

@@ -3,8 +3,8 @@
 import json
 import logging
 import sys
-from collections.abc import Sequence
-from contextlib import suppress
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 from fnmatch import fnmatch
 from pathlib import Path
 from typing import Any
@@ -28,16 +28,38 @@ class DownloadError(ChimeinError):
 
 def model_folder(name: str) -> Path:
     """A model that is already in the cache is used as it is, with no call to the hub."""
+    if folder := _on_disk(name):
+        return folder
+    with _explained(name):
+        files = _listing(name)
+        _log.warning(
+            "Downloading %s (%s, once) into %s.", name, _total(files), constants.HF_HUB_CACHE
+        )
+        paths = [hf_hub_download(name, file.filename, tqdm_class=_Progress) for file in files]
+    return Path(paths[-1]).parent
+
+
+def download_size(name: str) -> str | None:
+    """In words, or None if the model is here already."""
+    with _explained(name):
+        return None if _on_disk(name) else _total(_listing(name))
+
+
+def _on_disk(name: str) -> Path | None:
     if (folder := Path(name).expanduser()).is_dir():
         return folder
     if name.startswith((".", "~")) or folder.is_absolute() or name.count("/") > 1:
         raise DownloadError(f"There is no model folder at {name}; check the path.")
     with suppress(OSError, ValueError):
         cached = Path(hf_hub_download(name, "config.json", local_files_only=True)).parent
-        if _has_weights(cached):
-            return cached
+        return cached if _has_weights(cached) else None
+    return None
+
+
+@contextmanager
+def _explained(name: str) -> Iterator[None]:
     try:
-        return _download(name)
+        yield
     except ChimeinError:
         raise
     except Exception as error:  # The hub client lets its HTTP library's errors through.
@@ -52,17 +74,18 @@ def _has_weights(folder: Path) -> bool:
     return (folder / "model.safetensors").is_file()
 
 
-def _download(name: str) -> Path:
+def _listing(name: str) -> list[Any]:
     listed: Sequence[Any] = snapshot_download(
         name, allow_patterns=list(_FILES), ignore_patterns="*/*", dry_run=True, tqdm_class=_Progress
     )
     files = sorted(listed, key=lambda file: file.filename.endswith(".safetensors"))
     if not any(fnmatch(file.filename, "*.safetensors") for file in files):
         raise DownloadError(f"{name} has no safetensors weights; choose a model that has.")
-    size = sum(file.file_size for file in files if file.will_download)
-    _log.warning("Downloading %s (%s, once) into %s.", name, _size(size), constants.HF_HUB_CACHE)
-    paths = [hf_hub_download(name, file.filename, tqdm_class=_Progress) for file in files]
-    return Path(paths[-1]).parent
+    return files
+
+
+def _total(files: Sequence[Any]) -> str:
+    return _size(sum(file.file_size for file in files if file.will_download))
 
 
 def _cause(error: BaseException) -> str:

@@ -30,6 +30,10 @@ def save_icred_lm(path: Path, model: IcredLm, base: str, training: Mapping[str, 
     save_checkpoint(path, KIND, Checkpoint(halved(model.adapter()), details))
 
 
+def base_of(path: Path) -> str:
+    return str(load_checkpoint(path, KIND).details["base"])
+
+
 def load_icred_lm(path: Path, base: str | None = None) -> IcredLm:
     """In float32 on the CPU, with LoRA merged. `base` says where the base model now lies."""
     checkpoint = load_checkpoint(path, KIND)

@@ -39,10 +39,19 @@ def reach(rules: Rules) -> timedelta:
     return max(HOUR, timedelta(seconds=rules.cooldown_seconds))
 
 
+def veto(intent: Intent, rules: Rules, now: datetime) -> Outcome | None:
+    """What an admin may have done since the reply was planned."""
+    if rules.is_muted(now):
+        return Outcome.MUTED
+    return None if rules.mode.allows(intent.reason) else Outcome.TURNED_DOWN
+
+
 def objection(
     intent: Intent, usage: Usage, me: Person, rules: Rules, now: datetime
 ) -> Outcome | None:
     """Why the reply may not be given now, if anything forbids it."""
+    if outcome := veto(intent, rules, now):
+        return outcome
     person, channel = intent.addressee, intent.space.channel
     hour = [reply for reply in usage.replies if now - reply.time < HOUR]
     theirs = [reply for reply in hour if reply.addressee_id == person.id]

@@ -53,6 +53,8 @@ class Outcome(StrEnum):
     WITHDRAWN = "withdrawn"
     TOO_LATE = "too_late"
 
+    MUTED = "muted"
+    TURNED_DOWN = "turned_down"
     HUSHED = "hushed"
     QUIET_HOURS = "quiet_hours"
     QUIET_CHANNEL = "quiet_channel"
@@ -73,3 +75,5 @@ class Decision:
     scores: Mapping[str, float] = field(default_factory=dict)
     cause: str | None = None
     """A sentence on what went wrong. It never quotes a member."""
+    draft: str | None = None
+    """What the bot would have said, but for shadow."""

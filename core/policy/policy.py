@@ -9,7 +9,7 @@ from datetime import datetime, timedelta
 
 from core.conversation.addressing import without_address
 from core.conversation.context import Context
-from core.conversation.events import Message, Person, Reaction, Relabelling, Space
+from core.conversation.events import Message, Person, Reaction, Relabelling, Server, Space
 from core.listening.reading import Reading
 from core.policy.agenda import Agenda
 from core.policy.bursts import burst_end, continues, is_bare, lead_in
@@ -59,16 +59,8 @@ class Policy:
             asked = Decision(message, Outcome.ASKED_FOR_QUIET, scores=scores)
             return [*self._hush(message, call), asked]
 
-        least = thresholds_at(rules.chattiness)
         is_calling = isinstance(verdict, Reason) and verdict.is_explicit
-        decisions = self._drop(
-            lambda intent: (
-                intent.space.parent == message.space.parent
-                and not (is_calling and intent.addressee == message.author)
-                and takes_up(message, reading, intent, least)
-            ),
-            Outcome.TAKEN_UP,
-        )
+        decisions = self.stand_back(message, reading, rules, is_calling)
         if burst and self.agenda.is_open(burst):
             return [*decisions, *self._extend(burst, message, verdict, scores, rules, now)]
         if isinstance(verdict, Outcome):
@@ -77,6 +69,20 @@ class Policy:
             return [*decisions, Decision(message, outcome, verdict, scores)]
         intent = Intent(message, verdict, [*lead_in(message, context), message], now, now, scores)
         return [*decisions, *self._plan(intent, rules, now)]
+
+    def stand_back(
+        self, message: Message, reading: Reading | None, rules: Rules, is_calling: bool = False
+    ) -> list[Decision]:
+        """Drop what the message takes up. Of an opted-out member's, this is all that is done."""
+        least = thresholds_at(rules.chattiness)
+        return self._drop(
+            lambda intent: (
+                intent.space.parent == message.space.parent
+                and not (is_calling and intent.addressee == message.author)
+                and takes_up(message, reading, intent, least)
+            ),
+            Outcome.TAKEN_UP,
+        )
 
     def react(self, reaction: Reaction) -> list[Decision]:
         answers = self._answers(reaction.space, reaction.id)
@@ -119,6 +125,13 @@ class Policy:
         for intent in self.agenda.select(lambda intent: space.holds(intent.space)):
             self.agenda.close(intent)
         self._planned.drop_where(space.holds)
+
+    def let_go(self, server: Server, is_erased: Callable[[Message], bool]) -> None:
+        """Hold nothing of the messages that have been erased, and answer none of them."""
+        for intent in self.agenda.select(lambda intent: intent.space.home == server):
+            if any(map(is_erased, intent.fragments)):
+                self.agenda.close(intent)
+        self._planned.drop_where(lambda space: space.home == server)
 
     def _plan(self, intent: Intent, rules: Rules, now: datetime) -> list[Decision]:
         # A nudge, "@chime", takes over the reply to the line that it points at.

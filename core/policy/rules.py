@@ -4,6 +4,9 @@ from dataclasses import dataclass
 from datetime import UTC, datetime, time, tzinfo
 from enum import StrEnum
 
+from core.generators.options import GeneratorName
+from core.policy.decisions import Reason
+
 
 class Mode(StrEnum):
     OFF = "off"
@@ -17,12 +20,20 @@ class Mode(StrEnum):
         """Whether it needs the listener."""
         return self not in (Mode.OFF, Mode.MENTIONS)
 
+    def allows(self, reason: Reason) -> bool:
+        if reason.is_unprompted:
+            return self is (Mode.HELP if reason is Reason.UNANSWERED else Mode.SOCIAL)
+        return self is not Mode.OFF if reason.is_explicit else self.listens
+
 
 @dataclass(frozen=True)
 class QuietHours:
     start: time
     end: time
     zone: tzinfo = UTC
+
+    def __str__(self) -> str:
+        return f"{self.start:%H:%M}-{self.end:%H:%M} {self.zone}"
 
     def cover(self, now: datetime) -> bool:
         local = now.astimezone(self.zone).time()
@@ -37,7 +48,9 @@ class Rules:
 
     mode: Mode = Mode.FOLLOW
     shadow: bool = False
+    generator: GeneratorName = GeneratorName.INSTRUCT
     persona: str = ""
+    staff_channel: str = ""
     chattiness: float = 0.5
     burst_seconds: float = 2.0
     patience_seconds: float = 90.0
@@ -49,3 +62,9 @@ class Rules:
     person_replies_per_minute: int = 5
     person_replies_per_hour: int = 60
     relay_replies_per_hour: int = 30
+    retention_days: int = 30
+    faq: bool = False
+    muted_until: datetime | None = None
+
+    def is_muted(self, now: datetime) -> bool:
+        return self.muted_until is not None and now < self.muted_until

@@ -29,7 +29,7 @@ def relevant_turns(request: Request) -> list[int]:
     def by_subject(indices: Iterable[int]) -> list[int]:
         return sorted(indices, key=lambda i: -len(subject.intersection(keywords(context[i].text))))
 
-    chain = _ancestors(request, request.focus)[:_CHAIN]
+    chain = ancestors(request, request.focus)[:_CHAIN]
     memory = by_subject(i for i in earlier if context[i].speaker == asker)[:_MEMORY]
     told = by_subject(i for i in earlier if asker in context[i].addressees)[:_MEMORY]
     theirs = by_subject(i for i in earlier if context[i].speaker in named)[:_MEMORY]
@@ -59,9 +59,9 @@ def relevant_turns(request: Request) -> list[int]:
     ]
 
 
-def _ancestors(request: Request, index: int) -> list[int]:
+def ancestors(request: Request, index: int) -> list[int]:
     parent = request.parents.get(index)
-    return [] if parent is None else [parent, *_ancestors(request, parent)]
+    return [] if parent is None else [parent, *ancestors(request, parent)]
 
 
 def _named_in(request: Request) -> set[str]:

@@ -80,6 +80,7 @@ def _message(row: Row, space: Space, message_id: str) -> Message:
         content=_content(row),
         visibility=_visibility(row),
         reply_to=_field(row, "reply_to") or None,
+        in_private_thread=bool(space.thread) and _visibility(row) is not Visibility.PUBLIC,
     )
 
 

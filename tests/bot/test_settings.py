@@ -10,7 +10,7 @@ from bot.runtime.logs import DiscreetFormatter
 from bot.runtime.serve import configured_platforms
 from bot.settings import Settings, load_settings
 from bot.settings.complaints import setting_names
-from core.conversation.events import Space
+from bot.settings.layers import Channel, layered
 from tests.support.running import ROOT
 
 EXAMPLE = ROOT / "config.example.toml"
@@ -42,9 +42,9 @@ def test_flags_win_over_the_environment_which_wins_over_the_file(monkeypatch):
 
 def test_a_channel_overrides_only_what_it_sets():
     settings = load('burst_seconds = 5\n[channels.C1]\nmode = "off"')
-    rules = settings.rules_for(Space("slack", "T1", "C1", "a-thread"))
+    rules = layered(settings, {}, Channel("C1", "", False)).rules
     assert (rules.mode, rules.burst_seconds) == ("off", 5)
-    assert settings.rules_for(Space("slack", "T1", "C2")).mode != "off"
+    assert layered(settings, {}, Channel("C2", "", False)).rules.mode != "off"
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])

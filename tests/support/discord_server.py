@@ -2,17 +2,20 @@
 
 import json
 import re
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from itertools import count
 
 from aiohttp import web
 from discord.utils import time_snowflake
 
+from tests.support.discord_commands import Interactions
 from tests.support.server import LoopbackServer
 
 TOKEN = "discord-test-token"
 GUILD, BOT_ROLE, MODERATORS = "100", "101", "102"
 GENERAL, FORUM, STAFF, THREAD, POST, ARCHIVED, DM = "200", "201", "202", "210", "211", "212", "220"
+FAQ, ELSEWHERE = "203", "999"
+MANAGE_SERVER = 32
 SOLVED_TAG = {
     "id": "300",
     "name": "Solved",
@@ -67,6 +70,10 @@ class DiscordServer(LoopbackServer):
         self.allows_message_content = True
         self.allows_history = True
         self.typing = []
+        self.roles = {ME["id"]: [BOT_ROLE]}
+        self.retracted = []
+        self.overwrites = []
+        self.interactions = Interactions(self, _json)
         self.resumes = 0
         self.messages = {}
         self._by_nonce = {}
@@ -81,6 +88,13 @@ class DiscordServer(LoopbackServer):
                 web.get("/api/channels/{channel}", self._archived_thread),
                 web.post("/api/channels/{channel}/typing", self._typing),
                 web.post("/api/channels/{channel}/messages", self._create_message),
+                web.get("/api/channels/{channel}/messages", self._history),
+                web.get("/api/channels/{channel}/messages/pins", self._pins),
+                web.get("/api/channels/{channel}/messages/{id}", self._message),
+                web.delete("/api/channels/{channel}/messages/{id}", self._delete_message),
+                web.get("/api/channels/{channel}/threads/archived/public", self._archive),
+                web.get("/api/users/@me/guilds", self._guilds),
+                web.get("/api/guilds/100{part:.*}", self._guild),
             ]
         )
 
@@ -89,8 +103,8 @@ class DiscordServer(LoopbackServer):
         urls = {"api_url": f"http://{self.address}/api", "gateway_url": f"ws://{self.address}/"}
         return {"token": TOKEN, **urls}
 
-    def build(self, author, text, channel=GENERAL, reply_to=None, **fields):
-        now = datetime.now(UTC)
+    def build(self, author, text, channel=GENERAL, reply_to=None, seconds_ago=0, **fields):
+        now = datetime.now(UTC) - timedelta(seconds=seconds_ago)
         message = {
             "id": str(time_snowflake(now) + next(self._serial)),
             "channel_id": channel,
@@ -106,6 +120,7 @@ class DiscordServer(LoopbackServer):
         }
         if channel != DM:
             message["guild_id"] = GUILD
+            message["member"] = {"roles": self.roles.get(author["id"], []), "flags": 0}
         if reply_to:
             message["type"] = 19
             message["message_reference"] = {"message_id": reply_to, "channel_id": channel}
@@ -113,6 +128,24 @@ class DiscordServer(LoopbackServer):
         message |= fields
         self.messages[message["id"]] = message
         return message
+
+    def place(self, who, channel):
+        """Where an interaction comes from. Ann may manage the server."""
+        if channel == DM:
+            return {"channel": {"id": DM, "type": 1, "recipients": [who]}, "user": who}
+        permissions = str(274877975552 | MANAGE_SERVER * (who is ANN))
+        member = {"user": who, "roles": self.roles.get(who["id"], []), "flags": 0}
+        (found,) = (
+            c for key in ("channels", "threads") for c in self.guild()[key] if c["id"] == channel
+        )
+        return {
+            "guild_id": GUILD,
+            "channel": found,
+            "member": member | {"permissions": permissions},
+        }
+
+    def private_answer(self):
+        return self.messages.pop(self.build(ME, "")["id"])
 
     async def say(self, *arguments, **fields):
         message = self.build(*arguments, **fields)
@@ -130,7 +163,8 @@ class DiscordServer(LoopbackServer):
 
     @web.middleware
     async def _authorise(self, request, handler):
-        if request.path != "/" and request.headers.get("Authorization") != f"Bot {TOKEN}":
+        needs_token = re.match("/api/(?!interactions|webhooks)", request.path)
+        if needs_token and request.headers.get("Authorization") != f"Bot {TOKEN}":
             return _refusal(401, 0)
         return await handler(request)
 
@@ -138,7 +172,11 @@ class DiscordServer(LoopbackServer):
         return _json(ME)
 
     async def _application(self, request):
-        flags = {"bot_public": False, "bot_require_code_grant": False, "flags": 0}
+        flags = {
+            "bot_public": False,
+            "bot_require_code_grant": False,
+            "flags": self.allows_message_content << 19,
+        }
         names = {"name": "Chimein", "description": "", "icon": None, "verify_key": ""}
         return _json({"id": "1", "owner": ANN, **flags, **names})
 
@@ -146,6 +184,48 @@ class DiscordServer(LoopbackServer):
         if request.match_info["channel"] != ARCHIVED:
             return _refusal(404, 10003)
         return _json(thread(ARCHIVED, "an old thread", GENERAL))
+
+    def _in(self, request):
+        here = [
+            m for m in self.messages.values() if m["channel_id"] == request.match_info["channel"]
+        ]
+        return sorted(here, key=lambda message: -int(message["id"]))
+
+    async def _history(self, request):
+        before = int(request.query.get("before", 2**64))
+        found = [message for message in self._in(request) if int(message["id"]) < before]
+        return _json(found[: int(request.query["limit"])])
+
+    async def _pins(self, request):
+        pins = [
+            {"pinned_at": m["timestamp"], "message": m} for m in self._in(request) if m["pinned"]
+        ]
+        return _json({"items": pins, "has_more": False})
+
+    async def _message(self, request):
+        message = self.messages.get(request.match_info["id"])
+        return _json(message) if message else _refusal(404, 10008)
+
+    async def _archive(self, request):
+        return _json({"threads": [], "members": [], "has_more": False})
+
+    async def _delete_message(self, request):
+        message = self.messages.get(request.match_info["id"])
+        if message is None or message["channel_id"] != request.match_info["channel"]:
+            return _refusal(404, 10008)
+        if message["author"] != ME:
+            return _refusal(403, 50013)
+        self.retracted.append(message["id"])
+        await self.delete(message)
+        return web.Response(status=204)
+
+    async def _guilds(self, request):
+        return _json([{"id": GUILD, "name": "Test server"}])
+
+    async def _guild(self, request):
+        guild = self.guild()
+        parts = {"/channels": guild.pop("channels"), "/members/1": guild.pop("members")[0]}
+        return _json(parts.get(request.match_info["part"], guild | {"threads": []}))
 
     async def _typing(self, request):
         self.typing.append(request.match_info["channel"])
@@ -232,8 +312,16 @@ class DiscordServer(LoopbackServer):
             "resume_gateway_url": f"ws://{self.address}/",
             "application": {"id": "1", "flags": 0},
         }
-        hidden = {"id": GUILD, "type": 0, "allow": "0", "deny": "1024"}
-        guild = {
+        await self.dispatch("READY", ready, socket)
+        await self.dispatch("GUILD_CREATE", self.guild() | {"unavailable": False}, socket)
+        self.socket = socket
+
+    def guild(self):
+        hidden = [{"id": GUILD, "type": 0, "allow": "0", "deny": "1024"}]
+        hidden += [
+            {"id": role, "type": 0, "allow": "1024", "deny": "0"} for role in (BOT_ROLE, MODERATORS)
+        ]
+        return {
             "id": GUILD,
             "name": "Test server",
             "member_count": 4,
@@ -244,15 +332,13 @@ class DiscordServer(LoopbackServer):
                 _role(MODERATORS, "Chime Testers"),
             ],
             "channels": [
-                _channel(GENERAL, "general"),
+                _channel(GENERAL, "general", overwrites=self.overwrites),
+                _channel(FAQ, "faq"),
                 _channel(FORUM, "support", 15) | {"available_tags": [SOLVED_TAG]},
-                _channel(STAFF, "staff", overwrites=[hidden]),
+                _channel(STAFF, "staff", overwrites=hidden),
             ],
             "threads": [
                 thread(THREAD, "printers", GENERAL),
                 thread(POST, "No sound after the upgrade", FORUM),
             ],
         }
-        await self.dispatch("READY", ready, socket)
-        await self.dispatch("GUILD_CREATE", guild, socket)
-        self.socket = socket

@@ -26,5 +26,11 @@ class Credulous:
     def revise(self, message):
         pass
 
+    def forget_space(self, space):
+        pass
+
+    def forget_server(self, server):
+        pass
+
     def forget(self, space, message_id):
         pass

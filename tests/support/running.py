@@ -31,7 +31,7 @@ def chimein(*arguments, input="", **variables):
     )
 
 
-async def until(condition, seconds=60):
+async def until(condition, seconds=40):
     """Wait for something that happens across a socket."""
     async with asyncio.timeout(seconds):
         while not (result := condition()):  # noqa: ASYNC110

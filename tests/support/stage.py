@@ -20,8 +20,16 @@ class Stage:
         self.generator = generator
         self.replies = []
         self.posts = []
+        self.told = []
         self.clock = ManualClock(at(start))
-        outlet = LocalOutlet(BOT, self.clock, self._record, next_id=self._next_id)
+        outlet = LocalOutlet(
+            BOT,
+            self.clock,
+            self._record,
+            tell=lambda *told: self.told.append(told),
+            next_id=self._next_id,
+        )
+        self.outlet = outlet
         self.driver = PlaybackDriver(services, outlet, self.clock)
 
     def _record(self, reply, posted):
@@ -43,6 +51,12 @@ class Stage:
         said = message(author, text, self.seconds + after, **fields)
         await self.driver.receive(said)
         return said
+
+    async def ask(self, author, text, after=120, **fields):
+        """Mention the bot, and return its reply."""
+        await self.say(author, f"@chime {text}", after, **fields)
+        await self.wait()
+        return self.replies[-1]
 
     async def edit(self, said, text, after=0):
         await self.driver.receive(

@@ -3,9 +3,12 @@
 import logging
 from collections.abc import Iterable
 from datetime import UTC, datetime
+from typing import Any
 
 import discord
 
+from bot.adapters.discord import commands
+from bot.adapters.discord.access import invite_link
 from bot.adapters.discord.incoming import (
     PLATFORM,
     Channel,
@@ -14,6 +17,8 @@ from bot.adapters.discord.incoming import (
     is_speech,
     space_of,
 )
+from bot.commands.catalogue import catalogue
+from bot.runtime.erasing import erase_server
 from bot.runtime.live import LiveDriver
 from core.conversation.events import (
     Deletion,
@@ -22,16 +27,14 @@ from core.conversation.events import (
     Purge,
     Reaction,
     Relabelling,
+    Repinning,
+    Server,
     Space,
 )
+from core.policy.rules import Mode
 from core.recent import Recent
 
 _log = logging.getLogger(__name__)
-
-_INVITE = (
-    "https://discord.com/oauth2/authorize?client_id={}"
-    "&scope=bot+applications.commands&permissions=274877975552"
-)
 
 
 class ChimeinClient(discord.Client):
@@ -62,7 +65,40 @@ class ChimeinClient(discord.Client):
     async def on_ready(self) -> None:
         _log.info("Connected to Discord as %s. Servers: %d.", self.user, len(self.guilds))
         if not self.guilds:
-            _log.info("Invite the bot with %s", _INVITE.format(self.application_id))
+            _log.info("Invite the bot with %s", invite_link(self.application_id))
+
+    async def register_commands(self) -> None:
+        wanted: Any = commands.definitions(
+            catalogue(self._driver.pipeline.services.settings.generators)
+        )
+        try:
+            await self.http.bulk_upsert_global_commands(self.application_id or 0, wanted)
+        except discord.HTTPException as error:
+            _log.error(
+                "Discord refused the slash commands (%s); restart to try again.", error.status
+            )
+
+    async def on_interaction(self, interaction: discord.Interaction) -> None:
+        if interaction.type is discord.InteractionType.application_command:
+            await commands.handle(
+                interaction, self._driver.pipeline, self._translator, self._channel
+            )
+
+    async def on_guild_join(self, guild: discord.Guild) -> None:
+        intake = self._driver.pipeline.intake
+        for channel in filter(None, (guild.system_channel, *guild.text_channels)):
+            rules = await intake.places.rules_at(space_of(channel))
+            if channel.permissions_for(guild.me).send_messages and rules.mode is not Mode.OFF:
+                await intake.notices.introduce(space_of(channel), rules.retention_days)
+                break
+
+    async def on_guild_remove(self, guild: discord.Guild) -> None:
+        """discord.py tells an outage apart, and does not call this for one."""
+        await erase_server(self._driver.pipeline.services, Server(PLATFORM, str(guild.id)))
+
+    async def on_guild_channel_pins_update(self, channel: Channel, last_pin: object) -> None:
+        async with self._driver.in_order(channel.id):
+            await self._driver.receive(Repinning(space_of(channel), datetime.now(UTC)))
 
     async def on_message(self, message: discord.Message) -> None:
         if not is_speech(message):

@@ -6,6 +6,7 @@ import aiohttp
 import discord
 import yarl
 
+from bot.adapters.discord.access import NEW_TOKEN, NO_CONTENT_INTENT
 from bot.adapters.discord.client import ChimeinClient
 from bot.adapters.discord.incoming import Translator
 from bot.adapters.discord.outlet import DiscordOutlet
@@ -16,11 +17,7 @@ from bot.runtime.waiting import first_of
 from bot.settings.model import DiscordSettings
 from core.conversation.events import Person
 
-_PORTAL = "https://discord.com/developers/applications"
-_BAD_TOKEN = (
-    f"Discord refused the token; make a new one under Bot > Reset Token at {_PORTAL} and set "
-    "DISCORD_TOKEN to it."
-)
+_BAD_TOKEN = f"Discord refused the token; {NEW_TOKEN}"
 _CLOSE_CODES = {
     4004: _BAD_TOKEN,
     4011: "Discord requires sharding from 2,500 servers, and Chimein does not shard; divide the "
@@ -34,10 +31,7 @@ async def serve_discord(services: Services, stop: asyncio.Event) -> None:
     except discord.LoginFailure:
         raise PlatformError(_BAD_TOKEN) from None
     except discord.PrivilegedIntentsRequired:
-        raise PlatformError(
-            "Discord refused the Message Content intent; turn it on under Bot > Privileged "
-            f"Gateway Intents at {_PORTAL}."
-        ) from None
+        raise PlatformError(f"Discord refused an intent; {NO_CONTENT_INTENT}") from None
     except discord.ConnectionClosed as error:
         other = f"Discord closed the connection for good (code {error.code}); upgrade Chimein."
         raise PlatformError(_CLOSE_CODES.get(error.code, other)) from None
@@ -49,18 +43,16 @@ async def serve_discord(services: Services, stop: asyncio.Event) -> None:
 
 async def _serve(services: Services, stop: asyncio.Event) -> None:
     settings = services.settings.discord
-    assert settings.token
-    token = settings.token.get_secret_value().removeprefix("Bot ")
-    if not (token.isascii() and token.isprintable()):
-        raise PlatformError(_BAD_TOKEN)
-    _point_at(settings)
+    token = prepared_token(settings)
     async with ChimeinClient() as client:
         await first_of(client.login(token), stop.wait())
         if stop.is_set() or client.user is None:
             return
         me = Person(str(client.user.id), client.user.display_name, is_bot=True)
-        driver = LiveDriver(services, DiscordOutlet(client, me))
-        client.deliver_to(driver, Translator(me, settings.relays))
+        translator = Translator(me, settings.relays)
+        driver = LiveDriver(services, DiscordOutlet(client, translator, me))
+        client.deliver_to(driver, translator)
+        await first_of(client.register_commands(), stop.wait())
         # The gateway outlives the driver, whose last replies still need the connection.
         gateway = asyncio.create_task(_listen(client))
         async with driver.running():
@@ -78,6 +70,16 @@ async def _listen(client: discord.Client) -> None:
         if client.ws is None:
             raise ConnectionError from error
         raise
+
+
+def prepared_token(settings: DiscordSettings) -> str:
+    """The token as Discord wants it, with the library pointed at the right address."""
+    assert settings.token
+    token = settings.token.get_secret_value().removeprefix("Bot ")
+    if not (token.isascii() and token.isprintable()):
+        raise PlatformError(_BAD_TOKEN)
+    _point_at(settings)
+    return token
 
 
 def _point_at(settings: DiscordSettings) -> None:

@@ -44,10 +44,11 @@ class Translator:
             time=message.created_at,
             author=self._author(message),
             content=self.content(message),
-            visibility=_visibility(channel),
+            visibility=visibility_of(channel),
             reply_to=str(reference.message_id) if reference and reference.message_id else None,
             reply_to_author=self._author(target) if isinstance(target, discord.Message) else None,
             title=channel.name if isinstance(channel, discord.Thread) else "",
+            in_private_thread=isinstance(channel, discord.Thread) and channel.is_private(),
         )
 
     def content(self, message: discord.Message) -> Content:
@@ -87,15 +88,18 @@ class Translator:
 
 
 def _person(user: discord.User | discord.Member) -> Person:
-    return Person(str(user.id), user.display_name, user.bot)
+    roles = (
+        [r for r in user.roles if not r.is_default()] if isinstance(user, discord.Member) else []
+    )
+    return Person(str(user.id), user.display_name, user.bot, roles=tuple(str(r.id) for r in roles))
 
 
-def _visibility(channel: Channel) -> Visibility:
+def visibility_of(channel: Channel) -> Visibility:
     if not isinstance(channel, discord.abc.GuildChannel | discord.Thread):
         return Visibility.DM
     if isinstance(channel, discord.Thread):
         public = not channel.is_private() and channel.parent
-        return _visibility(public) if public else Visibility.PRIVATE
+        return visibility_of(public) if public else Visibility.PRIVATE
     is_open = channel.permissions_for(channel.guild.default_role).view_channel
     return Visibility.PUBLIC if is_open else Visibility.PRIVATE
 

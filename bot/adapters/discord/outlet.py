@@ -8,6 +8,8 @@ from contextlib import suppress
 import aiohttp
 import discord
 
+from bot.adapters.discord.incoming import Translator
+from bot.adapters.discord.reading import DiscordReading
 from bot.errors import DeliveryError
 from bot.runtime.outlet import Outlet, Reply
 from core.conversation.events import Message, Person, Space, Visibility
@@ -23,9 +25,9 @@ _NO_HISTORY_PERMISSION = 160002
 _PASSING = (discord.DiscordServerError, aiohttp.ClientError, OSError, TimeoutError)
 
 
-class DiscordOutlet(Outlet):
-    def __init__(self, client: discord.Client, me: Person) -> None:
-        self._client = client
+class DiscordOutlet(DiscordReading, Outlet):
+    def __init__(self, client: discord.Client, translator: Translator, me: Person) -> None:
+        super().__init__(client, translator)
         self._me = me
 
     @property
@@ -49,6 +51,28 @@ class DiscordOutlet(Outlet):
             except (discord.HTTPException, *_PASSING) as error:
                 raise DeliveryError(_explain(error, reply.to.space)) from None
             yield reply.as_message(self._me, str(sent.id), sent.created_at, text)
+
+    async def announce(self, space: Space, text: str) -> str | None:
+        if not space.thread and self._known(space) is None:
+            raise DeliveryError(f"Server {space.server} has no channel {space.channel} to post in.")
+        try:
+            pings = discord.AllowedMentions.none()
+            sent = await self._channel(space).send(
+                text, allowed_mentions=pings, suppress_embeds=True
+            )
+        except (discord.HTTPException, *_PASSING) as error:
+            raise DeliveryError(_explain(error, space)) from None
+        return str(sent.id)
+
+    async def retract(self, space: Space, message_id: str) -> None:
+        try:
+            with suppress(discord.NotFound):
+                await self._channel(space).get_partial_message(int(message_id)).delete()
+        except (discord.HTTPException, *_PASSING) as error:
+            cause = getattr(error, "status", type(error).__name__)
+            raise DeliveryError(
+                f"Discord would not delete a message ({cause}); try again."
+            ) from None
 
     async def _send_with_retries(self, reply: Reply, index: int, text: str) -> discord.Message:
         """discord.py gives up on a 503 or a lost response. The nonce makes another try safe."""

@@ -17,6 +17,8 @@ _log = logging.getLogger(__name__)
 _FRESH_SECONDS = 3600
 _RETRY_SECONDS = 60
 
+FAILURES = (SlackApiError, aiohttp.ClientError, TimeoutError)
+
 
 class Directory:
     def __init__(self, client: AsyncWebClient) -> None:
@@ -32,10 +34,14 @@ class Directory:
 
     async def visibility(self, channel_id: str) -> Visibility:
         """If Slack will not say, the channel counts as private."""
-        channel = await self._look_up("conversations.info", "channel", channel_id)
-        if channel.get("is_im"):
+        if channel_id.startswith("D"):
             return Visibility.DM
-        return Visibility.PRIVATE if channel.get("is_private", True) else Visibility.PUBLIC
+        return (
+            Visibility.PRIVATE if is_hidden(await self.channel(channel_id)) else Visibility.PUBLIC
+        )
+
+    async def channel(self, channel_id: str) -> Mapping[str, Any]:
+        return await self._look_up("conversations.info", "channel", channel_id)
 
     async def _look_up(self, method: str, kind: str, key: str) -> Mapping[str, Any]:
         expires, found = self._known.get(key) or (0.0, {})
@@ -43,11 +49,20 @@ class Directory:
             try:
                 response = await self._client.api_call(method, http_verb="GET", params={kind: key})
                 found, lasts = response[kind], _FRESH_SECONDS
-            except (SlackApiError, aiohttp.ClientError, TimeoutError) as error:
+            except FAILURES as error:
                 _log.warning("Slack's %s failed for %s (%s).", method, key, error_code(error))
                 lasts = _RETRY_SECONDS
             self._known.put(key, (time.monotonic() + lasts, found))
         return found
+
+
+def is_hidden(channel: Mapping[str, Any]) -> bool:
+    """A channel that is shared with another organisation counts as private."""
+    return bool(
+        channel.get("is_private", True)
+        or channel.get("is_ext_shared")
+        or channel.get("is_pending_ext_shared")
+    )
 
 
 def error_code(error: Exception) -> str:

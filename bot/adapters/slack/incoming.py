@@ -74,6 +74,12 @@ class Translator:
     async def _message(self, event: Payload) -> Message:
         root = event.get("thread_ts", "")
         visibility = _VISIBILITY.get(event.get("channel_type", ""))
+        is_public = visibility is Visibility.PUBLIC
+        if is_public and (
+            event.get("is_ext_shared_channel")
+            or (await self._directory.channel(event["channel"])).get("is_ext_shared")
+        ):
+            visibility = Visibility.PRIVATE
         return Message(
             space=Space(
                 PLATFORM, self._team, event["channel"], "" if root == event["ts"] else root

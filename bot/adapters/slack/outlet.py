@@ -3,18 +3,17 @@
 from collections.abc import AsyncIterator
 from dataclasses import replace
 
-import aiohttp
-from slack_sdk.errors import SlackApiError
 from slack_sdk.http_retry.builtin_async_handlers import AsyncRateLimitErrorRetryHandler
 from slack_sdk.web.async_client import AsyncWebClient
 
 from bot.adapters.slack import mrkdwn
-from bot.adapters.slack.directory import error_code
-from bot.adapters.slack.incoming import time_of
+from bot.adapters.slack.directory import FAILURES, Directory, error_code
+from bot.adapters.slack.incoming import Translator, time_of
+from bot.adapters.slack.reading import SlackReading
 from bot.errors import DeliveryError
 from bot.runtime.locks import KeyedLocks
 from bot.runtime.outlet import Outlet, Reply
-from core.conversation.events import Message, Person, Visibility
+from core.conversation.events import Message, Person, Space, Visibility
 
 _LIMIT = 3800
 """Leaves room under Slack's 4,000 characters for the addressee's name."""
@@ -26,13 +25,23 @@ _CURES = {
 }
 
 
-class SlackOutlet(Outlet):
-    def __init__(self, token: str, api_url: str, me: Person) -> None:
+class SlackOutlet(SlackReading, Outlet):
+    def __init__(
+        self,
+        client: AsyncWebClient,
+        directory: Directory,
+        translator: Translator,
+        address: str,
+        me: Person,
+    ) -> None:
+        super().__init__(client, directory, translator, address)
         self._me = me
         # Slack has no idempotency key, so the SDK's usual retry after a lost response could post
         # twice. Only a 429, which proves that nothing was posted, is tried again.
         retries = AsyncRateLimitErrorRetryHandler(max_retry_count=3)
-        self._client = AsyncWebClient(token, base_url=api_url, retry_handlers=[retries])
+        self._client = AsyncWebClient(
+            client.token, base_url=client.base_url, retry_handlers=[retries]
+        )
         self._one_at_a_time = KeyedLocks()
 
     @property
@@ -50,6 +59,18 @@ class SlackOutlet(Outlet):
             ts = await self._send(space.channel, space.thread, text)
             yield replace(reply.as_message(self._me, ts, time_of(ts), part), space=space)
 
+    async def announce(self, space: Space, text: str) -> str | None:
+        return await self._send(space.channel, space.thread, mrkdwn.to_mrkdwn(text))
+
+    async def retract(self, space: Space, message_id: str) -> None:
+        try:
+            await self._client.chat_delete(channel=space.channel, ts=message_id)
+        except FAILURES as error:
+            if (code := error_code(error)) != "message_not_found":
+                raise DeliveryError(
+                    f"Slack would not delete a message ({code}); try again."
+                ) from None
+
     async def _send(self, channel: str, thread: str, text: str) -> str:
         try:
             async with self._one_at_a_time[channel]:
@@ -60,7 +81,7 @@ class SlackOutlet(Outlet):
                     unfurl_links=False,
                     unfurl_media=False,
                 )
-        except (SlackApiError, aiohttp.ClientError, TimeoutError) as error:
+        except FAILURES as error:
             code = error_code(error)
             cure = _CURES.get(code, "it is not tried again, in case it arrived")
             raise DeliveryError(

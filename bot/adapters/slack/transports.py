@@ -9,6 +9,7 @@ from slack_bolt.adapter.socket_mode.aiohttp import AsyncSocketModeHandler
 from slack_bolt.async_app import AsyncApp
 from slack_sdk.errors import SlackApiError
 from slack_sdk.socket_mode.aiohttp import SocketModeClient
+from slack_sdk.web.async_client import AsyncWebClient
 
 from bot.adapters.slack.directory import error_code
 from bot.errors import PlatformError
@@ -42,20 +43,24 @@ def refusal(error: Exception, token_name: str, cure: str) -> PlatformError:
     return PlatformError(f"Slack refused the {token_name} ({code}); {cure}")
 
 
-@asynccontextmanager
-async def socket_mode(app: AsyncApp, app_token: str) -> AsyncIterator[str]:
-    """Yields a description of itself, for the log."""
+async def socket_address(client: AsyncWebClient, app_token: str) -> str:
+    """Left to itself, the SDK would try a bad token for ever."""
     try:
-        # Left to itself, the SDK would try a bad token for ever.
-        opened = await app.client.apps_connections_open(app_token=app_token)
+        return str((await client.apps_connections_open(app_token=app_token))["url"])
     except SlackApiError as error:
         cure = (
             "make one with the connections:write scope under Basic Information > App-Level Tokens "
             "at https://api.slack.com/apps and set SLACK_APP_TOKEN to it."
         )
         raise refusal(error, "app token", cure) from None
+
+
+@asynccontextmanager
+async def socket_mode(app: AsyncApp, app_token: str) -> AsyncIterator[str]:
+    """Yields a description of itself, for the log."""
+    address = await socket_address(app.client, app_token)
     handler = _Handler(app, app_token)
-    handler.client.wss_uri = opened["url"]
+    handler.client.wss_uri = address
     try:
         await handler.connect_async()  # type: ignore[no-untyped-call]
         yield "Socket Mode"

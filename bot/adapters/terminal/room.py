@@ -5,7 +5,9 @@ from collections.abc import Callable
 from itertools import count
 
 from bot.adapters.local import LocalOutlet
-from bot.adapters.terminal.screen import line
+from bot.adapters.terminal.commands import run_in_room
+from bot.adapters.terminal.screen import line, printable
+from bot.runtime.pipeline import Pipeline
 from core.clock import Clock
 from core.conversation.events import (
     Content,
@@ -14,6 +16,7 @@ from core.conversation.events import (
     Event,
     Message,
     Person,
+    Repinning,
     Space,
     Visibility,
 )
@@ -25,6 +28,8 @@ HELP = """\
   /reply N TEXT    reply to message N
   /edit N TEXT     change message N
   /delete N        delete message N
+  /pin N           pin message N, or unpin it
+  /chimein ...     a slash command, as in: /chimein why
   /dm TEXT         write to the bot in private
   /quit            leave. Nothing said here is kept"""
 
@@ -42,13 +47,17 @@ class Room:
         self._messages: dict[str, Message] = {}
         me = Person(name_key(bot_name), bot_name, is_bot=True)
         self.outlet = LocalOutlet(
-            me, clock, lambda reply, message: self._show(message), next_id=self._ids.__next__
+            me,
+            clock,
+            lambda reply, message: self._show(message),
+            tell=lambda space, text: write(printable(text)),
+            next_id=self._ids.__next__,
         )
 
     def show_help(self) -> None:
         self._write(HELP.format(bot=self.outlet.me.name))
 
-    def enter(self, typed: str) -> Event | None:
+    async def enter(self, typed: str, pipeline: Pipeline) -> Event | None:
         """Act on one typed line."""
         typed = typed.strip()
         if named := _SPEAKER.match(typed):
@@ -58,9 +67,12 @@ class Room:
             return self._say(typed) if typed else None
         if command == "/quit":
             self.is_open = False
+        elif command == "/chimein":
+            answer = await run_in_room(pipeline, self.speaker, _ROOM, rest)
+            self._write(printable(f"{self.speaker.name}, in private: {typed}\n{answer}"))
         elif command == "/dm" and rest:
             return self._say(rest, Space("terminal", "", f"dm-{self.speaker.id}"))
-        elif command in ("/reply", "/edit", "/delete"):
+        elif command in ("/reply", "/edit", "/delete", "/pin"):
             return self._about_message(command, *rest.strip().partition(" ")[::2])
         else:
             self.show_help()
@@ -72,8 +84,15 @@ class Room:
             self._write(f"There is no message {number!r}; give a number shown in brackets.")
         elif command == "/delete":
             del self._messages[number]
+            self.outlet.pinned = [m for m in self.outlet.pinned if m.id != number]
             self._write(f"[{number}] (deleted)")
             return Deletion(target.space, number, self._clock.now())
+        elif command == "/pin":
+            others = [message for message in self.outlet.pinned if message.id != number]
+            was_pinned = len(others) < len(self.outlet.pinned)
+            self.outlet.pinned = others if was_pinned else [*others, target]
+            self._write(f"[{number}] ({'unpinned' if was_pinned else 'pinned'})")
+            return Repinning(target.space, self._clock.now())
         elif not text:
             self._write(f"Write the text after the number: {command} {number} TEXT")
         elif command == "/edit":

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 from datetime import timedelta
 from functools import partial
+from pathlib import Path
 
 from prompt_toolkit import PromptSession
 from prompt_toolkit.patch_stdout import patch_stdout
@@ -16,15 +17,16 @@ from bot.runtime.services import Services
 from bot.runtime.waiting import first_of
 from core.clock import ManualClock, SystemClock
 
+DEMO_DOCS = Path(__file__).with_name("demo_docs")
 SAMPLE = """\
 bo> did anyone try the new installer yet?
 cy> bo: yes, it went fine on my desktop
-ann> @{bot} my wireless card stopped working after the update
-ann> which driver should I install?
+ann> @{bot} how do I install Lantern on Linux?
+ann> and on Windows?
 bo> cy: good, I'll run it tonight
 cy> back up your home folder first
 ann> thanks!
-cy> @{bot} which music player should I use?
+cy> @{bot} I deleted my notes by accident, can I get them back?
 """
 
 _BETWEEN_SCRIPTED_LINES = timedelta(seconds=15)
@@ -40,10 +42,12 @@ async def chat_at_prompt(services: Services) -> None:
         with suppress(EOFError, KeyboardInterrupt):
             while room.is_open:
                 typed = await prompt.prompt_async(f"{room.speaker.name}> ", handle_sigint=False)
-                if event := room.enter(typed):
+                if event := await room.enter(typed, driver.pipeline):
                     await driver.receive(event)
 
     _write(f"You are {room.speaker.name}, in a room with {room.outlet.me.name}.")
+    if any(docs.folder == DEMO_DOCS for docs in services.settings.docs):
+        _write("It has the manual of Lantern, a made-up sync tool. Ask how to reset your key.")
     room.show_help()
     with stop_signal() as stop, patch_stdout():
         async with driver.running():
@@ -55,7 +59,7 @@ async def chat_from_script(services: Services, lines: Iterable[str]) -> None:
     room = Room(services.settings.name, clock, _write)
     driver = PlaybackDriver(services, room.outlet, clock)
     for typed in lines:
-        if event := room.enter(typed):
+        if event := await room.enter(typed, driver.pipeline):
             await driver.receive(event)
         if not room.is_open:
             break

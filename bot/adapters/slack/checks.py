@@ -1,0 +1,84 @@
+"""`chimein doctor` for Slack."""
+
+from collections.abc import AsyncIterator
+
+from slack_sdk.web.async_client import AsyncWebClient
+
+from bot.adapters.slack.connection import identify, missing_scopes
+from bot.adapters.slack.directory import FAILURES, error_code
+from bot.adapters.slack.manifest import APPS_PAGE, EVENTS, SCOPES
+from bot.adapters.slack.transports import socket_address
+from bot.errors import PlatformError
+from bot.settings import Settings
+from bot.setup.findings import Finding, Grade, verdict
+
+_EVENTS_PAGE = f"under Event Subscriptions > Subscribe to bot events at {APPS_PAGE}"
+
+
+async def check_slack(settings: Settings, config_token: str | None) -> AsyncIterator[Finding]:
+    slack = settings.slack
+    assert slack.bot_token
+    client = AsyncWebClient(slack.bot_token.get_secret_value(), base_url=slack.api_url, timeout=10)
+    try:
+        auth = await identify(client)
+        yield Finding(Grade.OK, "Slack bot token", f"for {auth.get('team', auth['team_id'])}")
+        missing = [f"{scope} (to {SCOPES[scope]})" for scope in missing_scopes(auth, SCOPES)]
+        fault = (
+            f"The app lacks {', '.join(missing)}; add them under OAuth & Permissions at "
+            f"{APPS_PAGE} and reinstall it."
+        )
+        yield verdict("Slack scopes", fault if missing else None, "all granted")
+        yield await _transport(client, settings)
+        yield await _events(client, auth["bot_id"], config_token)
+        if not missing:
+            joined = await client.users_conversations(types="public_channel,private_channel")
+            fault = "The bot is in none, and hears only those; type /invite and its name in one."
+            count = len(joined["channels"])
+            yield verdict("Slack channels", None if count else fault, f"in {count}")
+    except PlatformError as error:
+        yield Finding(Grade.FAIL, "Slack bot token", str(error))
+    except FAILURES as error:
+        yield Finding(
+            Grade.FAIL, "Slack", f"Cannot reach it ({error_code(error)}); check the network."
+        )
+
+
+async def _transport(client: AsyncWebClient, settings: Settings) -> Finding:
+    slack = settings.slack
+    if not slack.app_token:
+        return Finding(
+            Grade.LOOK,
+            "Slack events by HTTP",
+            "Only Slack can try the signing secret. With the bot running, see that the Request URL "
+            f"under Event Subscriptions says Verified; it must lead to {slack.host}:{slack.port}.",
+        )
+    try:
+        await socket_address(client, slack.app_token.get_secret_value())
+    except PlatformError as error:
+        return Finding(Grade.FAIL, "Slack app token", str(error))
+    return Finding(Grade.OK, "Slack app token", "Socket Mode can connect")
+
+
+async def _events(client: AsyncWebClient, bot_id: str, config_token: str | None) -> Finding:
+    subject = "Slack event subscriptions"
+    if not config_token:
+        return Finding(
+            Grade.LOOK,
+            subject,
+            f"A bot token cannot read them. See that {', '.join(EVENTS)} are listed "
+            f"{_EVENTS_PAGE}. "
+            "Or set SLACK_CONFIG_TOKEN to an app configuration token from that page, and run this "
+            "again.",
+        )
+    try:
+        app_id = (await client.bots_info(bot=bot_id))["bot"]["app_id"]
+        exported = await client.apps_manifest_export(app_id=app_id, token=config_token)
+    except FAILURES as error:
+        cure = f"make a new one at {APPS_PAGE}, as each lasts 12 hours"
+        return Finding(
+            Grade.FAIL, subject, f"Slack refused SLACK_CONFIG_TOKEN ({error_code(error)}); {cure}."
+        )
+    subscribed = exported["manifest"].get("settings", {}).get("event_subscriptions", {})
+    missing = [event for event in EVENTS if event not in subscribed.get("bot_events", ())]
+    fault = f"The app lacks {', '.join(missing)}; add that {_EVENTS_PAGE} and reinstall it."
+    return verdict(subject, fault if missing else None, "all there")

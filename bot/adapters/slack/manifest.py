@@ -1,0 +1,78 @@
+"""What the bot asks of Slack, and the app manifest that says so."""
+
+import re
+from typing import Any
+
+from bot.commands.catalogue import catalogue
+from bot.commands.spec import ROOT
+
+APPS_PAGE = "https://api.slack.com/apps"
+
+SCOPES = {
+    "chat:write": "post and retract replies",
+    "commands": f"offer /{ROOT} and the message menu",
+    "channels:history": "hear public channels",
+    "channels:read": "learn their names, members and sharing",
+    "groups:history": "hear private channels",
+    "groups:read": "learn their names and members",
+    "im:history": "hear DMs",
+    "im:write": "send an export by DM",
+    "files:write": "attach that export",
+    "files:read": "fetch a document that an admin adds",
+    "pins:read": "answer from pins",
+    "reactions:read": "see that a person has claimed or confirmed something",
+    "users:read": "learn names, and who is an admin",
+}
+NEEDED_TO_START = ("chat:write", "channels:history", "users:read")
+EVENTS = (
+    "message.channels",
+    "message.groups",
+    "message.im",
+    "reaction_added",
+    "pin_added",
+    "pin_removed",
+    "member_joined_channel",
+    "channel_deleted",
+    "group_deleted",
+    "app_uninstalled",
+    "tokens_revoked",
+)
+
+
+def manifest(name: str, request_url: str = "") -> dict[str, Any]:
+    """For Socket Mode, or with `request_url`, for events by HTTP."""
+    by_http = {"request_url": request_url} if request_url else {}
+    command = {
+        "command": f"/{ROOT}",
+        "description": "Ask or instruct the bot",
+        "usage_hint": "help | why | status | set mode help",
+        "should_escape": True,
+    }
+    shortcuts = [
+        {"name": c.in_menu, "type": "message", "callback_id": c.name, "description": c.description}
+        for c in catalogue(())
+        if c.in_menu
+    ]
+    return {
+        "display_information": {
+            "name": "Chimein",
+            "description": "Follows who is talking to whom, and speaks when it is wanted",
+        },
+        "features": {
+            "bot_user": {
+                "display_name": re.sub(r"[^a-z0-9._-]+", "-", name.lower()).strip("-") or "chime",
+                "always_online": False,
+            },
+            "app_home": {"messages_tab_enabled": True, "messages_tab_read_only_enabled": False},
+            "slash_commands": [command | ({"url": request_url} if request_url else {})],
+            "shortcuts": shortcuts,
+        },
+        "oauth_config": {"scopes": {"bot": list(SCOPES)}},
+        "settings": {
+            "socket_mode_enabled": not request_url,
+            "event_subscriptions": {"bot_events": list(EVENTS), **by_http},
+            "interactivity": {"is_enabled": True, **by_http},
+            "org_deploy_enabled": False,
+            "token_rotation_enabled": False,
+        },
+    }

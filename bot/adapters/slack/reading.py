@@ -1,0 +1,103 @@
+"""Reading what Slack holds: channels, pins and history."""
+
+import logging
+from collections.abc import Awaitable, Callable, Iterable, Mapping
+from dataclasses import replace
+from typing import Any
+
+from slack_sdk.web.async_client import AsyncWebClient
+from slack_sdk.web.async_slack_response import AsyncSlackResponse
+
+from bot.adapters.slack.directory import FAILURES, Directory, error_code, is_hidden
+from bot.adapters.slack.incoming import Translator
+from bot.settings.layers import Channel
+from core.conversation.events import Message, Server, Space
+
+_log = logging.getLogger(__name__)
+
+_PAGE = 200
+_MOST_CHANNELS = 2000
+
+Payload = Mapping[str, Any]
+
+
+async def paged(
+    method: Callable[..., Awaitable[AsyncSlackResponse]], key: str, most: int, **arguments: Any
+) -> list[Any]:
+    found: list[Any] = []
+    async for page in await method(limit=min(most, _PAGE), **arguments):
+        found += page[key]
+        if len(found) >= most:
+            break
+    return found[:most]
+
+
+class SlackReading:
+    """The part of the outlet that only reads."""
+
+    def __init__(
+        self, client: AsyncWebClient, directory: Directory, translator: Translator, address: str
+    ) -> None:
+        """`address` is the workspace's, such as https://acme.slack.com/."""
+        self._reader = client
+        self._directory = directory
+        self._translator = translator
+        self._address = address.rstrip("/")
+
+    def link_to(self, space: Space, message_id: str) -> str | None:
+        thread = f"?thread_ts={space.thread}" if space.thread else ""
+        return f"{self._address}/archives/{space.channel}/p{message_id.replace('.', '')}{thread}"
+
+    async def channel(self, space: Space) -> Channel | None:
+        if space.channel.startswith("D"):
+            return Channel(space.channel, "", is_private=False)
+        channel = await self._directory.channel(space.channel)
+        return (
+            Channel(space.channel, channel.get("name", ""), is_hidden(channel)) if channel else None
+        )
+
+    async def channels(self, server: Server) -> list[Channel]:
+        kinds = "public_channel,private_channel"
+        try:
+            joined = await paged(
+                self._reader.users_conversations, "channels", _MOST_CHANNELS, types=kinds
+            )
+        except FAILURES as error:
+            _log.warning("Cannot list the bot's Slack channels (%s).", error_code(error))
+            return []
+        return [Channel(c["id"], c["name"], is_hidden(c)) for c in joined]
+
+    async def pins(self, space: Space) -> list[Message] | None:
+        """Slack lists a thread's pins with its channel's."""
+        if space.thread:
+            return None
+        try:
+            items = (await self._reader.pins_list(channel=space.channel))["items"]
+        except FAILURES as error:
+            return _refused(space, "pins", error)
+        pinned = await self._translated(space, (i["message"] for i in items if "message" in i))
+        return [replace(message, space=space) for message in pinned]
+
+    async def history(self, space: Space, limit: int) -> list[Message] | None:
+        try:
+            found = await paged(
+                self._reader.conversations_history, "messages", limit, channel=space.channel
+            )
+        except FAILURES as error:
+            return _refused(space, "history", error)
+        return await self._translated(space, found)
+
+    async def _translated(self, space: Space, found: Iterable[Payload]) -> list[Message]:
+        here = {"type": "message", "channel": space.channel}
+        events = [await self._translator.event({**raw, **here}) for raw in found]
+        return sorted((e for e in events if isinstance(e, Message)), key=lambda m: m.time)
+
+
+def _refused(space: Space, what: str, error: Exception) -> list[Message] | None:
+    _log.warning(
+        "Cannot read the %s of Slack channel %s (%s); `chimein doctor` checks the scopes.",
+        what,
+        space.channel,
+        error_code(error),
+    )
+    return None

@@ -1,0 +1,182 @@
+"""`chimein init`"""
+
+import json
+import os
+import sys
+from enum import StrEnum
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from bot.cli.options import GeneratorOption, ModeOption, NameOption
+from bot.errors import SettingsError
+from core.generators.options import GeneratorName
+from core.policy.rules import Mode
+
+if TYPE_CHECKING:
+    from bot.settings import Settings
+
+
+class Platform(StrEnum):
+    DISCORD = "discord"
+    SLACK = "slack"
+    BOTH = "both"
+
+
+def _option(text: str) -> Any:
+    return typer.Option(help=text)
+
+
+def init(
+    platform: Annotated[Platform | None, _option("Where the bot will run.")] = None,
+    name: NameOption = None,
+    mode: ModeOption = None,
+    generator: GeneratorOption = None,
+    docs: Annotated[Path | None, _option("A folder of documents to answer from.")] = None,
+    discord_token: Annotated[str | None, _option("Or leave it in DISCORD_TOKEN.")] = None,
+    discord_app_id: Annotated[str | None, _option("For the link, if there is no token.")] = None,
+    slack_bot_token: Annotated[str | None, _option("Or leave it in SLACK_BOT_TOKEN.")] = None,
+    slack_app_token: Annotated[str | None, _option("Or leave it in SLACK_APP_TOKEN.")] = None,
+    slack_url: Annotated[str, _option("For events by HTTP: the public /slack/events URL.")] = "",
+    endpoint_url: Annotated[str | None, _option("For --generator endpoint.")] = None,
+    endpoint_model: Annotated[str | None, _option("For --generator endpoint.")] = None,
+    config: Annotated[Path, _option("The file to write.")] = Path("config.toml"),
+    force: Annotated[bool, typer.Option("--force", help="Replace the file if it exists.")] = False,
+    yes: Annotated[bool, typer.Option("--yes", "-y", help="Ask nothing.")] = False,
+    slack_manifest: Annotated[
+        bool, typer.Option("--slack-manifest", help="Only print the Slack app manifest, as JSON.")
+    ] = False,
+) -> None:
+    """Write a config file, and print what Discord and Slack need."""
+    from bot.setup.config_file import write_config
+
+    if slack_manifest:
+        print(_manifest(name, slack_url))
+        return
+    if config.exists() and not force:
+        raise SettingsError(f"{config} exists; edit it, or replace it with --force.")
+    ask = _Asker(not yes and bool(sys.stdin) and sys.stdin.isatty())
+    platform = Platform(
+        platform
+        or ask.choice("Where will the bot run?", Platform, _implied(discord_token, slack_bot_token))
+    )
+    name = name or ask.text("What name should it answer to?", "chime")
+    if docs is None and (typed := ask.text("A folder of documents to answer from, if any", "")):
+        docs = Path(typed).expanduser()
+    if docs and not docs.is_dir():
+        raise SettingsError(f"There is no folder at {docs}; check the path.")
+    mode = mode or Mode(ask.choice("When should it speak?", Mode, Mode.FOLLOW))
+    ask.say("instruct runs here, after a 3.4 GB download. endpoint uses a server such as Ollama.")
+    generator = generator or GeneratorName(
+        ask.choice("What writes the replies?", GeneratorName, GeneratorName.INSTRUCT)
+    )
+    values: dict[str, Any] = {"name": name, "mode": mode, "generator": generator}
+    if generator is GeneratorName.ENDPOINT:
+        values["endpoint"] = _endpoint(ask, endpoint_url, endpoint_model)
+    if docs:
+        values["docs"] = {"folder": str(docs.absolute()), "servers": ["*"]}
+    if platform is not Platform.SLACK:
+        ask.say(_DISCORD_STEPS)
+        values["discord"] = {"token": discord_token or ask.secret("Its token", "DISCORD_TOKEN")}
+    if platform is not Platform.DISCORD:
+        print(_SLACK_STEPS.format(manifest=_manifest(name, slack_url)))
+        values["slack"] = {
+            "bot_token": slack_bot_token or ask.secret("The xoxb- token", "SLACK_BOT_TOKEN")
+        }
+        if slack_url:
+            values["slack"]["signing_secret"] = ask.secret(
+                "The signing secret", "SLACK_SIGNING_SECRET"
+            )
+        else:
+            values["slack"]["app_token"] = slack_app_token or ask.secret(
+                "The xapp- token", "SLACK_APP_TOKEN"
+            )
+    settings = write_config(config, values)
+    print(f"\nWrote {config}, which only you can read.")
+    if platform is not Platform.SLACK:
+        print(_invitation(settings, discord_app_id))
+    option = "" if config == Path("config.toml") else f" --config {config}"
+    print(
+        f"Next: `chimein doctor{option}` checks it all, and `chimein run{option}` starts the bot."
+    )
+
+
+_DISCORD_STEPS = """
+Discord: make an application at https://discord.com/developers/applications.
+Under Bot, turn on Message Content Intent, and press Reset Token."""
+_SLACK_STEPS = """
+Slack: at https://api.slack.com/apps choose Create New App, From a manifest, and paste this:
+
+{manifest}
+
+Install the app, and copy its xoxb- token from OAuth & Permissions. For Socket Mode, make an xapp-
+token with connections:write under Basic Information."""
+
+
+class _Asker:
+    """Without a terminal, each question has its default answer."""
+
+    def __init__(self, is_on: bool) -> None:
+        self._is_on = is_on
+
+    def say(self, text: str) -> None:
+        if self._is_on:
+            print(text)
+
+    def text(self, question: str, default: str) -> str:
+        return (
+            str(typer.prompt(question, default, show_default=bool(default))).strip()
+            if self._is_on
+            else default
+        )
+
+    def choice(self, question: str, choices: type[StrEnum], default: str) -> str:
+        values = [choice.value for choice in choices]
+        while (
+            answer := self.text(f"{question} ({', '.join(values)})", str(default)).lower()
+        ) not in values:
+            print(f"Type one of {', '.join(values)}.")
+        return answer
+
+    def secret(self, question: str, variable: str) -> str:
+        """One that is in the environment stays there."""
+        if not self._is_on or os.environ.get(variable):
+            return ""
+        question += f" (hidden; or press Enter, and set {variable} later)"
+        return str(typer.prompt(question, "", hide_input=True, show_default=False)).strip()
+
+
+def _implied(discord_token: str | None, slack_token: str | None) -> Platform:
+    if bool(discord_token) == bool(slack_token):
+        return Platform.BOTH
+    return Platform.DISCORD if discord_token else Platform.SLACK
+
+
+def _endpoint(ask: _Asker, url: str | None, model: str | None) -> dict[str, str]:
+    url = url or ask.text("The server's address", "http://127.0.0.1:11434/v1")
+    if not (model := model or ask.text("The model's name there", "")):
+        raise SettingsError("The endpoint needs a model; name one with --endpoint-model.")
+    return {
+        "url": url,
+        "model": model,
+        "api_key": ask.secret("Its key, if any", "CHIMEIN_ENDPOINT__API_KEY"),
+    }
+
+
+def _manifest(name: str | None, url: str) -> str:
+    from bot.adapters.slack.manifest import manifest
+
+    return json.dumps(manifest(name or "chime", url), indent=2)
+
+
+def _invitation(settings: "Settings", given_id: str | None) -> str:
+    from bot.adapters.discord.access import invite_link
+    from bot.setup.config_file import application_id
+
+    token = settings.discord.token
+    known = given_id or (application_id(token.get_secret_value()) if token else None)
+    gap = "" if known else ", with your application's id in place of APPLICATION_ID"
+    return (
+        f"Invite the bot to Discord with this link{gap}:\n{invite_link(known or 'APPLICATION_ID')}"
+    )

@@ -1,0 +1,1 @@
+"""`/chimein`, written once for every platform."""

@@ -1,0 +1,116 @@
+"""One use of a command: who, where, and what only their platform can say of them."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import Protocol
+
+from bot.commands.spec import Refusal, UsageError
+from bot.runtime.pipeline import Pipeline
+from bot.runtime.services import Services
+from core.conversation.events import Message, Person, Server, Space, Visibility
+from core.policy.rules import Rules
+from core.text.excerpts import plain_name
+from storage.audit import Change
+
+NOT_FOUND = "I find no such channel or message that you can read on this server."
+"""The same for what is hidden and for what does not exist."""
+
+
+class Desk(Protocol):
+    """The platform, asked about one caller. A reference is an argument as they gave it."""
+
+    replies_in_threads: bool
+    """Whether answering a message in a channel starts a thread under it."""
+
+    async def is_admin(self) -> bool:
+        """Asked afresh for every call. It raises if the platform will not say."""
+
+    async def can_read(self, channel_id: str) -> bool:
+        """False for a channel of another server, and if the platform will not say."""
+
+    async def member(self, reference: str) -> Person | None: ...
+
+    def channel_id(self, reference: str) -> str | None: ...
+
+    def message_key(self, reference: str) -> tuple[str | None, str] | None:
+        """A link's channel and message id. A bare id has no channel."""
+
+    async def file(self, reference: str) -> tuple[str, bytes]:
+        """Its name and content. Raises `Refusal`."""
+
+
+@dataclass(frozen=True)
+class Call:
+    pipeline: Pipeline
+    desk: Desk
+    caller: Person
+    space: Space
+    visibility: Visibility
+    target: Message | None = None
+    """The message whose menu it was chosen from."""
+    _readable: dict[str, bool] = field(default_factory=dict)
+
+    @property
+    def services(self) -> Services:
+        return self.pipeline.services
+
+    @property
+    def server(self) -> Server:
+        return self.space.home
+
+    @property
+    def now(self) -> datetime:
+        return self.pipeline.clock.now()
+
+    async def rules(self) -> Rules:
+        return await self.pipeline.intake.places.rules(self.space, self.visibility)
+
+    async def can_read(self, channel_id: str) -> bool:
+        if channel_id != self.space.channel and channel_id not in self._readable:
+            self._readable[channel_id] = await self.desk.can_read(channel_id)
+        return self._readable.get(channel_id, True)
+
+    async def can_see(self, message: Message) -> bool:
+        if message.in_private_thread or message.visibility is Visibility.DM:
+            return message.space.channel == self.space.channel and (
+                message.space == self.space or not message.in_private_thread
+            )
+        return await self.can_read(message.space.channel)
+
+    async def visible(self, messages: Iterable[Message]) -> list[Message]:
+        return [message for message in messages if await self.can_see(message)]
+
+    async def channel(self, reference: str) -> Space:
+        if (channel_id := self.desk.channel_id(reference)) is None:
+            raise UsageError("That is not a channel; type # and pick one.")
+        if not await self.can_read(channel_id):
+            raise Refusal(NOT_FOUND)
+        return Space(*self.server, channel_id)
+
+    async def locate(self, reference: str | None) -> tuple[Space, str] | None:
+        """The channel and id of the message that is meant, or None if none is named."""
+        if self.target:
+            return self.target.space, self.target.id
+        if reference is None:
+            return None
+        if (key := self.desk.message_key(reference)) is None:
+            raise UsageError("That is not a message; use Copy Link on one, and paste that.")
+        if not await self.can_read(channel_id := key[0] or self.space.channel):
+            raise Refusal(NOT_FOUND)
+        return Space(*self.server, channel_id), key[1]
+
+    async def name_of(self, channel_id: str) -> str:
+        name = await self.pipeline.intake.places.name(Space(*self.server, channel_id))
+        return f"#{plain_name(name or channel_id)}"
+
+    async def link(self, space: Space, message_id: str, label: str) -> str:
+        """With the channel's name."""
+        label = f"{await self.name_of(space.channel)}, {label}"
+        url = self.pipeline.outlet.link_to(space, message_id)
+        return f"[{label}]({url})" if url else f"{label} [{message_id}]"
+
+    async def audit(self, what: str, channel_id: str = "") -> None:
+        await self.services.audit.record(
+            self.server, Change(self.now, self.caller, channel_id, what)
+        )

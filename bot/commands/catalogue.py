@@ -1,0 +1,58 @@
+"""Every command. The adapters, the manifest and `help` are all made from this list."""
+
+from collections.abc import Sequence
+
+from bot.commands import answers, members, moderation, reports, setting, sources, why
+from bot.commands.call import Call
+from bot.commands.spec import ROOT, Command, Parameter
+
+GROUPS = {
+    "set": "Change a setting (admins)",
+    "answers": "Saved and suggested answers (admins)",
+    "sources": "What the bot answers from (admins)",
+    "me": "Your own data",
+}
+
+
+def catalogue(generators: Sequence[str]) -> list[Command]:
+    """`generators` are those that the operator has configured."""
+    topic = Parameter("command", "One command or group to explain")
+    return [
+        Command("help", "List what you can do", _help, [topic], for_admins=False),
+        *why.COMMANDS,
+        *members.COMMANDS,
+        *setting.commands(generators),
+        *moderation.COMMANDS,
+        *answers.COMMANDS,
+        *sources.COMMANDS,
+        *reports.COMMANDS,
+    ]
+
+
+async def _help(call: Call, command: str = "") -> str:
+    commands = catalogue(call.services.settings.generators)
+    if chosen := [c for c in commands if command.lower() in c.name.split()]:
+        return "\n".join(map(_explained, chosen))
+    lines = [f"`/{ROOT} {c.name}`: {c.description}" for c in commands if not c.for_admins]
+    groups: dict[str, list[str]] = {}
+    for name in (c.name for c in commands if c.for_admins):
+        group, _, word = name.rpartition(" ")
+        groups.setdefault(group, []).append(word)
+    for_admins = (
+        f"`{group + ' ' if group else ''}{' | '.join(words)}`" for group, words in groups.items()
+    )
+    menu = ", ".join(c.in_menu for c in commands if c.in_menu)
+    return "\n".join(
+        (
+            "**For everyone**",
+            *lines,
+            "**For admins**",
+            *for_admins,
+            f"`/{ROOT} help mode` explains one. A message's menu has: {menu}.",
+        )
+    )
+
+
+def _explained(command: Command) -> str:
+    parameters = (f"\n- {p.name}: {p.description}" for p in command.parameters)
+    return f"`{command.usage}`\n{command.description}.{''.join(parameters)}"

@@ -1,0 +1,138 @@
+"""`privacy` and `me ...`"""
+
+import json
+
+from bot.commands.call import Call
+from bot.commands.spec import Command, Response
+from bot.commands.values import counted
+from bot.runtime.erasing import forget_person
+from core.conversation.events import Server, Visibility
+from core.generators.options import GeneratorName
+from core.policy.rules import Mode
+
+
+async def _privacy(call: Call) -> str:
+    rules = await call.rules()
+    status = await call.services.members.status(call.server, call.caller.id)
+    is_sent = rules.generator is GeneratorName.ENDPOINT
+    return "\n".join(
+        (
+            "I am off here, and keep nothing said here."
+            if rules.mode is Mode.OFF
+            else (
+                f"I keep what is said here for {counted(rules.retention_days, 'day')}, encrypted, "
+                "on the operator's own machine."
+            ),
+            "Pins, FAQ posts and answers that an admin saves are kept for as long as they stand.",
+            "To write a reply, I send its conversation to a model server that the operator chose."
+            if is_sent
+            else "Replies here are written on that machine, and nothing is sent elsewhere.",
+            "Nothing is trained on, no profile of you is kept, and pasted secrets are removed.",
+            "You have opted out. `/chimein me optin` undoes that."
+            if status.opted_out
+            else (
+                "`/chimein me optout` stops me reading you, `me mydata` shows what I hold, and `me "
+                "forgetme` erases it."
+            ),
+        )
+    )
+
+
+async def _opt_out(call: Call) -> str:
+    for server in _servers(call):
+        await call.services.members.change(server, call.caller.id, opted_out=True)
+    return (
+        f"I no longer read or answer you {_reach(call)}. {await _erase(call)} "
+        "`/chimein me optin` lets me read you again."
+    )
+
+
+async def _opt_in(call: Call) -> str:
+    for server in _servers(call):
+        await call.services.members.change(server, call.caller.id, opted_out=False)
+    return f"From now on I read and answer you {_reach(call)}."
+
+
+async def _forget(call: Call) -> str:
+    erased = await _erase(call)
+    if (await call.services.members.status(call.server, call.caller.id)).opted_out:
+        return erased
+    return f"{erased} I will read what you write next, unless you use `/chimein me optout`."
+
+
+async def _my_data(call: Call) -> Response:
+    held = [
+        m
+        for server in _servers(call)
+        for m in await call.services.messages.by(server, call.caller.id)
+    ]
+    # They may have lost a channel since. A DM with the bot is always theirs.
+    shown = [
+        m for m in held if m.visibility is Visibility.DM or await call.can_read(m.space.channel)
+    ]
+    answers = await call.services.library.answers.of(call.server)
+    theirs = [a for a in answers if call.caller.id in (a.author_id, a.asker_id)]
+    status = await call.services.members.status(call.server, call.caller.id)
+    data = {
+        "id": call.caller.id,
+        "opted_out": status.opted_out,
+        "messages": [
+            {
+                "time": m.time.isoformat(),
+                "channel": m.space.channel,
+                "id": m.id,
+                "text": m.content.full_text,
+            }
+            for m in shown
+        ],
+        "answers": [
+            {"standing": a.standing, "question": a.question, "answer": a.text}
+            for a in theirs
+            if not a.post.id or await call.can_read(a.post.space.channel)
+        ],
+    }
+    hidden = " Those in channels that you can no longer read are left out." * (
+        len(shown) < len(held)
+    )
+    text = (
+        f"I hold {counted(len(held), 'message')} of yours {_reach(call)}, and "
+        f"{counted(len(theirs), 'answer')} with your words.{hidden}"
+    )
+    content = json.dumps(data, indent=2, ensure_ascii=False).encode(errors="replace")
+    return Response(text, ("my-data.json", content) if held or theirs else None)
+
+
+async def _erase(call: Call) -> str:
+    counts = [
+        await forget_person(call.services, s, call.caller.id, call.now) for s in _servers(call)
+    ]
+    return (
+        f"I erased {counted(sum(counts), 'message')}, yours and mine to you, and any answer with "
+        "your words."
+    )
+
+
+def _servers(call: Call) -> list[Server]:
+    """This server, and where its platform keeps DMs if that is apart."""
+    return list(dict.fromkeys((call.server, Server(call.server.platform, ""))))
+
+
+def _reach(call: Call) -> str:
+    return (
+        "on this server and in DMs"
+        if call.server.server
+        else "in DMs"
+        if call.visibility is Visibility.DM
+        else "here"
+    )
+
+
+COMMANDS = [
+    Command("privacy", "What the bot keeps, and for how long", _privacy, for_admins=False),
+    Command(
+        "me optout", "Stop the bot reading you, and erase what it holds", _opt_out, for_admins=False
+    ),
+    Command("me optin", "Let the bot read you again", _opt_in, for_admins=False),
+    Command("me mydata", "Get a copy of what the bot holds of yours", _my_data, for_admins=False),
+    Command("me forgetme", "Erase what the bot holds of yours", _forget, for_admins=False),
+]

@@ -1,0 +1,155 @@
+"""`mute`, `ignore`, `retract` and `reset`"""
+
+from datetime import timedelta
+
+from bot.commands.call import Call
+from bot.commands.scopes import change, scope_of
+from bot.commands.spec import Command, Kind, Parameter, Refusal, UsageError
+from bot.commands.values import counted, duration, moment, when
+from bot.errors import DeliveryError
+from core.conversation.events import Deletion, Person
+from core.knowledge.answers import LEARNT
+from core.text.excerpts import plain_name
+from storage.posts import OwnPost
+
+_MOST_RETRACTED = 100
+_EVER = timedelta(days=3650)
+
+
+async def _mute(call: Call, time: str, where: str = "here") -> str:
+    until, scope = call.now + duration(time), await scope_of(call, where)
+    await change(call, scope, "muted_until", until.isoformat())
+    await call.audit(
+        f"muted {'it' if scope.channel_id else 'the server'} until {when(until)}", scope.channel_id
+    )
+    return f"Muted {scope.label} until {when(until)}. I won't answer even mentions."
+
+
+async def _unmute(call: Call, where: str = "here") -> str:
+    scope = await scope_of(call, where)
+    await change(call, scope, "muted_until", None)
+    await call.audit(f"unmuted {'it' if scope.channel_id else 'the server'}", scope.channel_id)
+    if not (await call.rules()).is_muted(call.now):
+        return f"Unmuted {scope.label}."
+    other, name = ("server", "The whole server") if scope.channel_id else ("here", "This channel")
+    return (
+        f"Unmuted {scope.label}. {name} is still muted: `/chimein unmute where:{other}` ends that."
+    )
+
+
+async def _ignore(call: Call, member: str) -> str:
+    person = await _member(call, member)
+    await call.services.members.change(call.server, person.id, ignored=True)
+    await call.services.channel_locks.settle()
+    for policy in call.services.policies:
+        policy.let_go(call.server, lambda message: message.author == person)
+    answers = call.services.library.answers
+    theirs = [a for a in await answers.of(call.server) if a.author_id == person.id and a.post.id]
+    await answers.drop(call.server, [answer.number for answer in theirs])
+    await call.audit(f"ignored {plain_name(person.name)} ({person.id})")
+    lost = sum(answer.standing in LEARNT for answer in theirs)
+    dropped = f" I dropped {counted(lost, 'answer')} of theirs." if lost else ""
+    return f"I no longer read or answer {plain_name(person.name)} on this server.{dropped}"
+
+
+async def _unignore(call: Call, member: str) -> str:
+    person = await _member(call, member)
+    await call.services.members.change(call.server, person.id, ignored=False)
+    await call.audit(f"stopped ignoring {plain_name(person.name)} ({person.id})")
+    return f"I no longer ignore {plain_name(person.name)}."
+
+
+async def _member(call: Call, reference: str) -> Person:
+    person = await call.desk.member(reference)
+    if person is None or person == call.pipeline.outlet.me:
+        raise UsageError("That is not another member; type @ and pick one.")
+    return person
+
+
+async def _retract(
+    call: Call, message: str | None = None, since: str = "", where: str = "here"
+) -> str:
+    if message and not since and call.desk.message_key(message) is None:
+        since, message = message, ""  # Typed as "retract 2h".
+    if since and message:
+        raise UsageError("Give a message or a time, not both.")
+    posts = (
+        await _posts_since(call, since, where) if since else await _one_reply(call, message or None)
+    )
+    done = 0
+    try:
+        for post in posts[:_MOST_RETRACTED]:
+            await call.pipeline.outlet.retract(post.space, post.id)
+            await call.pipeline.receive(Deletion(post.space, post.id, call.now))
+            await call.services.posts.remove(post)
+            done += 1
+    except DeliveryError as error:
+        raise Refusal(f"I retracted {counted(done, 'message')}, then failed. {error}") from None
+    finally:
+        if done:
+            channels = {post.space.channel for post in posts}
+            await call.audit(
+                f"retracted {counted(done, 'message')}",
+                channels.pop() if len(channels) == 1 else "",
+            )
+    more = f" Run it again for the other {len(posts) - done:,}." if len(posts) > done else ""
+    return f"Retracted {counted(done, 'message')}.{more}"
+
+
+async def _posts_since(call: Call, since: str, where: str) -> list[OwnPost]:
+    place = call.server if where == "server" else call.space
+    posts = await call.services.posts.since(place, moment(since, call.now))
+    return [post for post in posts if await call.can_read(post.space.channel)]
+
+
+async def _one_reply(call: Call, message: str | None) -> list[OwnPost]:
+    posts = call.services.posts
+    if (key := await call.locate(message)) is None:
+        latest = await posts.since(call.space, call.now - _EVER)
+        key = (latest[0].space, latest[0].id) if latest else None
+    found = await posts.reply_holding(*key) if key else []
+    if not found and call.target and call.target.author == call.pipeline.outlet.me:
+        return [OwnPost(call.target.space, call.target.id, "")]  # Older than the record.
+    if not found:
+        raise Refusal("I find no reply of mine there to retract.")
+    return found
+
+
+async def _reset(call: Call) -> str:
+    await call.pipeline.intake.reset(call.space)
+    await call.services.erasure.scrub()
+    await call.audit(
+        "reset a thread's context" if call.space.thread else "reset the context", call.space.channel
+    )
+    place = "this thread" if call.space.thread else "this channel and its threads"
+    return f"I have forgotten what was said in {place}. Saved answers and settings stay."
+
+
+_HERE_OR_SERVER = Parameter(
+    "where", "This channel (default) or the whole server", choices=["here", "server"]
+)
+_MEMBER = Parameter("member", "Who", Kind.MEMBER, required=True)
+
+COMMANDS = [
+    Command(
+        "mute",
+        "Say nothing at all for a time",
+        _mute,
+        [Parameter("time", "How long: 30m, 2h, 1d", required=True), _HERE_OR_SERVER],
+    ),
+    Command("unmute", "End a mute", _unmute, [_HERE_OR_SERVER]),
+    Command("ignore", "Neither read nor answer a member", _ignore, [_MEMBER]),
+    Command("unignore", "Stop ignoring a member", _unignore, [_MEMBER]),
+    Command(
+        "retract",
+        "Delete a reply of the bot's, or all since a time",
+        _retract,
+        [
+            Parameter("message", "A link to the reply. The default is the last one here"),
+            Parameter("since", "Such as 2h, or 2026-03-02T09:00 in UTC"),
+            _HERE_OR_SERVER,
+        ],
+        in_menu="Retract",
+    ),
+    Command("reset", "Forget what was said in this channel or thread", _reset),
+]

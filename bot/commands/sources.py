@@ -1,0 +1,183 @@
+"""`sources ...`"""
+
+import asyncio
+from collections import Counter
+
+from bot.commands.call import Call
+from bot.commands.spec import Command, Kind, Parameter, Refusal
+from bot.commands.values import counted
+from core.conversation.events import Space
+from core.knowledge.answers import Standing
+from core.knowledge.citing import quotation
+from core.knowledge.passages import Post, Section
+from core.knowledge.questions import Query, plain_question
+from core.policy.rules import Mode
+from core.text.excerpts import excerpt
+from core.text.secrets import without_secrets
+from storage.documents.reading import UnreadableDocument, read_document
+
+_MOST_UPLOADS = 50
+_MOST_CHARACTERS = 1_000_000
+"""Of all a server's uploads. They are encoded again after each restart."""
+_KINDS = {
+    Standing.PINNED: "pinned message",
+    Standing.FAQ: "FAQ post",
+    Standing.APPROVED: "saved or approved answer",
+    Standing.TRUSTED: "trusted member's answer",
+}
+
+
+async def _list(call: Call) -> str:
+    library, audience = (
+        call.services.library,
+        await call.pipeline.lookup.audience(call.space, call.visibility),
+    )
+    lines = []
+    for bound in library.folders_for(audience):
+        files = len({passage.name for passage in bound.folder.passages})
+        lines.append(
+            f"- the folder {excerpt(bound.folder.path.resolve().name)}: "
+            f"{counted(files, 'document')}"
+        )
+    lines += [f"- the file {excerpt(name)}" for name in await library.uploads.of(call.server)]
+    lines += [
+        f"- the FAQ channel {await call.name_of(c)}"
+        for c in audience.faqs
+        if await call.can_read(c)
+    ]
+    place = (call.space, call.visibility, audience.faqs)
+    here = [
+        answer for answer in await library.answers.of(call.server) if answer.may_be_shown(*place)
+    ]
+    usable = Counter(
+        a.standing for a in here if a.is_source(call.services.settings.sources.trusted)
+    )
+    lines += [f"- {counted(usable[kind], noun)}" for kind, noun in _KINDS.items() if usable[kind]]
+    if waiting := sum(answer.standing is Standing.SUGGESTED for answer in here):
+        lines.append(
+            f"Waiting for approval: {counted(waiting, 'suggestion')}, in `/chimein answers list`."
+        )
+    return "\n".join(
+        (
+            "**Sources here**",
+            *(lines or ["None yet. Pin a message, or see `/chimein help sources`."]),
+        )
+    )
+
+
+async def _add_file(call: Call, file: str) -> str:
+    name, data = await call.desk.file(file)
+    try:
+        read = await asyncio.to_thread(read_document, name, data)
+    except UnreadableDocument as error:
+        raise Refusal(f"I cannot read {excerpt(name)}: {error}.") from None
+    if not (sections := [Section(s.heading, without_secrets(s.text), "", s.parent) for s in read]):
+        raise Refusal(f"{excerpt(name)} holds no text.")
+    uploads = call.services.library.uploads
+    after = {**await uploads.of(call.server), name: sections}
+    size = sum(len(section.text) for document in after.values() for section in document)
+    if len(after) > _MOST_UPLOADS or size > _MOST_CHARACTERS:
+        raise Refusal(
+            f"A server may hold {_MOST_UPLOADS} files and {_MOST_CHARACTERS:,} characters. "
+            "Remove one, or ask the operator to add a folder."
+        )
+    await uploads.put(call.server, name, sections)
+    await call.audit(f"added the file {excerpt(name)}")
+    return (
+        f"Added {excerpt(name)}, with {counted(len(sections), 'section')}. I may quote it anywhere "
+        "on this server."
+    )
+
+
+async def _add_faq(call: Call, channel: str) -> str:
+    space = await call.channel(channel)
+    name = await call.name_of(space.channel)
+    if (await call.pipeline.intake.places.rules_at(space)).mode is Mode.OFF:
+        raise Refusal(f"I am off in {name}. Run `/chimein set mode mentions` there first.")
+    await call.services.rulebook.set(call.server, space.channel, "faq", True)
+    await call.audit("made it an FAQ channel", space.channel)
+    async with call.services.channel_locks[space]:
+        count = await call.pipeline.intake.curator.mirror(space, Standing.FAQ)
+    read = (
+        "I cannot read its history, so only new posts count"
+        if count is None
+        else f"I read {counted(count, 'post')}"
+    )
+    return (
+        f"{name} is an FAQ channel: {read}. I may quote it anywhere on this server, so let only "
+        "people whom you trust post there."
+    )
+
+
+async def _remove(call: Call, source: str) -> str:
+    library = call.services.library
+    if source in await library.uploads.of(call.server):
+        await library.uploads.put(call.server, source, [])
+        await call.audit(f"removed the file {excerpt(source)}")
+        return f"Removed {excerpt(source)}."
+    for channel_id in await call.services.rulebook.faq_channels(call.server):
+        is_meant = channel_id == call.desk.channel_id(source) or source == await call.name_of(
+            channel_id
+        )
+        if is_meant and await call.can_read(channel_id):
+            await call.services.rulebook.set(call.server, channel_id, "faq", False)
+            await library.answers.mirror(Space(*call.server, channel_id), Standing.FAQ, [])
+            await call.audit("ended it as an FAQ channel", channel_id)
+            return f"{await call.name_of(channel_id)} is no longer an FAQ channel."
+    raise Refusal("That is no file or FAQ channel of mine. `/chimein sources list` shows them.")
+
+
+async def _try(call: Call, question: str) -> str:
+    lookup = call.pipeline.lookup
+    audience = await lookup.audience(call.space, call.visibility)
+    finding = await call.services.library.find([Query(plain_question(question))], audience)
+    origin = finding.passage.origin if finding else None
+    if isinstance(origin, Post) and origin.id and not await call.can_read(origin.space.channel):
+        return "The nearest source is in an FAQ channel that you cannot read."
+    if finding is None:
+        return "No source here comes near that, so in `help` mode I would not answer."
+    if not finding.answers:
+        return (
+            "No source answers that surely enough. The "
+            f"nearest:\n{lookup.citation(finding.passage)}"
+        )
+    return (
+        "I would answer from "
+        f"this:\n{quotation(finding.passage)}\n{lookup.citation(finding.passage)}"
+    )
+
+
+COMMANDS = [
+    Command("sources list", "List the sources that apply here", _list),
+    Command(
+        "sources add-file",
+        "Add a document for the whole server",
+        _add_file,
+        [
+            Parameter(
+                "file",
+                "Markdown, text, reStructuredText, HTML or PDF. On Slack, a link to your upload",
+                Kind.FILE,
+                True,
+            )
+        ],
+    ),
+    Command(
+        "sources add-faq",
+        "Answer from a channel's posts, anywhere on the server",
+        _add_faq,
+        [Parameter("channel", "The FAQ channel", Kind.CHANNEL, True)],
+    ),
+    Command(
+        "sources remove",
+        "Remove a file or an FAQ channel",
+        _remove,
+        [Parameter("source", "The file's name, or the #channel", Kind.TEXT, True)],
+    ),
+    Command(
+        "sources try",
+        "See what the bot would answer from",
+        _try,
+        [Parameter("question", "As a member would ask it", Kind.TEXT, True)],
+    ),
+]

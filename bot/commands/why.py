@@ -1,0 +1,71 @@
+"""`why` and `hush`"""
+
+from datetime import timedelta
+
+from bot.commands.call import NOT_FOUND, Call
+from bot.commands.spec import Command, Parameter, Refusal
+from bot.commands.values import when
+from core.policy.decisions import Decision
+from core.policy.explaining import explained
+from core.policy.rules import Mode
+from core.text.excerpts import excerpt, plain_name
+
+_THREAD_HUSH = timedelta(days=1)
+
+
+async def _why(call: Call, message: str | None = None) -> str:
+    decision = await _decision(call, message)
+    if decision is None:
+        if message is None and (await call.rules()).mode is Mode.OFF:
+            return "I am off here, so I keep nothing and say nothing."
+        return (
+            "I have no record of that. It came before me, was erased or has expired, or I do "
+            "not read its author."
+        )
+    about = decision.message
+    if not await call.can_see(about):
+        raise Refusal(NOT_FOUND)
+    lines = [
+        f"On {excerpt(about.text, 80)} by {plain_name(about.author.name)}:",
+        explained(decision),
+    ]
+    if decision.draft:
+        lines.append(f"I would have said: {excerpt(decision.draft, 400)}")
+    return "\n".join(lines)
+
+
+async def _decision(call: Call, reference: str | None) -> Decision | None:
+    """For a reply of the bot's, the decision is about the message that it answered."""
+    if (key := await call.locate(reference)) is None:
+        return await call.services.decisions.latest(call.space)
+    reply = await call.services.posts.reply_holding(*key)
+    return await call.services.decisions.about(key[0], reply[0].answers_id if reply else key[1])
+
+
+async def _hush(call: Call) -> str:
+    space = call.space
+    if call.target and not space.thread:
+        space = space.thread_from(call.target.id) if call.desk.replies_in_threads else space
+    lasts = _THREAD_HUSH if space.thread else timedelta(minutes=(await call.rules()).hush_minutes)
+    await call.services.replies.hush(space, until := call.now + lasts)
+    place = "thread" if space.thread else "channel"
+    return f"Until {when(until)} I'll speak in this {place} only when somebody mentions me."
+
+
+COMMANDS = [
+    Command(
+        "why",
+        "Why the bot spoke, or stayed silent",
+        _why,
+        [Parameter("message", "A link to a message. The default is the latest here")],
+        for_admins=False,
+        in_menu="Explain why",
+    ),
+    Command(
+        "hush",
+        "Keep the bot out of this thread or channel a while",
+        _hush,
+        for_admins=False,
+        in_menu="Hush here",
+    ),
+]

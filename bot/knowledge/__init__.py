@@ -1,0 +1,1 @@
+"""Sources at run time: keeping them current, and looking in them."""

@@ -1,0 +1,38 @@
+"""The kinds of value that settings hold."""
+
+import re
+from pathlib import Path
+from typing import Annotated
+
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, SecretStr
+
+
+def _trimmed(value: object) -> object:
+    """Pasted secrets often bring a space or a newline. A blank one is an unset one."""
+    return value.strip() or None if isinstance(value, str) else value
+
+
+def web_address(url: str) -> str:
+    if url and not re.fullmatch(r"https?://[\w.\-\[\]:]+(?:/[^\s?#]*)?", url.strip()):
+        raise ValueError('it is not a plain web address; write it like "http://127.0.0.1:8000/v1"')
+    return url.strip()
+
+
+def fits_a_header(key: SecretStr | None) -> SecretStr | None:
+    if key and not re.fullmatch("[!-~]+", key.get_secret_value()):
+        raise ValueError("it holds a space or a character outside ASCII; copy the key again")
+    return key
+
+
+def site(entry: str) -> str:
+    if not re.fullmatch(r"(?:https?://)?(?:\*\.)?[\w.-]+(?::\d+)?(?:/[^\s*]*)?", entry.strip()):
+        raise ValueError('it is not a site; write it like "example.org" or "github.com/acme"')
+    return entry.strip()
+
+
+Secret = Annotated[SecretStr | None, BeforeValidator(_trimmed)]
+UserPath = Annotated[Path, AfterValidator(Path.expanduser)]
+
+
+class Section(BaseModel):
+    model_config = ConfigDict(extra="forbid", coerce_numbers_to_str=True, allow_inf_nan=False)

@@ -1,0 +1,51 @@
+"""Each generator's settings."""
+
+from typing import Annotated
+
+from pydantic import AfterValidator, Field
+
+from bot.settings.fields import Secret, Section, UserPath, fits_a_header, web_address
+from core.generators.options import (
+    Decoding,
+    EndpointOptions,
+    IcredLmOptions,
+    IcredOptions,
+    InstructOptions,
+)
+
+_LEAST_PROMPT = 200
+
+
+class IcredSettings(Section):
+    weights: UserPath | None = IcredOptions.weights
+    decoding: Decoding = IcredOptions.decoding
+    drafts: int = Field(default=IcredOptions.drafts, ge=1, le=64)
+    temperature: float = Field(default=IcredOptions.temperature, gt=0, le=2)
+    top_p: float = Field(default=IcredOptions.top_p, gt=0, le=1)
+
+
+class IcredLmSettings(Section):
+    weights: UserPath | None = IcredLmOptions.weights
+    base: str | None = IcredLmOptions.base
+    drafts: int = Field(default=IcredLmOptions.drafts, ge=1, le=64)
+    temperature: float = Field(default=IcredLmOptions.temperature, gt=0, le=2)
+
+
+class InstructSettings(Section):
+    model: str = Field(default=InstructOptions.model, pattern=r"\S")
+    quantise: bool = InstructOptions.quantise
+    prompt_tokens: int | None = Field(default=InstructOptions.prompt_tokens, ge=_LEAST_PROMPT)
+    reply_tokens: int = Field(default=InstructOptions.reply_tokens, ge=16, le=4096)
+    temperature: float = Field(default=InstructOptions.temperature, ge=0, le=2)
+
+
+class EndpointSettings(Section):
+    url: Annotated[str, AfterValidator(web_address)] = EndpointOptions.url
+    model: str = EndpointOptions.model
+    api_key: Annotated[Secret, AfterValidator(fits_a_header)] = None
+    prompt_tokens: int = Field(default=EndpointOptions.prompt_tokens, ge=_LEAST_PROMPT)
+    reply_tokens: int = Field(default=EndpointOptions.reply_tokens, ge=16)
+    temperature: float = Field(default=EndpointOptions.temperature, ge=0, le=2)
+    timeout_seconds: float = Field(default=EndpointOptions.timeout_seconds, gt=0, le=600)
+    retries: int = Field(default=EndpointOptions.retries, ge=0, le=10)
+    concurrency: int = Field(default=4, ge=1, le=256)

@@ -1,0 +1,63 @@
+"""The rules for one channel, from the config file and what admins have set over it."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, fields
+from fnmatch import fnmatchcase
+from typing import Any
+
+from pydantic import AwareDatetime
+
+from bot.settings.model import ChannelSettings, RetentionDays, RuleSettings, Settings
+from core.policy.rules import Mode, Rules
+
+SERVER = "*server"
+_PRIVACY = "being a private channel"
+_NAMES = tuple(field.name for field in fields(Rules))
+
+
+class Override(ChannelSettings):
+    """What has been set by command in one scope: SERVER, "#" and a pattern, or a channel's id."""
+
+    muted_until: AwareDatetime | None = None
+    retention_days: RetentionDays = Rules.retention_days
+
+
+@dataclass(frozen=True)
+class Channel:
+    id: str
+    name: str
+    is_private: bool
+
+
+@dataclass(frozen=True)
+class Layered:
+    rules: Rules
+    origins: Mapping[str, str]
+    """Where each value that is not a default comes from, in words."""
+
+    @property
+    def is_off_for_privacy(self) -> bool:
+        return self.rules.mode is Mode.OFF and self.origins.get("mode") == _PRIVACY
+
+
+def layered(settings: Settings, overrides: Mapping[str, Override], channel: Channel) -> Layered:
+    """The narrowest scope wins. Of two patterns that match, the longer does."""
+    name = channel.name.casefold()
+    patterns = [s for s in overrides if s.startswith("#") and fnmatchcase(name, s[1:])]
+    wide = [("the config file", settings), ("this server", overrides.get(SERVER))]
+    narrow: list[tuple[str, RuleSettings | None]] = [
+        *((f"the pattern {scope[1:]}", overrides[scope]) for scope in sorted(patterns, key=len)),
+        ("the config file, for this channel", settings.for_channel(channel.id)),
+        ("this channel", overrides.get(channel.id)),
+    ]
+    # Turning a whole server on is no consent to read its private channels.
+    private = RuleSettings(mode=settings.private_mode) if channel.is_private else None
+    values: dict[str, Any] = {}
+    origins = {}
+    for origin, layer in (*wide, (_PRIVACY, private), *narrow):
+        for key in layer.model_fields_set.intersection(_NAMES) if layer else ():
+            value = getattr(layer, key)
+            is_shorter_mute = key == "muted_until" and key in values and value < values[key]
+            if not is_shorter_mute and (key != "generator" or value in settings.generators):
+                values[key], origins[key] = value, origin
+    return Layered(Rules(**values), origins)

@@ -1,0 +1,1 @@
+"""Getting an installation ready: writing its config, and checking it."""

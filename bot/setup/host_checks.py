@@ -1,0 +1,141 @@
+"""Checks of this machine: the config file, database, key, documents, models and device."""
+
+import asyncio
+import logging
+import os
+import stat
+from collections.abc import AsyncIterator, Callable, Iterator
+from functools import partial
+from pathlib import Path
+
+from bot.runtime.generators import load_generator
+from bot.runtime.services import key_source, live_database
+from bot.settings import Settings
+from bot.setup.findings import Finding, Grade
+from core.conversation.turns import Turn
+from core.errors import ChimeinError
+from core.generators.base import Request
+from core.generators.options import GeneratorName
+from storage.documents.folder import DocumentFolder
+from storage.errors import EncryptionKeyError
+
+
+async def check_host(settings: Settings, config: Path | None) -> AsyncIterator[Finding]:
+    yield _config(settings, config)
+    async for finding in _database(settings):
+        yield finding
+    checks: list[tuple[str, Callable[[], str]]] = [("device", lambda: _device(settings))]
+    checks += [("generator", partial(_generator, name, settings)) for name in settings.generators]
+    checks += [("listener", lambda: _listener(settings))]
+    checks += [
+        ("sources", partial(_available, name))
+        for name in (settings.sources.reranker, settings.sources.checker)
+    ]
+    for subject, check in checks:
+        try:
+            yield Finding(Grade.OK, subject, await asyncio.to_thread(check))
+        except ChimeinError as error:
+            yield Finding(Grade.FAIL, subject, str(error))
+    for docs in settings.docs:
+        for finding in _documents(docs.folder):
+            yield finding
+
+
+def _config(settings: Settings, path: Path | None) -> Finding:
+    if path is None:
+        return Finding(Grade.OK, "config", "no file, so the defaults and the environment")
+    content = path.read_bytes()
+    if _is_open_to_others(path) and any(s.encode() in content for s in settings.secrets):
+        return Finding(
+            Grade.FAIL, "config", f"Others can read the secrets in {path}; chmod 600 it."
+        )
+    return Finding(Grade.OK, "config", str(path))
+
+
+async def _database(settings: Settings) -> AsyncIterator[Finding]:
+    """A database that is not there yet is not made."""
+    path, key = settings.data_dir / "chimein.db", key_source(settings)
+    try:
+        if await asyncio.to_thread(path.exists):
+            async with live_database(settings) as database:
+                await database.check_integrity()
+            yield Finding(Grade.OK, "database", str(path))
+        else:
+            yield _new_database(path)
+            if settings.key:
+                key.cipher_for(path, [])
+    except (ChimeinError, OSError) as error:
+        subject = "key" if isinstance(error, EncryptionKeyError) else "database"
+        yield Finding(Grade.FAIL, subject, str(error))
+        return
+    if not settings.key and _is_open_to_others(key.file):
+        yield Finding(Grade.FAIL, "key", f"Others can read {key.file}; chmod 600 it.")
+    else:
+        yield Finding(Grade.OK, "key", "from the settings" if settings.key else str(key.file))
+
+
+def _new_database(path: Path) -> Finding:
+    nearest = next(folder for folder in path.absolute().parents if folder.exists())
+    if nearest.is_dir() and os.access(nearest, os.W_OK):
+        return Finding(Grade.OK, "database", f"{path} will be made on the first run, with its key")
+    return Finding(
+        Grade.FAIL, "database", f"Cannot write in {nearest}; set data_dir to a folder that can be."
+    )
+
+
+def _device(settings: Settings) -> str:
+    from core.networks.device import pick_device
+
+    device = pick_device(settings.device).type
+    return device if device == "cpu" else f"{device}; `chimein bench gpu` checks its results"
+
+
+def _generator(name: GeneratorName, settings: Settings) -> str:
+    """A pretrained model is looked for, not loaded: that could mean gigabytes."""
+    if name is GeneratorName.INSTRUCT:
+        return _available(settings.instruct.model)
+    if name is GeneratorName.ICRED_LM:
+        from core.networks.icred_lm_files import SHIPPED, base_of
+
+        given = settings.icred_lm
+        return _available(given.base or base_of(given.weights or SHIPPED))
+    request = Request([Turn("doctor", ("bot",), "Say hello.")], "bot", "doctor", 0)
+    load_generator(name, settings.model_copy(update={"device": "cpu"})).generate([request])
+    return f"{name} wrote a reply"
+
+
+def _listener(settings: Settings) -> str:
+    from bot.runtime.services import load_listener
+
+    load_listener(settings)
+    return "its weights and its encoder load"
+
+
+def _available(model: str) -> str:
+    from core.networks.hub import download_size
+
+    size = download_size(model)
+    return f"{model} will be downloaded when first needed ({size})" if size else f"{model} is here"
+
+
+def _documents(path: Path) -> Iterator[Finding]:
+    logging.getLogger("storage.documents.folder").disabled = True
+    try:
+        (folder := DocumentFolder(path)).refresh()
+    except ChimeinError as error:
+        yield Finding(Grade.FAIL, "documents", str(error))
+        return
+    yield from (
+        Finding(Grade.LOOK, "documents", f"Skipped {path / name}: {why}.")
+        for name, why in folder.skipped.items()
+    )
+    if count := len({passage.name for passage in folder.passages}):
+        yield Finding(Grade.OK, "documents", f"{count:,} in {path}")
+    else:
+        yield Finding(
+            Grade.FAIL, "documents", f"{path} holds none that can be read; check the path."
+        )
+
+
+def _is_open_to_others(path: Path) -> bool:
+    return os.name == "posix" and path.exists() and bool(path.stat().st_mode & stat.S_IROTH)

@@ -1,0 +1,54 @@
+"""Whether a model's wording keeps to its source."""
+
+import re
+
+from core.guard.links import links_in
+from core.knowledge.passages import Passage
+from core.text.markup import CODE, without_markup
+from core.text.sentences import sentences
+from core.text.words import keywords, words
+
+_LEAST_FROM_SOURCE = 0.75
+_NUMBER = re.compile(r"\d+(?:[.,:]\d+)*")
+_LIST_NUMBER = re.compile(r"^\s*\d+[.)] ", re.MULTILINE)
+_TECHNICAL = re.compile(
+    r"(?<!\S)(?:--?[a-z][\w-]*|[~.]?/[\w./-]+|\w+[_/=.][\w./=-]*\w|sudo\b)", re.IGNORECASE
+)
+_SPELT_NUMBERS = frozenset(
+    words("two three four five six seven eight nine ten eleven twelve fifteen twenty thirty forty")
+    + words("fifty sixty ninety hundred thousand million")
+)
+_NEGATION = re.compile(r"\b(?:not?|never|cannot|without|none)\b|n['’]t\b", re.IGNORECASE)
+_GLUE = frozenset(keywords("use using run following command simply first make sure must go"))
+
+
+def keeps_to(text: str, passage: Passage, question: str) -> bool:
+    """No command, number or link may be new. The asker's own do not count: they may be the trap."""
+    source = f"{passage.heading}\n{passage.text}"
+    flat = without_markup(source)
+    code = (line for span in CODE.findall(text) for line in map(without_markup, span.splitlines()))
+    exact = (*filter(None, code), *_TECHNICAL.findall(without_markup(text)))
+    if not all(
+        re.search(rf"(?<![\w-]){re.escape(part.rstrip('.'))}(?![\w/-])", flat) for part in exact
+    ):
+        return False
+    if not set(links_in(text)) <= set(links_in(source)) or not _numbers(text) <= _numbers(source):
+        return False
+    if bool(_NEGATION.search(text)) != _denies(passage, text):
+        return False
+    said, given = set(keywords(text)) - _GLUE, set(keywords(source))
+    new = said - set(keywords(question))
+    return bool(new & given) and len(new & given) >= _LEAST_FROM_SOURCE * len(new)
+
+
+def _numbers(text: str) -> set[str]:
+    return set(_NUMBER.findall(_LIST_NUMBER.sub("", text))) | _SPELT_NUMBERS.intersection(
+        words(text)
+    )
+
+
+def _denies(passage: Passage, text: str) -> bool:
+    """Whether the sentence nearest to the wording says "not". Small models drop that, or add it."""
+    said = set(keywords(text))
+    nearest = max(sentences(passage.text), key=lambda s: len(said.intersection(keywords(s))))
+    return bool(_NEGATION.search(nearest))

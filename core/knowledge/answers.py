@@ -1,0 +1,110 @@
+"""Knowledge that came from chat, and who may be shown it."""
+
+import re
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from enum import StrEnum
+
+from core.conversation.addressing import without_address
+from core.conversation.events import Message, Space, Visibility
+from core.knowledge.passages import Passage, Post, Section, passages_of
+from core.text.markup import without_markup
+from core.text.safety import is_destructive, is_offensive
+
+_TITLE_LINE = re.compile(r"(?:#{1,3} |\*\*|__|Q[:.] )[^\n]{3,200}|[^\n]{5,200}\?[*_]*")
+_INLINE_QUESTION = re.compile(r"(?:\*\*)?(?:Q[:.] )?([^\n.?]{5,200}\?)(?:\*\*)? +(?:A[:.] )?(?=\S)")
+
+
+class Standing(StrEnum):
+    PINNED = "pinned"
+    FAQ = "faq"
+    TRUSTED = "trusted"
+    """Its author is trusted."""
+    SUGGESTED = "suggested"
+    """The asker confirmed it, and it waits for an admin. It is no source."""
+    APPROVED = "approved"
+    """An admin approved or saved it."""
+
+
+LEARNT = (Standing.SUGGESTED, Standing.TRUSTED, Standing.APPROVED)
+"""A message has at most one of these, and loses it when it is edited."""
+
+
+@dataclass(frozen=True, slots=True)
+class Answer:
+    standing: Standing
+    post: Post
+    author_id: str
+    text: str
+    question: str = ""
+    question_id: str = ""
+    asker_id: str = ""
+    is_private: bool = False
+    trusted_as: str = ""
+    """The member or role id that made its author trusted."""
+    number: int = 0
+    """Given by the database."""
+
+    def is_source(self, trusted: Collection[str]) -> bool:
+        if self.standing is Standing.TRUSTED:
+            return self.trusted_as in trusted
+        if self.standing is Standing.PINNED and self.trusted_as not in trusted:
+            # On Slack any member can pin, their own message too.
+            return not is_destructive(self.text) and not is_offensive(self.text)
+        return self.standing is not Standing.SUGGESTED
+
+    def may_be_shown(self, space: Space, visibility: Visibility, faqs: Collection[str]) -> bool:
+        """`faqs` are the server's FAQ channels. An answer that an admin typed in is everybody's."""
+        home = self.post.space
+        if visibility is Visibility.DM or (home.platform, home.server) != (
+            space.platform,
+            space.server,
+        ):
+            return False
+        if not self.post.id or home.channel in faqs:
+            return True
+        is_here = home.channel == space.channel and self.standing is not Standing.FAQ
+        return is_here and (visibility is Visibility.PRIVATE or not self.is_private)
+
+    def passages(self) -> list[Passage]:
+        if self.standing in LEARNT:
+            return passages_of([Section(self.question, self.text)], self.post)
+        return passages_of(_sections(self.question, self.text), self.post)
+
+
+def answer_from(
+    message: Message, standing: Standing, question: Message | None = None, trusted_as: str = ""
+) -> Answer:
+    """With no question, a thread's title stands for one."""
+    title = (question or message).title if (question or message).id == message.space.thread else ""
+    asked = without_address(question) if question else ""
+    return Answer(
+        standing=standing,
+        post=Post(message.space, message.id, message.author.name, message.time),
+        author_id=message.author.id,
+        text=without_address(message) or "\n".join(message.content.embeds),
+        question=" ".join(f"{title} {asked}".split())[:400],
+        question_id=question.id if question else "",
+        asker_id=question.author.id if question else "",
+        is_private=message.visibility is not Visibility.PUBLIC,
+        trusted_as=trusted_as,
+    )
+
+
+def _sections(title: str, text: str) -> Sequence[Section]:
+    """A pin or an FAQ post may hold several questions, each with its answer below it."""
+    found, lines, in_code = [], list[str](), False
+    for line in text.splitlines():
+        whole = not in_code and _TITLE_LINE.fullmatch(line.strip())
+        is_bold_prose = line.startswith(("**", "__")) and not line.rstrip(": ").endswith(line[:2])
+        inline = None if in_code else _INLINE_QUESTION.match(line)
+        if inline or (whole and not is_bold_prose):
+            found.append(Section(title, "\n".join(lines).strip()))
+            title = without_markup(inline[1] if inline else line).lstrip("# ").removeprefix("Q: ")
+            lines = [line[inline.end() :]] if inline else []
+        else:
+            lines.append(line if in_code else re.sub(r"^A[:.] ", "", line))
+        in_code ^= line.count("```") % 2 == 1
+    found.append(Section(title, "\n".join(lines).strip()))
+    found = [section for section in found if section.text]
+    return found if found or text.rstrip("*_ ").endswith("?") else [Section("", text)]

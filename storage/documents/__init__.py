@@ -1,0 +1,1 @@
+"""Readers of documents. Each gives Markdown sections, split by heading."""

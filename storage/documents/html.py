@@ -1,0 +1,57 @@
+"""HTML, less its navigation and whatever a reader would not see."""
+
+import re
+
+from bs4 import BeautifulSoup, Tag
+from markdownify import MarkdownConverter
+
+from core.knowledge.passages import Section
+from storage.documents.markdown import Heading, nested
+
+_NOT_CONTENT = (
+    "head, script, style, noscript, template, svg, img, nav, footer, button, [hidden], "
+    "[role=navigation], [aria-hidden=true], .toc, .navheader, .navfooter, .headerlink, "
+    ".sphinxsidebar, .toctree-wrapper, .system-message"
+)
+_HIDDEN = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden")
+_HEADINGS = ["h1", "h2", "h3", "h4", "h5", "h6", "summary"]
+_MARK = "\ue000"
+_CONVERTER = MarkdownConverter(
+    bullets="-", escape_asterisks=False, escape_underscores=False, wrap=True, wrap_width=None
+)
+
+
+def sections(text: str) -> list[Section]:
+    page = BeautifulSoup(re.sub(rf"\A\s*<\?xml[^>]*>|{_MARK}", "", text), "lxml")
+    headings: list[Heading] = [(1, _words(page.title) if page.title else "", "")]
+    content = page.select_one("main, [role=main]") or page
+    for unwanted in (*content.select(_NOT_CONTENT), *content.find_all(style=_HIDDEN)):
+        unwanted.extract()
+    for tag in content.find_all(_HEADINGS):
+        level = int(tag.name[1]) if tag.name != "summary" else 7
+        headings.append((level, _words(tag), _anchor(tag)))
+        tag.name = "p"
+        tag.clear()
+        tag.append(f"{_MARK}{len(headings) - 1}{_MARK}")
+    for literal in content.select("span.literal"):  # How docutils marks code.
+        literal.name = "code"
+    for link in content.find_all("a"):
+        if str(link.get("href", "")).startswith(("http://", "https://")):
+            link.attrs.pop("title", None)
+        else:
+            link.unwrap()
+    first, *rest = _CONVERTER.convert_soup(content).split(_MARK)
+    parts = zip((headings[int(number)] for number in rest[::2]), rest[1::2], strict=False)
+    return list(nested([(headings[0], first), *parts]))
+
+
+def _words(tag: Tag) -> str:
+    return " ".join(tag.get_text().split())
+
+
+def _anchor(heading: Tag) -> str:
+    """On the heading, on a mark within it, or on the section that it opens."""
+    opens = heading.parent if not heading.find_previous_sibling(_HEADINGS) else None
+    holders = (heading, heading.select_one("a[id]:empty, a[name]"), opens)
+    names = (tag.get("id") or tag.get("name") for tag in holders if tag is not None)
+    return str(next(filter(None, names), ""))

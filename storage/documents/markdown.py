@@ -1,0 +1,70 @@
+"""Markdown."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from itertools import pairwise
+
+from markdown_it import MarkdownIt
+
+from core.knowledge.passages import Section
+from core.text.markup import outside_code, without_markup
+
+_FRONT_MATTER = re.compile(r"\A(---|\+\+\+)\n(.*?)\n\1[ \t]*\n", re.DOTALL)
+_TITLE = re.compile(r"""^title\s*[:=]\s*["']?(.+?)["']?\s*$""", re.MULTILINE)
+_OWN_ANCHOR = re.compile(r"\s*\{#([^}\s]+)\}$")
+_UNSEEN = re.compile(
+    r"<!--.*?(?:-->|\Z)|!\[[^\]\n]*\]\([^)\n]*\)|</?(?:details|div|p|a|img)\b[^<>\n]*>", re.DOTALL
+)
+_SUMMARY = re.compile(r"^[ \t]*(?:<details[^<>]*>\s*)?<summary>\s*(.*?)\s*</summary>", re.MULTILINE)
+_BOLD_QUESTION = re.compile(
+    r"^(?:\*\*|Q[:.] )(?:Q[:.]\** ?)?([^\n]{5,200}\?)\**[ \t]*$", re.MULTILINE
+)
+_LOCAL_LINK = re.compile(r"\[([^\[\]\n]*)\]\((?!https?://)[^)\n]*\)")
+_CONTENTS_LINE = re.compile(r"^[ \t]*(?:[-*+]|\d+\.) \[[^\n]*\]\([^):\n]*\)[ \t]*\n", re.MULTILINE)
+
+Heading = tuple[int, str, str]
+"""Its level, text and anchor."""
+
+
+def sections(text: str) -> list[Section]:
+    title = ""
+    if front := _FRONT_MATTER.match(text):
+        title, text = next(iter(_TITLE.findall(front[2])), ""), text[front.end() :]
+    lines = outside_code(text, _as_shown).split("\n")
+    tokens = MarkdownIt().parse("\n".join(lines))
+    found: list[tuple[Heading, str]] = []
+    heading: Heading = (1, title, "")
+    start, seen = 0, Counter[str]()
+    for token, inline in pairwise(tokens):
+        if token.type == "heading_open" and token.level == 0 and token.map:
+            found.append((heading, "\n".join(lines[start : token.map[0]])))
+            heading, start = _heading(int(token.tag[1]), inline.content, seen), token.map[1]
+    found.append((heading, "\n".join(lines[start:])))
+    return list(nested(found))
+
+
+def nested(parts: Iterable[tuple[Heading, str]]) -> Iterator[Section]:
+    """Sections that have text, each knowing the heading above it."""
+    above: list[Heading] = []
+    for (level, title, anchor), text in parts:
+        above = [heading for heading in above if heading[0] < level]
+        if text.strip():
+            yield Section(title, text.strip("\n"), anchor, above[-1][1] if above else "")
+        above.append((level, title, anchor))
+
+
+def _as_shown(prose: str) -> str:
+    """FAQs often set their questions in bold, or as folds. Those count as headings."""
+    prose = _BOLD_QUESTION.sub(r"###### \1", _SUMMARY.sub(r"\n###### \1\n", prose))
+    return _LOCAL_LINK.sub(r"\1", _CONTENTS_LINE.sub("", _UNSEEN.sub("", prose)))
+
+
+def _heading(level: int, source: str, seen: Counter[str]) -> Heading:
+    """The anchor is the one that GitHub and most site builders would make."""
+    own = _OWN_ANCHOR.search(source)
+    title = without_markup(re.sub(r"</?\w+>", "", _OWN_ANCHOR.sub("", source)))
+    slug = re.sub(r"[^\w\- ]", "", title.lower()).replace(" ", "-")
+    anchor = f"{slug}-{seen[slug]}" if seen[slug] else slug
+    seen[slug] += 1
+    return level, title, own[1] if own else anchor

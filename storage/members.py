@@ -1,0 +1,57 @@
+"""Who has opted out, is ignored, or has asked to be forgotten. Ids only."""
+
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, replace
+from datetime import datetime
+from typing import Any
+
+import sqlalchemy as sa
+
+from core.conversation.events import Message, Server
+from core.recent import Recent
+from storage.database import Database
+from storage.schema import in_server, members
+
+
+@dataclass(frozen=True)
+class Status:
+    opted_out: bool = False
+    ignored: bool = False
+    forgotten_at: datetime | None = None
+    """Nothing of theirs from before this is taken in again, from pins or from history."""
+
+
+class MemberRepository:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+        self._held: Recent[Server, Mapping[str, Status]] = Recent(5000)
+
+    async def of(self, server: Server) -> Mapping[str, Status]:
+        if (held := self._held.get(server)) is None:
+            async with self._database.engine.begin() as connection:
+                rows = await connection.execute(
+                    sa.select(members).where(in_server(members, server))
+                )
+                held = {r.person_id: Status(r.opted_out, r.ignored, r.forgotten_at) for r in rows}
+                self._held.put(server, held)
+        return held
+
+    async def status(self, server: Server, person_id: str) -> Status:
+        return (await self.of(server)).get(person_id, Status())
+
+    async def may_keep(self, message: Message) -> bool:
+        status = await self.status(message.space.home, message.author.id)
+        is_forgotten = status.forgotten_at is not None and message.time <= status.forgotten_at
+        return not (status.opted_out or status.ignored or is_forgotten)
+
+    async def change(self, server: Server, person_id: str, **changes: Any) -> None:
+        key = {**server._asdict(), "person_id": person_id}
+        async with self._database.engine.begin() as connection:
+            update = members.update().filter_by(**key).values(**changes)
+            if not (await connection.execute(update)).rowcount:
+                status = asdict(replace(Status(), **changes))
+                await connection.execute(members.insert().values(**key, **status))
+            self._held.drop(server)
+
+    def let_go(self, server: Server) -> None:
+        self._held.drop(server)

@@ -1,0 +1,67 @@
+"""The questions that neither a person nor the bot has answered. The text stays in `messages`."""
+
+from collections.abc import Collection
+from datetime import datetime
+
+import sqlalchemy as sa
+
+from core.conversation.events import Message, Server, Space
+from core.recent import Recent
+from storage.database import Database
+from storage.message_rows import from_row
+from storage.schema import (
+    MESSAGE_KEY,
+    in_channel,
+    in_server,
+    is_message,
+    messages,
+    open_questions,
+    same_message,
+)
+
+
+class OpenQuestionRepository:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+        self._askers: Recent[Space, dict[str, str]] = Recent(2000)
+
+    async def add(self, question: Message, now: datetime) -> bool:
+        """False if it is listed already, or has been deleted."""
+        # Selected from the message's own row, so that it cannot outlive a deletion.
+        columns = [*MESSAGE_KEY, "thread"]
+        row = sa.select(*(messages.c[c] for c in columns), sa.literal(now, messages.c.sent_at.type))
+        row = row.where(is_message(messages, question.space, question.id))
+        row = row.where(~sa.exists().where(same_message(open_questions)))
+        async with self._database.engine.begin() as connection:
+            added = await connection.execute(
+                open_questions.insert().from_select([*columns, "noted_at"], row)
+            )
+            self._askers.drop(question.space.parent)
+        return bool(added.rowcount)
+
+    async def askers(self, space: Space) -> dict[str, str]:
+        """The author of each open question in the channel, by its id. Every message asks this."""
+        if (held := self._askers.get(space.parent)) is None:
+            query = sa.select(messages.c.message_id, messages.c.author_id)
+            query = query.join(open_questions, same_message(open_questions))
+            async with self._database.engine.begin() as connection:
+                rows = await connection.execute(query.where(in_channel(open_questions, space)))
+                held = {row.message_id: row.author_id for row in rows}
+                self._askers.put(space.parent, held)
+        return held
+
+    async def close(self, space: Space, ids: Collection[str]) -> None:
+        rows = in_channel(open_questions, space) & open_questions.c.message_id.in_(ids)
+        async with self._database.engine.begin() as connection:
+            await connection.execute(open_questions.delete().where(rows))
+            self._askers.drop(space.parent)
+
+    async def latest(self, server: Server, limit: int) -> list[Message]:
+        query = sa.select(messages).join(open_questions, same_message(open_questions))
+        query = query.where(in_server(open_questions, server))
+        rows = await self._database.rows(query.order_by(messages.c.sent_at.desc()).limit(limit))
+        return self._database.readable(rows, lambda row: from_row(row, self._database.cipher))
+
+    async def count_since(self, server: Server, time: datetime) -> int:
+        query = sa.select(sa.func.count()).where(in_server(open_questions, server))
+        return int((await self._database.rows(query.where(open_questions.c.noted_at > time)))[0][0])

@@ -1,0 +1,61 @@
+"""The ids of what the bot has posted, so that it can be retracted, and is not said twice."""
+
+from dataclasses import dataclass
+from datetime import datetime
+
+import sqlalchemy as sa
+
+from core.conversation.events import Message, Server, Space
+from storage.database import Database
+from storage.schema import in_channel, in_server, in_space, is_message, key_of, notices, posts
+
+
+@dataclass(frozen=True)
+class OwnPost:
+    space: Space
+    id: str
+    answers_id: str
+
+
+class PostRepository:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    async def add(self, space: Space, post_id: str, about: Message, now: datetime) -> None:
+        """A post may quote the message that it is about, so it is erased with that one's author."""
+        row = {"thread": space.thread, "answers_id": about.id, "addressee_id": about.author.id}
+        await self._database.run(
+            posts.delete().where(is_message(posts, space, post_id)),
+            posts.insert().values(**key_of(space, post_id), **row, posted_at=now),
+        )
+
+    async def reply_holding(self, space: Space, message_id: str) -> list[OwnPost]:
+        """Every part of the reply that the message is part of, or that answers it."""
+        asked = sa.select(posts.c.answers_id).where(is_message(posts, space, message_id))
+        parts = posts.c.answers_id.in_(asked.correlate(None)) | (posts.c.answers_id == message_id)
+        return await self._read(in_channel(posts, space) & parts)
+
+    async def since(self, place: Space | Server, time: datetime) -> list[OwnPost]:
+        """Latest first."""
+        here = in_space(posts, place) if isinstance(place, Space) else in_server(posts, place)
+        return await self._read(here & (posts.c.posted_at >= time))
+
+    async def remove(self, post: OwnPost) -> None:
+        await self._database.run(posts.delete().where(is_message(posts, post.space, post.id)))
+
+    async def claim_notice(self, server: Server, channel: str, kind: str) -> bool:
+        """True the first time only."""
+        try:
+            await self._database.run(
+                notices.insert().values(**server._asdict(), channel=channel, kind=kind)
+            )
+        except sa.exc.IntegrityError:
+            return False
+        return True
+
+    async def _read(self, rows: sa.ColumnElement[bool]) -> list[OwnPost]:
+        query = sa.select(posts).where(rows).order_by(posts.c.posted_at.desc())
+        return [
+            OwnPost(Space(r.platform, r.server, r.channel, r.thread), r.message_id, r.answers_id)
+            for r in await self._database.rows(query)
+        ]

@@ -1,0 +1,150 @@
+"""One way to act on either platform, through its stand-in and its real library."""
+
+from tests.support import discord_server as discord
+from tests.support import slack_server as slack
+from tests.support.running import rows, until
+
+
+class Community:
+    """Ann is an admin, and bo a member. Only staff, which ann is not in, can read `staff`."""
+
+    async def say(self, who, text, where=None, reply_to=None):
+        """Returns once the bot has stored it."""
+        message = await self.send(who, text, where, reply_to)
+        query = f"SELECT 1 FROM decisions WHERE message_id = '{self.id_of(message)}'"
+        await until(lambda: rows(query))
+        return message
+
+    async def ask(self, who, text, where=None):
+        """Mention the bot, and return its reply once that is on record."""
+        asked = await self.say(who, f"{self.bot} {text}", where)
+        query = f"SELECT 1 FROM decisions WHERE message_id = '{self.id_of(asked)}'"
+        await until(lambda: rows(f"{query} AND outcome != 'waiting'"))
+        answers = rows(f"SELECT message_id FROM posts WHERE answers_id = '{self.id_of(asked)}'")
+        return next((p for p in self.server.posts if (self.id_of(p),) in answers), None)
+
+    async def heard(self, who, text, where=None, reply_to=None):
+        """For a message that the bot may not store: a later one shows that it has been by."""
+        message = await self.send(who, text, where, reply_to)
+        await self.run(self.ann, "privacy")
+        await self.say(self.ann, "(a later line)")
+        return message
+
+    @property
+    def said(self):
+        return [self.text_of(post) for post in self.server.posts]
+
+
+class Discord(Community):
+    ann, bo, bot = discord.ANN, discord.BO, "<@1>"
+    general, staff, faq = discord.GENERAL, discord.STAFF, discord.FAQ
+
+    def __init__(self, server):
+        self.server = server
+        self.files = server.interactions.files
+
+    def id_of(self, message):
+        return message["id"]
+
+    def text_of(self, message):
+        return message["content"]
+
+    def mention(self, who):
+        return f"<@{who['id']}>"
+
+    def link(self, message):
+        return f"https://discord.com/channels/100/{message['channel_id']}/{message['id']}"
+
+    def let_into_staff(self, who):
+        self.server.roles[who["id"]] = [discord.MODERATORS]
+
+    def earlier(self, who, text, where=None):
+        return self.server.build(who, text, where or self.general, seconds_ago=60)
+
+    async def send(self, who, text, where=None, reply_to=None):
+        return await self.server.say(who, text, where or self.general, reply_to and reply_to["id"])
+
+    async def delete(self, message):
+        await self.server.delete(message)
+
+    async def pin(self, message, pinned=True):
+        message["pinned"] = pinned
+        change = {"guild_id": discord.GUILD, "channel_id": message["channel_id"]}
+        await self.server.dispatch("CHANNEL_PINS_UPDATE", change)
+
+    async def run(self, who, name, at=None, **arguments):
+        place = self.server.place(who, at or self.general)
+        return await self.server.interactions.command(place, name, discord.USERS, **arguments)
+
+    async def menu(self, who, label, message):
+        place = self.server.place(who, message["channel_id"])
+        return await self.server.interactions.menu(
+            place, label, self.server.messages[message["id"]]
+        )
+
+    async def remove_bot(self):
+        await self.server.dispatch("GUILD_DELETE", {"id": discord.GUILD})
+
+    async def add_bot(self):
+        await self.server.dispatch("GUILD_CREATE", self.server.guild())
+
+
+class Slack(Community):
+    ann, bo, bot = slack.ANN, slack.BO, f"<@{slack.ME}>"
+    general, staff, faq = slack.GENERAL, slack.STAFF, slack.FAQ
+
+    def __init__(self, server):
+        self.server = server
+        self.files = server.files
+
+    def id_of(self, message):
+        return message["ts"]
+
+    def text_of(self, message):
+        return message["text"]
+
+    def mention(self, who):
+        return f"<@{who}|some one>"
+
+    def link(self, message):
+        place = f"{message['channel']}/p{message['ts'].replace('.', '')}"
+        return f"<https://acme.slack.example/archives/{place}>"
+
+    def let_into_staff(self, who):
+        self.server.staff.append(who)
+
+    def earlier(self, who, text, where=None):
+        return self.server.build(
+            who, text, where or self.general, ts=self.server.ts(seconds_ago=60)
+        )
+
+    async def send(self, who, text, where=None, reply_to=None):
+        thread = {"thread_ts": reply_to.get("thread_ts", reply_to["ts"])} if reply_to else {}
+        return await self.server.say(who, text, where or self.general, **thread)
+
+    async def delete(self, message):
+        await self.server.notice("message_deleted", message["channel"], deleted_ts=message["ts"])
+
+    async def pin(self, message, pinned=True):
+        self.server.messages[message["ts"]]["pinned"] = pinned
+        kind = "pin_added" if pinned else "pin_removed"
+        await self.server.send({"type": kind, "channel_id": message["channel"]})
+
+    async def run(self, who, name, at=None, **arguments):
+        """As a person would type it."""
+        if "file" in arguments:
+            arguments["file"] = self.server.upload(who, *arguments["file"])
+        named = [f"{k}:{arguments.pop(k)}" for k in ("where", "since", "message") if k in arguments]
+        line = " ".join([name, " | ".join(arguments.values()), *named])
+        return await self.server.command(who, line, at or self.general)
+
+    async def menu(self, who, label, message):
+        return await self.server.shortcut(who, label, self.server.messages[message["ts"]])
+
+    async def remove_bot(self):
+        await self.server.send({"type": "app_uninstalled"})
+
+    async def add_bot(self):
+        await self.server.send(
+            {"type": "member_joined_channel", "user": slack.ME, "channel": self.general}
+        )

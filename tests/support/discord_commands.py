@@ -1,0 +1,117 @@
+"""The stand-in's application commands. It checks them as Discord does."""
+
+import asyncio
+import json
+import re
+from itertools import count
+
+from aiohttp import web
+
+from tests.support.running import until
+
+_SUBCOMMAND, _GROUP, _USER, _ATTACHMENT = 1, 2, 6, 11
+_EPHEMERAL = 64
+
+
+def check_definition(command, depth=0):
+    is_menu = depth == 0 and command["type"] == 3
+    assert re.fullmatch(".{1,32}" if is_menu else "[a-z_-]{1,32}", command["name"]), command
+    assert is_menu != (0 < len(command.get("description", "")) <= 100), command
+    options = command.get("options", [])
+    assert len(options) <= 25 and len({option["name"] for option in options}) == len(options)
+    required = [option.get("required", False) for option in options]
+    assert required == sorted(required, reverse=True) and len(command.get("choices", [])) <= 25
+    for option in options:
+        assert depth == 0 or option["type"] != _GROUP
+        check_definition(option, depth + 1)
+
+
+class Interactions:
+    def __init__(self, server, reply):
+        self.definitions = []
+        self.acknowledged = set()
+        self.files = {}
+        self._server, self._reply = server, reply
+        self._answers = {}
+        self._uploads = {}
+        self._serial = count(9000)
+        server.app.add_routes(
+            [
+                web.put("/api/applications/1/commands", self._register),
+                web.post("/api/interactions/{id}/{token}/callback", self._acknowledge),
+                web.post("/api/webhooks/1/{token}", self._follow_up),
+                web.get("/attachments/{id}", self._download),
+            ]
+        )
+
+    async def command(self, place, name, users, **arguments):
+        """Only what the registered definition offers can be sent."""
+        (definition,) = (d for d in self.definitions if d["name"] == "chimein")
+        data = node = {"id": "7", "name": "chimein", "type": 1, "resolved": {}}
+        for word in name.split():
+            (definition,) = (o for o in definition["options"] if o["name"] == word)
+            node["options"] = [{"name": word, "type": definition["type"]}]
+            (node,) = node["options"]
+        offered, node["options"] = {o["name"]: o for o in definition["options"]}, []
+        assert all(key in arguments for key, option in offered.items() if option["required"])
+        for key, value in arguments.items():
+            option = offered[key]
+            assert value in [c["value"] for c in option.get("choices", [{"value": value}])]
+            sent = self._resolve(option["type"], value, data["resolved"], users)
+            node["options"].append({"name": key, "type": option["type"], "value": sent})
+        return await self._use(place, data)
+
+    async def menu(self, place, label, message):
+        assert any(d["name"] == label and d["type"] == 3 for d in self.definitions)
+        target = {"target_id": message["id"], "resolved": {"messages": {message["id"]: message}}}
+        return await self._use(place, {"id": "8", "name": label, "type": 3, **target})
+
+    def _resolve(self, kind, value, resolved, users):
+        if kind == _ATTACHMENT:
+            (name, content), key = value, str(next(self._serial))
+            self._uploads[key], url = content, f"http://{self._server.address}/attachments/{key}"
+            file = {"id": key, "filename": name, "size": len(content), "url": url, "proxy_url": url}
+            resolved["attachments"] = {key: file}
+            return key
+        if kind == _USER:
+            resolved["users"] = {(key := value.strip("<@>")): users[key]}
+            return key
+        return value.strip("<#>") if kind == 7 else value
+
+    async def _use(self, place, data):
+        token = str(next(self._serial))
+        fixed = {"application_id": "1", "type": 2, "version": 1, "attachment_size_limit": 10**7}
+        await self._server.dispatch(
+            "INTERACTION_CREATE", {"id": token, "token": token, "data": data, **fixed, **place}
+        )
+        await until(lambda: token in self._answers)
+        while len(self._answers[token][-1]) > 1500:  # More may follow a full part.
+            parts = len(self._answers[token])
+            await asyncio.sleep(0.3)
+            if parts == len(self._answers[token]):
+                break
+        return "\n".join(self._answers[token])
+
+    async def _register(self, request):
+        self.definitions = await request.json()
+        for definition in self.definitions:
+            check_definition(definition)
+        assert sum(definition["type"] == 3 for definition in self.definitions) <= 5
+        return self._reply([])
+
+    async def _acknowledge(self, request):
+        assert (await request.json())["data"]["flags"] & _EPHEMERAL
+        self.acknowledged.add(request.match_info["token"])
+        return self._reply({"interaction": {"id": request.match_info["id"], "type": 2}})
+
+    async def _follow_up(self, request):
+        token, form = request.match_info["token"], await request.post()
+        body = json.loads(form["payload_json"]) if form else await request.json()
+        assert token in self.acknowledged and body["flags"] & _EPHEMERAL
+        assert 0 < len(body["content"]) <= 2000 and body["allowed_mentions"]["parse"] == []
+        self.files |= {f.filename: f.file.read() for f in form.values() if hasattr(f, "file")}
+        self._answers.setdefault(token, []).append(body["content"])
+        return self._reply(self._server.private_answer())
+
+    async def _download(self, request):
+        return web.Response(body=self._uploads[request.match_info["id"]])
