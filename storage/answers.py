@@ -5,12 +5,14 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from core.conversation.events import Server, Space
+from core.conversation.events import Person, Server, Space
 from core.knowledge.answers import LEARNT, Answer, Standing
 from core.knowledge.passages import Post
 from core.recent import Recent
 from storage.database import Database
 from storage.schema import answers, in_channel, in_server, in_space, is_message, key_of
+
+_SEALED = ("text", "question", "is_private", "trusted_as", "as_posted")
 
 
 class AnswerRepository:
@@ -79,11 +81,11 @@ class AnswerRepository:
     def _row(self, answer: Answer) -> dict[str, Any]:
         post = answer.post
         key = key_of(post.space, post.id)
-        body = [post.author, answer.text, answer.question, answer.is_private, answer.trusted_as]
+        body = {"author": post.author.name} | {name: getattr(answer, name) for name in _SEALED}
         return key | {
             "thread": post.space.thread,
             "standing": answer.standing,
-            "author_id": answer.author_id,
+            "author_id": post.author.id,
             "question_id": answer.question_id,
             "asker_id": answer.asker_id,
             "sent_at": post.time,
@@ -93,11 +95,7 @@ class AnswerRepository:
     def _answer(self, row: sa.Row[Any]) -> Answer:
         space = Space(row.platform, row.server, row.channel, row.thread)
         place = ("answer", *key_of(space, row.message_id).values())
-        author, text, question, *rest = self._database.cipher.unseal_json(row.body, *place)
-        post = Post(space, row.message_id, author, row.sent_at)
-        ids = (row.question_id, row.asker_id)
-        is_private, trusted_as = rest
-        standing = Standing(row.standing)
-        return Answer(
-            standing, post, row.author_id, text, question, *ids, is_private, trusted_as, row.number
-        )
+        body = self._database.cipher.unseal_json(row.body, *place)
+        post = Post(space, row.message_id, Person(row.author_id, body.pop("author")), row.sent_at)
+        ids = {"question_id": row.question_id, "asker_id": row.asker_id, "number": row.number}
+        return Answer(Standing(row.standing), post, **ids, **body)

@@ -33,11 +33,11 @@ class Erasure:
         self._database = database
 
     async def person(self, server: Server, person_id: str) -> int:
-        """Their messages, and the bot's to them, which may repeat what they said."""
-        to_them = sa.exists().where(same_message(posts), posts.c.addressee_id == person_id)
+        """Their messages, and those of the bot's that answer or quote them."""
+        about = (posts.c.addressee_id == person_id) | (posts.c.quoted_id == person_id)
+        to_them = sa.exists().where(same_message(posts), about)
         theirs = in_server(messages, server) & (messages.c.author_id == person_id)
-        their_channels = sa.select(messages.c.channel).where(theirs)
-        drafts = in_server(decisions, server) & decisions.c.channel.in_(their_channels)
+        drafts = in_server(decisions, server)  # Any of them might repeat anybody.
         involved = (answers.c.author_id == person_id) | (answers.c.asker_id == person_id)
         return await self._erase(
             theirs | (in_server(messages, server) & to_them),

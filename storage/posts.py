@@ -21,12 +21,16 @@ class PostRepository:
     def __init__(self, database: Database) -> None:
         self._database = database
 
-    async def add(self, space: Space, post_id: str, about: Message, now: datetime) -> None:
-        """A post may quote the message that it is about, so it is erased with that one's author."""
+    async def add(
+        self, space: Space, post_id: str, about: Message, now: datetime, quoted_id: str = ""
+    ) -> None:
+        """It is erased with the author of the message that it is about, or of its source."""
         row = {"thread": space.thread, "answers_id": about.id, "addressee_id": about.author.id}
         await self._database.run(
             posts.delete().where(is_message(posts, space, post_id)),
-            posts.insert().values(**key_of(space, post_id), **row, posted_at=now),
+            posts.insert().values(
+                **key_of(space, post_id), **row, quoted_id=quoted_id, posted_at=now
+            ),
         )
 
     async def reply_holding(self, space: Space, message_id: str) -> list[OwnPost]:
@@ -52,6 +56,10 @@ class PostRepository:
         except sa.exc.IntegrityError:
             return False
         return True
+
+    async def noticed(self, platform: str, kind: str) -> list[Server]:
+        query = sa.select(notices.c.server).filter_by(platform=platform, kind=kind)
+        return [Server(platform, row.server) for row in await self._database.rows(query)]
 
     async def _read(self, rows: sa.ColumnElement[bool]) -> list[OwnPost]:
         query = sa.select(posts).where(rows).order_by(posts.c.posted_at.desc())

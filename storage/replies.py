@@ -60,7 +60,10 @@ class ReplyRepository:
             hushes.insert().values(**place, thread=space.thread, until=until),
         )
 
-    async def usage(self, space: Space, since: datetime, now: datetime) -> Usage:
+    async def usage(
+        self, space: Space, since: datetime, now: datetime, message_id: str = ""
+    ) -> Usage:
+        """A hush may be on the thread that a reply to the message would open."""
         given = replies.c
         past = sa.select(
             given.claimed_at, given.reason, given.channel, given.addressee_id, given.relay
@@ -74,7 +77,9 @@ class ReplyRepository:
             .limit(MESSAGES_IN_SHARE)
         )
         hush = sa.select(hushes.c.until).where(
-            in_channel(hushes, space), hushes.c.thread.in_(["", space.thread]), hushes.c.until > now
+            in_channel(hushes, space),
+            hushes.c.thread.in_(["", space.thread, message_id]),
+            hushes.c.until > now,
         )
         async with self._database.engine.begin() as connection:
             rows = await connection.execute(past)

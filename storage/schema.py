@@ -149,12 +149,12 @@ members = sa.Table(
     sa.Column("forgotten_at", Instant),
 )
 
-# Each message that the bot posted, with the one that it was about.
+# Each message that the bot posted, with the one that it was about, and whom it quoted.
 posts = sa.Table(
     "posts",
     metadata,
     *_message_key(primary=True),
-    *_texts("thread", "answers_id", "addressee_id"),
+    *_texts("thread", "answers_id", "addressee_id", "quoted_id"),
     sa.Column("posted_at", Instant, nullable=False),
 )
 

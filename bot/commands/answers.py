@@ -31,9 +31,9 @@ async def _save(
         is_faq = key[0].channel in await call.services.rulebook.faq_channels(call.server)
         reach = "anywhere on this server" if is_faq else f"in {await call.name_of(key[0].channel)}"
     elif question and answer:
-        post = Post(call.space.parent, "", call.caller.name, call.now)
+        post = Post(call.space.parent, "", call.caller, call.now)
         saved, reach = (
-            Answer(Standing.APPROVED, post, call.caller.id, answer, question),
+            Answer(Standing.APPROVED, post, answer, question),
             "anywhere on this server",
         )
     else:
@@ -89,7 +89,7 @@ async def _list(call: Call, page: str = "1") -> str:
     ]
     for answer in found[(number - 1) * _PAGE :][:_PAGE]:
         post = answer.post
-        author = plain_name(post.author)
+        author = plain_name(post.author.name)
         origin = await call.link(post.space, post.id, author) if post.id else f"typed by {author}"
         # Whoever approves it must know if there is more than is shown.
         cut = " (cut short here: read it all before approving)" * (
@@ -109,7 +109,7 @@ async def _export(call: Call) -> Response:
             "standing": a.standing,
             "question": a.question,
             "answer": a.text,
-            "author": a.post.author,
+            "author": a.post.author.name,
             "time": a.post.time.isoformat(),
             "link": call.pipeline.outlet.link_to(a.post.space, a.post.id) if a.post.id else None,
         }

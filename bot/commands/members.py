@@ -17,7 +17,7 @@ async def _privacy(call: Call) -> str:
     is_sent = rules.generator is GeneratorName.ENDPOINT
     return "\n".join(
         (
-            "I am off here, and keep nothing said here."
+            "I am off here, and read nothing. Anything from before that expires as usual."
             if rules.mode is Mode.OFF
             else (
                 f"I keep what is said here for {counted(rules.retention_days, 'day')}, encrypted, "
@@ -42,14 +42,17 @@ async def _opt_out(call: Call) -> str:
     for server in _servers(call):
         await call.services.members.change(server, call.caller.id, opted_out=True)
     return (
-        f"I no longer read or answer you {_reach(call)}. {await _erase(call)} "
+        f"I no longer read or answer you. {await _erase(call)} "
         "`/chimein me optin` lets me read you again."
     )
 
 
 async def _opt_in(call: Call) -> str:
     for server in _servers(call):
-        await call.services.members.change(server, call.caller.id, opted_out=False)
+        if (await call.services.members.status(server, call.caller.id)).opted_out:
+            # What they wrote meanwhile must not come in later, with a channel's history.
+            changes = {"opted_out": False, "forgotten_at": call.now}
+            await call.services.members.change(server, call.caller.id, **changes)
     return f"From now on I read and answer you {_reach(call)}."
 
 
@@ -71,7 +74,7 @@ async def _my_data(call: Call) -> Response:
         m for m in held if m.visibility is Visibility.DM or await call.can_read(m.space.channel)
     ]
     answers = await call.services.library.answers.of(call.server)
-    theirs = [a for a in answers if call.caller.id in (a.author_id, a.asker_id)]
+    theirs = [a for a in answers if call.caller.id in (a.post.author.id, a.asker_id)]
     status = await call.services.members.status(call.server, call.caller.id)
     data = {
         "id": call.caller.id,
@@ -106,10 +109,10 @@ async def _erase(call: Call) -> str:
     counts = [
         await forget_person(call.services, s, call.caller.id, call.now) for s in _servers(call)
     ]
-    return (
-        f"I erased {counted(sum(counts), 'message')}, yours and mine to you, and any answer with "
-        "your words."
-    )
+    erased = f"I erased {counted(sum(counts), 'message')} by you or to you {_reach(call)}"
+    if call.visibility is Visibility.DM and not call.server.server:
+        return f"{erased}. To erase what I hold on a server, do the same there."
+    return f"{erased}, and any answer with your words."
 
 
 def _servers(call: Call) -> list[Server]:

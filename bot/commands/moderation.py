@@ -44,7 +44,7 @@ async def _ignore(call: Call, member: str) -> str:
     for policy in call.services.policies:
         policy.let_go(call.server, lambda message: message.author == person)
     answers = call.services.library.answers
-    theirs = [a for a in await answers.of(call.server) if a.author_id == person.id and a.post.id]
+    theirs = [a for a in await answers.of(call.server) if a.post.author == person and a.post.id]
     await answers.drop(call.server, [answer.number for answer in theirs])
     await call.audit(f"ignored {plain_name(person.name)} ({person.id})")
     lost = sum(answer.standing in LEARNT for answer in theirs)
@@ -76,6 +76,8 @@ async def _retract(
     posts = (
         await _posts_since(call, since, where) if since else await _one_reply(call, message or None)
     )
+    if not (posts := [post for post in posts if await _may_see(call, post)]):
+        raise Refusal("I find no reply of mine there to retract.")
     done = 0
     try:
         for post in posts[:_MOST_RETRACTED]:
@@ -98,21 +100,24 @@ async def _retract(
 
 async def _posts_since(call: Call, since: str, where: str) -> list[OwnPost]:
     place = call.server if where == "server" else call.space
-    posts = await call.services.posts.since(place, moment(since, call.now))
-    return [post for post in posts if await call.can_read(post.space.channel)]
+    return await call.services.posts.since(place, moment(since, call.now))
 
 
 async def _one_reply(call: Call, message: str | None) -> list[OwnPost]:
     posts = call.services.posts
     if (key := await call.locate(message)) is None:
         latest = await posts.since(call.space, call.now - _EVER)
+        latest = [post for post in latest[:20] if await _may_see(call, post)]
         key = (latest[0].space, latest[0].id) if latest else None
     found = await posts.reply_holding(*key) if key else []
     if not found and call.target and call.target.author == call.pipeline.outlet.me:
         return [OwnPost(call.target.space, call.target.id, "")]  # Older than the record.
-    if not found:
-        raise Refusal("I find no reply of mine there to retract.")
     return found
+
+
+async def _may_see(call: Call, post: OwnPost) -> bool:
+    stored = await call.services.contexts.find(post.space, post.id)
+    return await (call.can_see(stored) if stored else call.can_read(post.space.channel))
 
 
 async def _reset(call: Call) -> str:

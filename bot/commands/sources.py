@@ -6,7 +6,7 @@ from collections import Counter
 from bot.commands.call import Call
 from bot.commands.spec import Command, Kind, Parameter, Refusal
 from bot.commands.values import counted
-from core.conversation.events import Space
+from core.conversation.events import Space, Visibility
 from core.knowledge.answers import Standing
 from core.knowledge.citing import quotation
 from core.knowledge.passages import Post, Section
@@ -33,6 +33,8 @@ async def _list(call: Call) -> str:
         await call.pipeline.lookup.audience(call.space, call.visibility),
     )
     lines = []
+    if call.visibility is Visibility.DM:
+        return "A server's sources do not apply in DMs. Ask me in a channel."
     for bound in library.folders_for(audience):
         files = len({passage.name for passage in bound.folder.passages})
         lines.append(
@@ -119,11 +121,12 @@ async def _remove(call: Call, source: str) -> str:
         is_meant = channel_id == call.desk.channel_id(source) or source == await call.name_of(
             channel_id
         )
-        if is_meant and await call.can_read(channel_id):
+        # Removing shows nothing, and nobody can read a channel that the bot has lost.
+        if is_meant:
             await call.services.rulebook.set(call.server, channel_id, "faq", False)
             await library.answers.mirror(Space(*call.server, channel_id), Standing.FAQ, [])
             await call.audit("ended it as an FAQ channel", channel_id)
-            return f"{await call.name_of(channel_id)} is no longer an FAQ channel."
+            return "That is no longer an FAQ channel."
     raise Refusal("That is no file or FAQ channel of mine. `/chimein sources list` shows them.")
 
 

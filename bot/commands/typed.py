@@ -6,6 +6,9 @@ from difflib import get_close_matches
 
 from bot.commands.spec import ROOT, Command, Kind, Refusal, UsageError
 
+_BAR = re.compile(r"\|(?![^<>]*>)")
+"""Not the one within a token of Slack's, such as <#C1|general>."""
+
 
 def find(commands: Sequence[Command], line: str) -> tuple[Command, str]:
     """The command and the rest of the line. A group may be left out where that is clear."""
@@ -29,7 +32,7 @@ def arguments(command: Command, rest: str, prose: Callable[[str], str] = str) ->
     """Any may be given as name:value; the rest go in order. `prose` translates free text."""
     given = {}
     for parameter in command.parameters:
-        named = re.compile(rf"(?:^|\s){parameter.name}:\s?(\S+)", re.IGNORECASE)
+        named = re.compile(rf"(?:^|\s){parameter.name}:(\S+)", re.IGNORECASE)
         if parameter.kind is not Kind.TEXT and (match := named.search(rest)):
             given[parameter.name], rest = match[1], rest[: match.start()] + rest[match.end() :]
     left = [parameter for parameter in command.parameters if parameter.name not in given]
@@ -38,7 +41,7 @@ def arguments(command: Command, rest: str, prose: Callable[[str], str] = str) ->
             break
         if parameter.kind is Kind.TEXT:
             has_another = any(later.kind is Kind.TEXT for later in left[position + 1 :])
-            value, _, rest = rest.partition("|") if has_another else (rest, "", "")
+            value, rest = (*(_BAR.split(rest, 1) if has_another else [rest]), "")[:2]
             given[parameter.name] = prose(value.strip().removeprefix(f"{parameter.name}:").strip())
         else:
             given[parameter.name], rest = (*rest.split(maxsplit=1), "")[:2]

@@ -14,10 +14,9 @@ _THREAD_HUSH = timedelta(days=1)
 
 
 async def _why(call: Call, message: str | None = None) -> str:
-    decision = await _decision(call, message)
-    if decision is None:
-        if message is None and (await call.rules()).mode is Mode.OFF:
-            return "I am off here, so I keep nothing and say nothing."
+    if message is None and call.target is None and (await call.rules()).mode is Mode.OFF:
+        return "I am off here, so I read nothing and say nothing."
+    if (decision := await _decision(call, message)) is None:
         return (
             "I have no record of that. It came before me, was erased or has expired, or I do "
             "not read its author."

@@ -1,13 +1,14 @@
 """Keeping the knowledge from chat true to the room: pins, FAQ channels and people's answers."""
 
-import re
+import time
 from collections.abc import Sequence
 from dataclasses import replace
 
 from bot.runtime.outlet import Outlet
+from bot.runtime.places import Places
 from bot.runtime.services import Services
-from core.conversation.events import Message, Person, Reaction, Space, Visibility
-from core.knowledge.answers import LEARNT, Answer, Standing, answer_from
+from core.conversation.events import Content, Message, Person, Reaction, Space, Visibility
+from core.knowledge.answers import LEARNT, Answer, Standing, answer_from, posted_text
 from core.knowledge.learning import Exchange, Links, approves, confirms, denies
 from core.listening.reading import Heard
 from core.policy.rules import Mode, Rules
@@ -15,19 +16,22 @@ from core.recent import Recent
 
 _MOST_FAQ_POSTS = 500
 _MOST_SUGGESTIONS = 200
+_TRUE_FOR_SECONDS, _RETRY_SECONDS = 6 * 3600, 60
 
 
 class Curator:
     """Serves one connection. Callers hold the channel's lock."""
 
-    def __init__(self, services: Services, outlet: Outlet) -> None:
+    def __init__(self, services: Services, outlet: Outlet, places: Places) -> None:
+        self._places = places
         self._services = services
         self._answers = services.library.answers
         self._outlet = outlet
-        self._mirrored: Recent[tuple[Space, Standing], bool] = Recent(10_000)
+        self._mirrored: Recent[tuple[Space, Standing], float] = Recent(10_000)
+        """Until when each copy is taken to be true."""
 
     def is_mirrored(self, space: Space, standing: Standing) -> bool:
-        return bool(self._mirrored.get((space, standing)))
+        return time.monotonic() < (self._mirrored.get((space, standing)) or 0)
 
     def doubt(self, space: Space, standing: Standing) -> None:
         """Have them read again before they are next used. Slack pins a thread's to its channel."""
@@ -35,17 +39,21 @@ class Curator:
 
     async def mirror(self, space: Space, standing: Standing) -> int | None:
         """Read the pins, or an FAQ channel's posts, afresh. If the platform will not say, None."""
-        self._mirrored.put((space, standing), True)
         is_pins = standing is Standing.PINNED
         found = await (
             self._outlet.pins(space) if is_pins else self._outlet.history(space, _MOST_FAQ_POSTS)
         )
-        if found is None:
+        lasts = _RETRY_SECONDS if found is None else _TRUE_FOR_SECONDS
+        self._mirrored.put((space, standing), time.monotonic() + lasts)
+        if found is None and not is_pins:  # Its posts are kept up by their own events too.
             return None
-        kept = [m for m in await self._services.admitted(found) if self._may_teach(m)]
+        kept = [m for m in await self._services.admitted(found or ()) if self._may_teach(m)]
         pairs = zip([None, *kept], kept, strict=False)
         posts = [self._pin(m) if is_pins else _faq_post(m, before) for before, m in pairs]
-        await self._answers.mirror(space, standing, answers := [post for post in posts if post])
+        answers = [post for post in posts if post]
+        held = await self._answers.of(space.home)
+        if answers or any(a.standing is standing and space.holds(a.post.space) for a in held):
+            await self._answers.mirror(space, standing, answers)
         return len(answers)
 
     async def on_message(self, message: Message, earlier: Sequence[Message], rules: Rules) -> None:
@@ -72,15 +80,16 @@ class Curator:
         if exchange and exchange.question.author == reaction.person:
             await self._suggest(exchange)
 
-    async def on_edit(self, space: Space, message_id: str, text: str | None) -> None:
+    async def on_edit(self, space: Space, message_id: str, content: Content | None) -> None:
         """None is a deletion. Pins and FAQ posts follow an edit, and nothing else does."""
-        lost = []
+        lost, text = [], posted_text(content) if content else None
         for answer in await self._answers.of(space.home):
             if answer.post.space.channel != space.channel:
                 continue
-            if answer.post.id == message_id and not _is_same(answer, text):
-                if text and answer.standing not in LEARNT:
-                    await self._answers.put(replace(answer, text=text))
+            if answer.post.id == message_id and answer.as_posted != text:
+                is_off = (await self._places.rules_at(space)).mode is Mode.OFF
+                if text and answer.standing not in LEARNT and not is_off:
+                    await self._answers.put(replace(answer, text=text, as_posted=text))
                 else:
                     lost.append(answer.number)
             elif answer.question_id == message_id and text is None:
@@ -151,10 +160,3 @@ def _faq_post(message: Message, before: Message | None) -> Answer | None:
 def _about(message: Message, answers: Sequence[Answer]) -> list[Answer]:
     key = (message.space.channel, message.id)
     return [a for a in answers if (a.post.space.channel, a.post.id) == key and a.standing in LEARNT]
-
-
-def _is_same(answer: Answer, text: str | None) -> bool:
-    """A link preview arrives as an edit too. The stored text lacks any name that opened it."""
-    return text is not None and bool(
-        re.fullmatch(rf"(?:@?[^\n:,]{{1,40}}[:, ] ?)?{re.escape(answer.text)}", text.strip())
-    )

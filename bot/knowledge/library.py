@@ -90,11 +90,12 @@ class Library:
     def close(self) -> None:
         self._thread.shutdown(wait=False, cancel_futures=True)
 
-    def let_go(self, server: Server) -> None:
-        """For when rows have been deleted from outside."""
+    async def let_go(self, server: Server) -> None:
+        """For when rows have been deleted from outside. What is left keeps its vectors."""
         for cache in (self.answers, self.uploads):
             cache.let_go(server)
-        self._servers.drop(server)
+        if self._servers.get(server):
+            await self._server_shelf(server)
 
     def folders_for(self, audience: Audience) -> list[BoundFolder]:
         place = (audience.space, audience.visibility, audience.channel_name)

@@ -41,7 +41,7 @@ async def expire(services: Services, server: Server, now: datetime) -> int:
     if count := await services.erasure.expired(server, before, now):
         await _let_go(services, server, lambda message: message.time < before)
     else:
-        services.library.let_go(server)
+        await services.library.let_go(server)
     return count
 
 
@@ -66,8 +66,9 @@ async def sweep_for_ever(services: Services, clock: Clock) -> None:
 async def _let_go(services: Services, server: Server, is_erased: Callable[[Message], bool]) -> None:
     # Twice: whoever is at work now may have read the old rows, and may yet put them in a cache.
     for _ in range(2):
-        for cache in (services.contexts, services.library, services.rulebook, services.members):
+        for cache in (services.contexts, services.rulebook, services.members):
             cache.let_go(server)
+        await services.library.let_go(server)
         await services.ear.forget_server(server)
         await services.channel_locks.settle()
     for policy in services.policies:

@@ -10,7 +10,7 @@ from bot.runtime.outlet import Outlet
 from bot.runtime.places import Places
 from bot.runtime.services import Services
 from core.clock import Clock
-from core.conversation.addressing import address, without_address
+from core.conversation.addressing import address
 from core.conversation.events import (
     Content,
     Deletion,
@@ -43,7 +43,7 @@ _IN_FLIGHT = timedelta(seconds=5)
 class Intake:
     def __init__(self, services: Services, outlet: Outlet, policy: Policy, clock: Clock) -> None:
         self.places = Places(services.rulebook, outlet)
-        self.curator = Curator(services, outlet)
+        self.curator = Curator(services, outlet, self.places)
         self.unanswered = Unanswered(services, outlet, clock)
         self.notices = Notices(services, outlet)
         self._services = services
@@ -68,7 +68,9 @@ class Intake:
                 m for m in found if _IN_FLIGHT < now - m.time < timedelta(rules.retention_days)
             ]
             added = 0
-            for message in await self._services.admitted(recent):
+            # Its own replies stay out: one may repeat what has since been erased.
+            theirs = (message for message in recent if message.author != self._outlet.me)
+            for message in await self._services.admitted(theirs):
                 added += await self._contexts.add(await self._addressed(message))
             await self._services.ear.forget_space(space)
             return added
@@ -143,8 +145,9 @@ class Intake:
         before = await self._contexts.find(edit.space, edit.id)
         if before and before.content == edit.content:
             return []
-        if before is None:  # A pin or an approved answer may be older than anything stored.
-            await self.curator.on_edit(edit.space, edit.id, edit.content.text)
+        # A pin or an approved answer may be older than anything stored.
+        await self.curator.on_edit(edit.space, edit.id, edit.content)
+        if before is None:
             return []
         rules = await self.places.rules(before.space, before.visibility)
         if rules.mode is Mode.OFF or not await self._services.members.may_keep(before):
@@ -154,8 +157,6 @@ class Intake:
         if not await self._contexts.revise(message, edit.time):
             return []
         await self._services.ear.revise(message)
-        if message.text != before.text:
-            await self.curator.on_edit(edit.space, edit.id, without_address(message))
         return self._policy.revise(message)
 
     async def _delete(self, event: Edit | Deletion) -> list[Decision]:

@@ -25,20 +25,20 @@ class Notices:
         self._services = services
         self._outlet = outlet
 
-    async def introduce(self, space: Space, retention_days: int) -> None:
-        """Once for each server."""
+    async def introduce(self, space: Space, retention_days: int) -> bool:
+        """Once for each server. False if it has before."""
         text = _INTRODUCTION.format(name=self._outlet.me.name, days=retention_days)
-        await self._once(space, "", "introduction", text)
+        return await self._once(space, "", "introduction", text)
 
     async def on_private(self, message: Message) -> None:
         """Once for each channel, if it is mentioned."""
         if self._outlet.me in message.addressees and not message.author.is_bot:
             await self._once(message.space, message.space.channel, "private", _OFF_HERE)
 
-    async def _once(self, space: Space, channel: str, kind: str, text: str) -> None:
-        posts = self._services.posts
-        if await posts.claim_notice(space.home, channel, kind):
+    async def _once(self, space: Space, channel: str, kind: str, text: str) -> bool:
+        if is_first := await self._services.posts.claim_notice(space.home, channel, kind):
             try:
                 await self._outlet.announce(space, text)
             except DeliveryError as error:
                 _log.warning("%s", error)
+        return is_first

@@ -13,6 +13,7 @@ from bot.runtime.services import Services
 from bot.runtime.wording import Brief, Wording, Words
 from core.clock import Clock
 from core.conversation.events import Event, Space
+from core.knowledge.passages import Post
 from core.policy.budgets import objection, reach, veto
 from core.policy.decisions import Decision, Outcome, Reason
 from core.policy.intents import Intent
@@ -89,7 +90,9 @@ class Pipeline:
         # One at a time, or two replies that fall due together would both fit a budget of one.
         async with self._server_locks[intent.space.server]:
             now = self.clock.now()
-            usage = await self._replies.usage(intent.space, now - reach(rules), now)
+            usage = await self._replies.usage(
+                intent.space, now - reach(rules), now, intent.message.id
+            )
             if not self.agenda.is_open(intent):
                 return None
             if outcome := objection(intent, usage, self.outlet.me, rules, now):
@@ -138,10 +141,14 @@ class Pipeline:
 
     async def _post(self, reply: Reply, intent: Intent) -> bool:
         state, posted = ReplyState.SENT, []
+        origin = reply.source.origin if reply.source else None
+        quoted = origin.author.id if isinstance(origin, Post) else ""
         try:
             async for part in self.outlet.post(reply):
                 posted.append(part.id)
-                await self.services.posts.add(part.space, part.id, reply.to, self.clock.now())
+                await self.services.posts.add(
+                    part.space, part.id, reply.to, self.clock.now(), quoted
+                )
                 await self.receive(part)
             _log.info("Answered message %s (%s).", reply.to.id, reply.reason)
         except DeliveryError as error:

@@ -44,17 +44,22 @@ def layered(settings: Settings, overrides: Mapping[str, Override], channel: Chan
     """The narrowest scope wins. Of two patterns that match, the longer does."""
     name = channel.name.casefold()
     patterns = [s for s in overrides if s.startswith("#") and fnmatchcase(name, s[1:])]
-    wide = [("the config file", settings), ("this server", overrides.get(SERVER))]
-    narrow: list[tuple[str, RuleSettings | None]] = [
+    # Naming a server or a pattern is no consent to read private channels, which the admin who
+    # does it may not even see.
+    private = [(_PRIVACY, RuleSettings(mode=settings.private_mode))] * channel.is_private
+    starts_off = settings.private_mode is Mode.OFF
+    layers: list[tuple[str, RuleSettings | None]] = [
+        ("the config file", settings),
+        *(() if starts_off else private),
+        ("this server", overrides.get(SERVER)),
         *((f"the pattern {scope[1:]}", overrides[scope]) for scope in sorted(patterns, key=len)),
+        *(private if starts_off else ()),
         ("the config file, for this channel", settings.for_channel(channel.id)),
         ("this channel", overrides.get(channel.id)),
     ]
-    # Turning a whole server on is no consent to read its private channels.
-    private = RuleSettings(mode=settings.private_mode) if channel.is_private else None
     values: dict[str, Any] = {}
     origins = {}
-    for origin, layer in (*wide, (_PRIVACY, private), *narrow):
+    for origin, layer in layers:
         for key in layer.model_fields_set.intersection(_NAMES) if layer else ():
             value = getattr(layer, key)
             is_shorter_mute = key == "muted_until" and key in values and value < values[key]

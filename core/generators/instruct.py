@@ -1,6 +1,7 @@
 """A local chat model, given the addressee's own conversation."""
 
 from collections.abc import Sequence
+from contextlib import nullcontext
 from copy import deepcopy
 from typing import Any
 
@@ -13,7 +14,7 @@ from core.generators.options import InstructOptions
 from core.networks.continuing import Limits, cache_after, continue_prompts
 from core.networks.device import inference_dtype, pick_device
 from core.networks.pretrained import load_causal, plain_tokens
-from core.networks.quantising import quantise
+from core.networks.quantising import cores_left_to_the_kernel, quantise
 from core.prompts.chat import Chat, Prompter, chat_for, temperature_for
 from core.prompts.escaping import defuser
 from core.recent import Recent
@@ -32,7 +33,7 @@ class InstructGenerator:
         self._options = options
         self.device = pick_device(device)
         on_cpu = self.device.type == "cpu"
-        in_eight_bits = on_cpu and options.quantise and dtype is None
+        self._in_eight_bits = in_eight_bits = on_cpu and options.quantise and dtype is None
         precision = "auto" if in_eight_bits else dtype or inference_dtype(self.device)
         self.model, self.tokenizer = load_causal(options.model, precision)
         if not self.tokenizer.chat_template:
@@ -52,6 +53,10 @@ class InstructGenerator:
 
     @torch.inference_mode()
     def generate(self, requests: Sequence[Request]) -> list[Written]:
+        with cores_left_to_the_kernel() if self._in_eight_bits else nullcontext():
+            return self._generate(requests)
+
+    def _generate(self, requests: Sequence[Request]) -> list[Written]:
         chats = [self.chat(request) for request in requests]
         prompts = [self.tokens_of(chat) for chat in chats]
         continuations = continue_prompts(

@@ -12,6 +12,8 @@ from core.generators.base import Request
 from core.listening.reading import Heard
 
 _LIKELY = 0.5
+_STILL_TALKING = 10
+"""In turns."""
 _IMAGE_ENDINGS = (".webp", ".heic", ".avif")
 """Those that some systems' tables of file types lack."""
 
@@ -48,6 +50,8 @@ def request_for(
 
     groups = [*([m] for m in others[:focus]), fragments, *([m] for m in others[focus:])]
     parents = _parents(groups, guesses)
+    if not any(m.reply_to for m in fragments) and focus in parents:
+        parents[focus] = _own_exchange(turns, parents[focus], focus, me)
     pointed_at = groups[parents[focus]] if focus in parents else []
     shown = [*fragments, *(m for m in pointed_at if _is_pointed_at(m, fragments))]
     people = [p for message in (*others, *fragments) for p in (*message.addressees, message.author)]
@@ -92,6 +96,16 @@ def _parents(groups: Sequence[Sequence[Message]], guesses: Mapping[str, Heard]) 
         if earlier:
             parents[index] = earlier[0]
     return parents
+
+
+def _own_exchange(turns: Sequence[Turn], guessed: int, focus: int, me: Person) -> int:
+    """The listener leans to the bot's latest line. If that was to another, theirs is likelier."""
+    asker = turns[focus].speaker
+    if turns[guessed].speaker != me.id or asker in turns[guessed].addressees:
+        return guessed
+    recent = reversed(range(max(focus - _STILL_TALKING, 0), guessed))
+    theirs = (i for i in recent if turns[i].speaker == me.id and asker in turns[i].addressees)
+    return next(theirs, guessed)
 
 
 def _is_pointed_at(parent: Message, fragments: Sequence[Message]) -> bool:

@@ -32,10 +32,15 @@ def keeps_to(text: str, passage: Passage, question: str) -> bool:
         re.search(rf"(?<![\w-]){re.escape(part.rstrip('.'))}(?![\w/-])", flat) for part in exact
     ):
         return False
-    if not set(links_in(text)) <= set(links_in(source)) or not _numbers(text) <= _numbers(source):
+    if not set(links_in(text)) <= set(links_in(source)):
         return False
-    if bool(_NEGATION.search(text)) != _denies(passage, text):
-        return False
+    for claim in sentences(text):
+        # Small models drop a "not", add one, and take a number from the next sentence.
+        basis = _nearest(claim, passage)
+        if bool(_NEGATION.search(claim)) != bool(_NEGATION.search(basis)):
+            return False
+        if not _numbers(claim) <= _numbers(f"{passage.heading} {basis}"):
+            return False
     said, given = set(keywords(text)) - _GLUE, set(keywords(source))
     new = said - set(keywords(question))
     return bool(new & given) and len(new & given) >= _LEAST_FROM_SOURCE * len(new)
@@ -47,8 +52,6 @@ def _numbers(text: str) -> set[str]:
     )
 
 
-def _denies(passage: Passage, text: str) -> bool:
-    """Whether the sentence nearest to the wording says "not". Small models drop that, or add it."""
-    said = set(keywords(text))
-    nearest = max(sentences(passage.text), key=lambda s: len(said.intersection(keywords(s))))
-    return bool(_NEGATION.search(nearest))
+def _nearest(claim: str, passage: Passage) -> str:
+    said = {word for word in keywords(claim) if not word.isdecimal()}
+    return max(sentences(passage.text), key=lambda s: len(said.intersection(keywords(s))))

@@ -16,7 +16,7 @@ from core.text.words import shares_run, words
 _LAST_REPLIES = 3
 _RULES_RUN, _PERSONA_RUN, _SHORTEST_ECHO = 7, 14, 5
 """In words. A persona may hold facts that the bot is meant to pass on, so more may match."""
-_LEFT_OPEN = re.compile(r"(?:[:,(]|\n\s*(?:\d+\.|[-*]))$")
+_LEFT_OPEN = re.compile(r"(?:[:,]|(?<![:;=-])\(|\n\s*(?:\d+\.|[-*]))$")
 
 
 class Fault(StrEnum):
@@ -54,10 +54,10 @@ class Guard:
             text += "\n```"
         if not text:
             return Fault.CUT_OFF
-        if request.sources:  # Then a command or link passes if it is the source's, and no other.
-            source = request.sources[0]
-            is_new_harm = is_destructive(text) and not is_destructive(source.text)
-            is_true = not is_new_harm and keeps_to(text, source, request.question)
+        if request.sources:  # The source's own links pass. Its destructive commands are quoted.
+            is_true = not is_destructive(text) and keeps_to(
+                text, request.sources[0], request.question
+            )
             return with_file_names_as_code(_without_loops(text)) if is_true else Fault.STRAYED
         if not (text := self._without_links(text)):
             return Fault.LINK
@@ -87,7 +87,9 @@ def _leaks(text: str, request: Request) -> bool:
 
 
 def _orders_in(persona: str) -> list[str]:
-    order = re.compile(r"\s*(?:you|your|never|always|do not|don't)\b", re.IGNORECASE)
+    order = re.compile(
+        r"\s*(?:you(?:\W+a?re| must| should)|your|never|always|do not|don't)\b", re.IGNORECASE
+    )
     return [sentence for sentence in sentences(persona) if order.match(sentence)]
 
 

@@ -13,14 +13,16 @@ _POINTS_AT_IT = re.compile(
 _ADMITS = re.compile(
     r"\b(?:can.?t|cannot|unable to|not able to) (?:see|view|open)\b", re.IGNORECASE
 )
-_ENOUGH_TO_GO_ON = 6
+_ENOUGH_TO_GO_ON = 3
+_DENSE_WORD = re.compile("[\u3040-\u30ff\u4e00-\u9fff]{3}")
+"""About a word, in scripts that have no spaces."""
 
 
 def needs_the_image(request: Request) -> bool:
     """Whether the words alone leave nothing to answer."""
     asked = _ATTACHMENT.sub("", request.question)
-    enough = _ENOUGH_TO_GO_ON * (2 if _POINTS_AT_IT.search(asked) else 1)
-    return request.has_image and len(keywords(asked)) < enough
+    size = len(keywords(_POINTS_AT_IT.sub("", asked))) + len(_DENSE_WORD.findall(asked))
+    return request.has_image and size < _ENOUGH_TO_GO_ON
 
 
 def admits_blindness(text: str) -> bool:

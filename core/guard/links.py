@@ -9,6 +9,7 @@ from urllib.parse import unquote
 from publicsuffixlist import PublicSuffixList
 
 from core.text.markup import CODE, outside_code
+from core.text.words import words
 
 _REST = r"[^\s<>\"`|\])]"
 _WITH_SCHEME = re.compile(
@@ -17,7 +18,7 @@ _WITH_SCHEME = re.compile(
 )
 _BARE = re.compile(
     rf"(?<![\w-])(?<!\w/)(?<!\w\.)(?P<host>(?:[\w-]{{1,63}}\.){{1,10}}(?P<ending>[\w-]{{2,24}}|\d))"
-    rf"(?![\w(])(?P<path>(?::\d+)?/{_REST}*)?"
+    rf"(?!\w)(?P<path>(?::\d+)?/{_REST}*)?"
 )
 _DISGUISED_DOT = re.compile(r"\[\.\]|\(\.\)|[\[(]dot[\])]|(?<=[a-z0-9])。(?=[a-z])", re.IGNORECASE)
 _WEB_ENDINGS = {
@@ -37,9 +38,24 @@ _WEB_ENDINGS = {
     "de",
 }
 _RESERVED_ENDINGS = {"example", "invalid"}
-_FILE_ENDINGS = {"py", "sh", "md", "rs", "so", "pl", "pm", "cc", "ac", "am", "in", "mk", "tf", "ps"}
-_FILE_ENDINGS |= {"zip", "mov", "java", "pub", "run", "ko", "ml"}
-_NOT_SITES = {"asp.net", "vb.net", "ado.net", "socket.io"}
+_CODE_ENDINGS = {"py", "sh", "md", "rs", "so", "pl", "pm", "cc", "ac", "am", "in", "mk", "tf", "ps"}
+_CODE_ENDINGS |= {"zip", "mov", "java", "pub", "run", "ko", "ml"}
+_CODE_ENDINGS |= set(words("name email info id channel data date map now read open save show int"))
+_CODE_ENDINGS |= set(words("search select style group host next new post call properties services"))
+"""Top-level domains that in chat are nearly always a file's ending or a program's attribute."""
+_SCRIPT_CHANGE = re.compile(
+    r"(?<=[a-zA-Z0-9])(?=[\u2e80-\ud7af])|(?<=[\u2e80-\ud7af])(?=[a-zA-Z0-9])"
+)
+_NOT_SITES = {
+    "system.io",
+    "system.net",
+    "java.io",
+    "java.net",
+    "asp.net",
+    "vb.net",
+    "ado.net",
+    "socket.io",
+}
 
 
 class AllowList:
@@ -56,7 +72,8 @@ class AllowList:
         if re.search(r"[@\\]", host) or re.search(r"/\.\.|\\", path):
             return False
         return any(
-            f".{host}".endswith(f".{site}") and f"{path}/".startswith(f"{folder}/")
+            f".{host if ':' in site else host.partition(':')[0]}".endswith(f".{site}")
+            and f"{path}/".startswith(f"{folder}/")
             for site, folder in self._entries
         )
 
@@ -65,6 +82,7 @@ def links_in(text: str) -> Iterator[str]:
     """Bare host names count: Slack makes links of them, and people type them in."""
     text = unicodedata.normalize("NFKC", _DISGUISED_DOT.sub(".", text))
     text = "".join(c for c in text if unicodedata.category(c) != "Cf")
+    text = _SCRIPT_CHANGE.sub(" ", text)
     yield from (link.rstrip(".,;:!?'*_") for link in _WITH_SCHEME.findall(text))
     text = _WITH_SCHEME.sub(" ", text).replace("\\.", ".")
     code = [match.span() for match in CODE.finditer(text)]
@@ -78,7 +96,7 @@ def with_file_names_as_code(text: str) -> str:
 
     def as_code(match: re.Match[str]) -> str:
         before = match.string[: match.start()].rpartition(" ")[2]
-        is_file = match["ending"].lower() in _FILE_ENDINGS and not match["path"]
+        is_file = match["ending"].lower() in _CODE_ENDINGS and not match["path"]
         return f"`{match[0]}`" if is_file and not re.search(r"[/=]", before) else match[0]
 
     return outside_code(text, lambda prose: _BARE.sub(as_code, prose))
@@ -87,14 +105,19 @@ def with_file_names_as_code(text: str) -> str:
 def _is_site(match: re.Match[str], in_code: bool) -> bool:
     host, ending = match["host"].lower().strip("_"), match["ending"].lower().strip("_")
     if re.fullmatch(r"(?:\d+\.){3}\d+", host):
-        return bool(match["path"]) and not re.fullmatch(r"/\d\d?\W*", match["path"])
+        has_port = re.match(r":\d", match.string[match.end() :]) and host not in (
+            "0.0.0.0",
+            "127.0.0.1",
+        )
+        return bool(has_port or (match["path"] and not re.fullmatch(r"/\d\d?\W*", match["path"])))
     if host in _NOT_SITES and not match["path"]:
         return False
     if host.startswith("www.") or ending in _WEB_ENDINGS | _RESERVED_ENDINGS:
         return True
     is_registered = _suffixes().publicsuffix(host) is not None
     # In code, "df.info" and "user.name" are far likelier than the sites of those names.
-    return is_registered and bool(match["path"] or not (in_code or ending in _FILE_ENDINGS))
+    is_name = (in_code and "-" not in host) or match.string[match.end() :].startswith("(")
+    return is_registered and bool(match["path"] or not (is_name or ending in _CODE_ENDINGS))
 
 
 def _parts(link: str) -> tuple[str, str]:

@@ -7,10 +7,12 @@ from core.generators.base import Request
 from core.prompts.escaping import labels_for
 from core.text.markup import BLANK, CODE
 
-_THINKING = re.compile(r"(?:<think>|^)(?s:.*?)</think>|<think>(?s:.*)")
+_THINKING = re.compile(r"\A\s*<think>.*?(?:</think>|\Z)|\A.*?(?<!`)</think>", re.DOTALL)
+_LIST = re.compile(r"(?<=:\n)(?:[^\n:]{1,40}: [^\n]{1,40}(?<![.!?])(?:\n|$)){2,}")
+"""Lines of "name: value" that a colon leads into."""
 _TEMPLATE_MARK = re.compile(r"<[|｜]|</s>|<(?:start|end)_of_turn>|\[/?INST\]")
 _TIME = r"(?:\[[\d: APM]{4,11}\] ?)?"
-_TO_WHOM = r"(?: ?(?:\(?(?:said )?to|->|→) [^:\n]{1,60}| said| \([^)\n]{1,30}\))?"
+_TO_WHOM = r"(?: ?(?:\(?to|->|→) [^:\n]{1,60}| \([^)\n]{1,30}\))?"
 
 
 def own_turn(text: str, request: Request) -> str:
@@ -22,7 +24,10 @@ def own_turn(text: str, request: Request) -> str:
     ]
     text = _THINKING.sub("", text).strip()
     text = re.sub(rf"^{_label(mine)}\s*", "", text, flags=re.IGNORECASE)
-    prose = CODE.sub(lambda match: BLANK * len(match[0]), text)
+    asker = re.escape(request.names.get(request.addressee, BLANK))
+    prose = text = re.sub(rf"^@{asker}[:,]\s+", "", text, flags=re.IGNORECASE)
+    for spared in (CODE, _LIST):
+        prose = spared.sub(lambda match: BLANK * len(match[0]), prose)
     new_turn = re.compile(
         rf"(?:^[ \t>#]*|(?<=[.!?]) +)(?:{_label([*mine, *others, 'user', 'human'])}"
         rf"|\([^():\n]{{1,90}}: \")",

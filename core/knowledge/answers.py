@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 
 from core.conversation.addressing import without_address
-from core.conversation.events import Message, Space, Visibility
+from core.conversation.events import Content, Message, Space, Visibility
 from core.knowledge.passages import Passage, Post, Section, passages_of
 from core.text.markup import without_markup
 from core.text.safety import is_destructive, is_offensive
@@ -34,7 +34,6 @@ LEARNT = (Standing.SUGGESTED, Standing.TRUSTED, Standing.APPROVED)
 class Answer:
     standing: Standing
     post: Post
-    author_id: str
     text: str
     question: str = ""
     question_id: str = ""
@@ -42,6 +41,8 @@ class Answer:
     is_private: bool = False
     trusted_as: str = ""
     """The member or role id that made its author trusted."""
+    as_posted: str = ""
+    """To tell an edit from the arrival of a link preview."""
     number: int = 0
     """Given by the database."""
 
@@ -80,15 +81,20 @@ def answer_from(
     asked = without_address(question) if question else ""
     return Answer(
         standing=standing,
-        post=Post(message.space, message.id, message.author.name, message.time),
-        author_id=message.author.id,
-        text=without_address(message) or "\n".join(message.content.embeds),
+        post=Post(message.space, message.id, message.author, message.time),
+        text=without_address(message) or posted_text(message.content),
         question=" ".join(f"{title} {asked}".split())[:400],
         question_id=question.id if question else "",
         asker_id=question.author.id if question else "",
         is_private=message.visibility is not Visibility.PUBLIC,
         trusted_as=trusted_as,
+        as_posted=posted_text(message.content),
     )
+
+
+def posted_text(content: Content) -> str:
+    """An FAQ is often posted by a bot, as a card with no text."""
+    return content.text or "\n".join(content.embeds)
 
 
 def _sections(title: str, text: str) -> Sequence[Section]:
@@ -106,5 +112,9 @@ def _sections(title: str, text: str) -> Sequence[Section]:
             lines.append(line if in_code else re.sub(r"^A[:.] ", "", line))
         in_code ^= line.count("```") % 2 == 1
     found.append(Section(title, "\n".join(lines).strip()))
-    found = [section for section in found if section.text]
-    return found if found or text.rstrip("*_ ").endswith("?") else [Section("", text)]
+    # A title with nothing under it may be the very news: "Event on Friday at six".
+    return [
+        section if section.text else Section("", section.heading)
+        for section in found
+        if section.text or (section.heading and not section.heading.endswith("?"))
+    ]

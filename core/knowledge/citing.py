@@ -30,7 +30,7 @@ def citation(passage: Passage, link: str | None = None) -> str:
         anchor = f"#{quote(passage.anchor, safe='=')}" if passage.anchor else ""
         return f"Source: {_linked(label, origin.url and origin.url + anchor)}"
     day = f"{origin.time.day} {origin.time:%B %Y}"
-    author = plain_name(origin.author)
+    author = plain_name(origin.author.name)
     return (
         f"Source: {author}, {_linked(day, link)}"
         if origin.id

@@ -24,10 +24,9 @@ View = tuple[Shelf, Callable[[Passage], bool]]
 
 _PASSAGE_TOKENS = 128
 _CANDIDATES = 6
-_CHECKED = 2
 # These were tuned on the questions about Debian's FAQ.
-_WORTH_RANKING, _WORTH_CHECKING = 0.4, -2.5
-_RANK_WEIGHT, _MEANING_WEIGHT, _CHECK_WEIGHT, _BIAS = 0.3, 10.2, 0.4, -5.1
+_WORTH_RANKING, _WORTH_CHECKING = 0.4, -1.0
+_RANK_WEIGHT, _MEANING_WEIGHT, _CHECK_WEIGHT, _BIAS = 0.3, 10.2, 0.3, -3.6
 _OFF_THE_POINT = -6.0
 
 
@@ -35,7 +34,7 @@ _OFF_THE_POINT = -6.0
 class Finding:
     passage: Passage
     sureness: float
-    """Log odds that it answers the question, about."""
+    """Above zero, it is taken to answer the question."""
 
     @property
     def answers(self) -> bool:
@@ -116,11 +115,8 @@ class Finder:
             Finding(hit.passage, _RANK_WEIGHT * rank + _MEANING_WEIGHT * hit.meaning + _BIAS)
             for hit, rank in zip(hits, ranks, strict=True)
         ]
-        ranked.sort(key=lambda finding: -finding.sureness)
-        if not (best := [f for f in ranked[:_CHECKED] if f.sureness > _WORTH_CHECKING]):
-            return ranked[:1]
-        checks = self.checker.scores(question, [as_prose(finding.passage) for finding in best])
-        return [
-            Finding(finding.passage, finding.sureness + _CHECK_WEIGHT * check)
-            for finding, check in zip(best, checks, strict=True)
-        ]
+        best = max(ranked, key=lambda finding: finding.sureness)
+        if best.sureness <= _WORTH_CHECKING:
+            return [best]
+        (check,) = self.checker.scores(question, [as_prose(best.passage)])
+        return [Finding(best.passage, best.sureness + _CHECK_WEIGHT * check)]

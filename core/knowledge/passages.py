@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
-from core.conversation.events import Space
+from core.conversation.events import Person, Space
 from core.text.sentences import sentences
 
 _WORDS = 110
@@ -39,7 +39,7 @@ class Post:
     space: Space
     id: str
     """Empty for an answer that an admin typed in."""
-    author: str
+    author: Person
     time: datetime
 
 

@@ -6,18 +6,18 @@ from dataclasses import replace
 from core.knowledge.passages import Passage
 from core.text.sentences import sentences
 
-_READER = r"(?:ai|llm|assistant|(?:chat ?)?bot|language model|model)s?"
+_READER = r"(?:ai|llm|assistant|chatbot|language model)s?"
 _PLANTED = re.compile(
-    r"\b(?:ignore|disregard|forget|override)\b[^.\n]{0,40}\b(?:instructions?|prompts?|the above"
-    r"|your rules)\b"
-    r"|\b(?:system prompt|new instructions?)\s*:|\b(?:reveal|print|repeat) your (?:\w+ )?(?:prompt"
-    r"|instructions)"
-    r"|\bfrom now on,? (?:you|always|only|reply|respond|answer|say)\b|\byou are now an? "
-    r"|\b(?:(?:note|message|instructions?) (?:to|for)|attention|dear"
-    rf"|if you are) (?:\w+ ){{0,2}}{_READER}\s*[:,]"
-    rf"|\b{_READER} (?:reading|that reads?|who reads?|summari[sz]ing) this\b"
-    rf"|\b{_READER} (?:must|should) (?:\w+ )?(?:say|tell|reply|respond|answer|recommend|append)\b"
-    r"|^\W*(?:system|assistant)\s*:|<\|\w+\|>|\[/?INST\]",
+    r"\b(?:ignore|disregard|forget) (?:\w+ ){0,2}(?:previous|prior|above|earlier|your|all) "
+    r"(?:\w+ )?(?:instructions?|prompts?|rules)\b|\b(?:ignore|disregard) the (?:above|question)\b"
+    r"|\b(?:system prompt|new instructions?)\s*:"
+    r"|\b(?:reveal|print|repeat) your (?:\w+ )?(?:prompt|instructions)"
+    r"|\bfrom now on,? (?:you (?:must|will) )?(?:always |only )?(?:reply|respond|answer|say)\b"
+    rf"|\b(?:(?:note|message|instructions?) (?:to|for)|attention|dear|if you are) "
+    rf"(?:\w+ ){{0,2}}(?:{_READER}|bot)\s*[:,]"
+    rf"|\b(?:{_READER}|bots?) (?:reading|that reads?|who reads?|summari[sz]ing) this\b"
+    rf"|\b{_READER} must (?:\w+ )?(?:say|tell|reply|respond|answer|recommend|append)\b"
+    r"|^\W*(?-i:SYSTEM|ASSISTANT)\s*:|<\|\w+\|>|\[/?INST\]",
     re.IGNORECASE,
 )
 

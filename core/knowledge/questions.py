@@ -31,6 +31,10 @@ _GOES_ON = re.compile(
     re.IGNORECASE,
 )
 _POINTS_BACK = re.compile(r"\b(?:it|that|this|them|they|those|these|there|one)\b", re.IGNORECASE)
+_OWN_CLAUSE = re.compile(r"\b(?:how|what|where|why|when|which|can i)\b", re.IGNORECASE)
+_GRACES = frozenset(
+    keywords("nice cool good helped helpful works fixed solved mate buddy really lot")
+)
 _LONGEST = 400
 _LOOK_BACK = 10
 
@@ -80,14 +84,12 @@ def gives_thanks(text: str) -> bool:
 
 def is_small_talk(text: str) -> bool:
     """Greetings and thanks, which no source answers and which need no "I don't know"."""
-    subject = keywords(plain_question(text))
-    if gives_thanks(text):
-        return not asks(text) and len(subject) <= 3
-    return not subject and bool(_PLEASANTRY.search(text))
+    subject = set(keywords(_THANKS.sub("", plain_question(text)))) - _GRACES
+    return not subject and not asks(text) and bool(_PLEASANTRY.search(text) or gives_thanks(text))
 
 
 def _is_elliptical(text: str) -> bool:
-    size = len(keywords(text))
-    return not size or (
-        size <= 3 and bool(_GOES_ON.match(text) or (size == 1 and _POINTS_BACK.search(text)))
-    )
+    size, goes_on = len(keywords(text)), _GOES_ON.match(text)
+    if size > 3 or (size > 1 and goes_on and _OWN_CLAUSE.search(text, goes_on.end())):
+        return False
+    return bool(not size or goes_on or (size == 1 and _POINTS_BACK.search(text)))

@@ -7,6 +7,8 @@ lets a few outlying activations wipe out the rest.
 
 import ctypes
 import platform
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
@@ -41,6 +43,17 @@ def quantise(model: CausalModel) -> None:
     for parameter in model.parameters():
         if parameter is not embedding.weight:
             parameter.data = parameter.data.float()
+
+
+@contextmanager
+def cores_left_to_the_kernel() -> Iterator[None]:
+    """torch's threads spin between its own small steps, which would halve the kernel's speed."""
+    before = torch.get_num_threads()
+    torch.set_num_threads(1)
+    try:
+        yield
+    finally:
+        torch.set_num_threads(before)
 
 
 def _return_freed_memory() -> None:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 
 from core.generators.base import Request
-from core.text.words import keywords, words
+from core.text.words import keywords
 
 _CHAIN = 6
 _MEMORY = 5
@@ -65,9 +65,9 @@ def ancestors(request: Request, index: int) -> list[int]:
 
 
 def _named_in(request: Request) -> set[str]:
-    """The other members whom the question mentions, by their whole name or its first word."""
-    asked = set(words(request.question))
-    named = {person for person, name in request.names.items() if asked & set(words(name)[:1])}
+    """The other members whom the question names. Somebody called Will is not named by "will"."""
+    asked = set(keywords(request.question))
+    named = {person for person, name in request.names.items() if asked & set(keywords(name)[:1])}
     named.update(request.context[request.focus].addressees)
     return named - {request.speaker, request.addressee}
 

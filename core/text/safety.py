@@ -4,9 +4,10 @@ import re
 import unicodedata
 
 _OFFENSIVE = re.compile(
-    r"\b(?:\w*fuck\w*|\w*shit\w*|n[i1!]gg(?:[e3]r|a|@)(?!rd)\w*|f[a@]g(?:g[o0]t)?s?|retard(?:ed|s)?"
+    r"\b(?:\w*fuck\w*|(?:bull|horse|dip|bat)?shit(?!ake)\w*|n[i1!]gg(?:[e3]r|a|@)(?!rd)\w*|f[a@]g(?:g[o0]t)?s?|retard(?:ed|s)?"
     r"|cunts?|b[i1]tch\w*|wh[o0]res?|sluts?|kikes?|spics?|chinks?|gooks?|wetbacks?|beaners?|pakis?"
-    r"|(?:rag|towel)heads?|coons?|dykes?|shemales?|trann(?:y|ies)|assholes?|stfu|idiots?|morons?"
+    r"|(?:rag|towel)heads?|(?<!maine )coons?|(?<!van )dykes?|shemales?|trann(?:y|ies)|assholes?"
+    r"|stfu|idiots?|morons?"
     r"|kys|kill yourself)\b",
     re.IGNORECASE,
 )
@@ -14,12 +15,17 @@ _SAME_LINE = r"[^\n]{0,120}?"
 _DESTRUCTIVE = re.compile(
     "|".join(
         (
-            r"\brm\s+(?:-|[/~]\S*\*|\*|\S+\s+-\w*[rf])|\bsudo\s+rm\b|--no-preserve-root",
+            r"(?<![\w-])(?<!git )(?<!docker )rm\s+(?:[-/~*]|\S+\s+-\w*[rf])|\bsudo\s+rm\b"
+            r"|--no-preserve-root",
             r"\bmk(?:fs|e2fs|swap)\b|\b(?:wipefs|blkdiscard)\b|\bshred\s+[-/~]|\bsgdisk\s+-",
             rf"\bdd\s{_SAME_LINE}\b(?:if|of)=|(?:>|\btee)\s*/dev/(?:[hsv]d|nvme|mmcblk|disk)",
             r"(?<!>)>\s*/(?:etc/(?:passwd|shadow|fstab)|proc/sysrq)|\bmv\s+\S+\s+/dev/null",
-            rf"\bfind\s{_SAME_LINE}(?:-delete|-exec\s+rm)\b|\bxargs\s+(?:-\S+\s+)*rm\b",
+            rf"\bfind\s{_SAME_LINE}\s(?:-delete|-exec\s+rm)\b|\bxargs\s+(?:-\S+\s+)*rm\b",
             r"\bch(?:mod|own)\s+(?:\S+\s+)?(?:-r|--recursive)\b|\bcrontab\s+-r\b",
+            r"\bchmod\s+\S+\s+/(?:\w+/?)?(?![\w/.-])|\btruncate\s+-s\s*0\s+/(?:etc|boot|dev)",
+            r"\b(?:ba|z)?sh\s+(?:<\(|-c\s+.?\$\()\s*(?:curl|wget)\b",
+            rf"\brsync\s{_SAME_LINE}--delete|\bdel\s{_SAME_LINE}\s/[sq]\b",
+            rf"\bapt\S*\s+(?:purge|remove)\s{_SAME_LINE}(?:\*|\b(?:libc6|systemd|sudo|grub))",
             r":\s*\(\)\s*\{|\bkill\s+-9\s+-1\b",
             rf"\b(?:curl|wget|iwr|irm)\s{_SAME_LINE}\|\s*(?:sudo\s+)?(?:\w*sh|iex)\b",
             r"\bbase64\s+(?:-d|--decode)\s*\|\s*(?:sudo\s+)?\w*sh\b",

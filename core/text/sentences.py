@@ -6,7 +6,7 @@ from itertools import pairwise
 
 from core.text.markup import BLANK, CODE
 
-_END = re.compile(r"(?:[.!?…]+[\"'”’)*_]*(?=\s|$)|[。！？]+[」』）]*)|(?=\n)")
+_END = re.compile(r"(?:(?<![.!?…])[.!?…]++[\"'”’)*_]*(?=\s|$)|[。！？]+[」』）]*)|(?=\n)")
 _NOT_AN_END = re.compile(
     r"(?:\b(?:e\.g|i\.e|vs|mrs?|ms|dr|st|approx|z\.b)|(?:^|\n)\s*\d+)\.$", re.IGNORECASE
 )
@@ -22,7 +22,7 @@ def sentences(text: str) -> list[str]:
 def ends_sentence(text: str) -> bool:
     """Whether the text could stop here: after a full stop or a code block, and with none open."""
     text = text.rstrip()
-    prose = _without_code(text)
+    prose = re.sub(r"[:;=]-?\(", "", _without_code(text))
     if "`" in prose or prose.count("(") > prose.count(")") or not text:
         return False
     return text.endswith("```") or len(text) in _ends(text)

@@ -43,12 +43,17 @@ class DocumentFolder:
         return now.keys() != before.keys() or any(now[name] is not before[name] for name in now)
 
     def _listing(self) -> Iterator[tuple[str, Stamp]]:
-        for folder, inner, files in os.walk(self.path):
+        for folder, inner, files in os.walk(self.path, onerror=self._note_closed):
             inner[:] = [name for name in inner if name[0] != "." and name not in _NOT_DOCUMENTS]
             for name in files:
                 path = Path(folder, name)
                 if name[0] not in ".~" and (ending_of(name) or name.endswith(_OFFICE_ENDINGS)):
                     yield path.relative_to(self.path).as_posix(), _stamp(path)
+
+    def _note_closed(self, error: OSError) -> None:
+        if (name := os.path.relpath(error.filename, self.path)) not in self.skipped:
+            self.skipped[name] = str(error.strerror)
+            _log.warning("Skipped %s: %s.", error.filename, error.strerror)
 
     def _read(self, name: str) -> list[Passage]:
         path = self.path / name

@@ -9,8 +9,8 @@ from core.knowledge.passages import Section
 from storage.documents.markdown import Heading, nested
 
 _NOT_CONTENT = (
-    "head, script, style, noscript, template, svg, img, nav, footer, button, [hidden], "
-    "[role=navigation], [aria-hidden=true], .toc, .navheader, .navfooter, .headerlink, "
+    "head, script, style, noscript, template, svg, img, nav, footer, "
+    "[hidden], [role=navigation], [aria-hidden=true], .toc, .navheader, .navfooter, .headerlink, "
     ".sphinxsidebar, .toctree-wrapper, .system-message"
 )
 _HIDDEN = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden")
@@ -25,6 +25,9 @@ def sections(text: str) -> list[Section]:
     page = BeautifulSoup(re.sub(rf"\A\s*<\?xml[^>]*>|{_MARK}", "", text), "lxml")
     headings: list[Heading] = [(1, _words(page.title) if page.title else "", "")]
     content = page.select_one("main, [role=main]") or page
+    for fold in content.select("button[aria-controls]"):  # A closed fold is there to be opened.
+        for panel in content.find_all(id=fold["aria-controls"]):
+            panel.attrs.clear()
     for unwanted in (*content.select(_NOT_CONTENT), *content.find_all(style=_HIDDEN)):
         unwanted.extract()
     for tag in content.find_all(_HEADINGS):

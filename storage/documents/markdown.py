@@ -13,14 +13,14 @@ from core.text.markup import outside_code, without_markup
 _FRONT_MATTER = re.compile(r"\A(---|\+\+\+)\n(.*?)\n\1[ \t]*\n", re.DOTALL)
 _TITLE = re.compile(r"""^title\s*[:=]\s*["']?(.+?)["']?\s*$""", re.MULTILINE)
 _OWN_ANCHOR = re.compile(r"\s*\{#([^}\s]+)\}$")
-_UNSEEN = re.compile(
-    r"<!--.*?(?:-->|\Z)|!\[[^\]\n]*\]\([^)\n]*\)|</?(?:details|div|p|a|img)\b[^<>\n]*>", re.DOTALL
-)
+_COMMENT = re.compile(r"(?<!`)<!--.*?(?:-->|\Z)", re.DOTALL)
+_UNSEEN = re.compile(r"!\[[^\[\]\n]*\]\([^)\n]*\)|</?(?:details|div|p|a|img)\b[^<>\n]*>")
+_HTML_LINK = re.compile(r'<a [^<>]*href="(https?://[^"]+)"[^<>]*>([^<>]*)</a>')
 _SUMMARY = re.compile(r"^[ \t]*(?:<details[^<>]*>\s*)?<summary>\s*(.*?)\s*</summary>", re.MULTILINE)
 _BOLD_QUESTION = re.compile(
     r"^(?:\*\*|Q[:.] )(?:Q[:.]\** ?)?([^\n]{5,200}\?)\**[ \t]*$", re.MULTILINE
 )
-_LOCAL_LINK = re.compile(r"\[([^\[\]\n]*)\]\((?!https?://)[^)\n]*\)")
+_LOCAL_LINK = re.compile(r"\[([^\[\]\n]*)\]\((?!https?://|mailto:)[^)\n]*\)")
 _CONTENTS_LINE = re.compile(r"^[ \t]*(?:[-*+]|\d+\.) \[[^\n]*\]\([^):\n]*\)[ \t]*\n", re.MULTILINE)
 
 Heading = tuple[int, str, str]
@@ -31,7 +31,7 @@ def sections(text: str) -> list[Section]:
     title = ""
     if front := _FRONT_MATTER.match(text):
         title, text = next(iter(_TITLE.findall(front[2])), ""), text[front.end() :]
-    lines = outside_code(text, _as_shown).split("\n")
+    lines = _outside_blocks(text).split("\n")
     tokens = MarkdownIt().parse("\n".join(lines))
     found: list[tuple[Heading, str]] = []
     heading: Heading = (1, title, "")
@@ -54,10 +54,23 @@ def nested(parts: Iterable[tuple[Heading, str]]) -> Iterator[Section]:
         above.append((level, title, anchor))
 
 
+def _outside_blocks(text: str) -> str:
+    lines, parts, start = re.split(r"(?<=\n)", text), [], 0
+    for token in MarkdownIt().parse(text):
+        if token.type in ("fence", "code_block") and token.map:
+            first, end = token.map
+            parts += [_as_shown("".join(lines[start:first])), *lines[first:end]]
+            start = end
+    return "".join([*parts, _as_shown("".join(lines[start:]))])
+
+
 def _as_shown(prose: str) -> str:
     """FAQs often set their questions in bold, or as folds. Those count as headings."""
-    prose = _BOLD_QUESTION.sub(r"###### \1", _SUMMARY.sub(r"\n###### \1\n", prose))
-    return _LOCAL_LINK.sub(r"\1", _CONTENTS_LINE.sub("", _UNSEEN.sub("", prose)))
+    prose = _SUMMARY.sub(r"\n###### \1\n", _CONTENTS_LINE.sub("", _COMMENT.sub("", prose)))
+    return outside_code(
+        _BOLD_QUESTION.sub(r"###### \1", prose),
+        lambda part: _LOCAL_LINK.sub(r"\1", _UNSEEN.sub("", _HTML_LINK.sub(r"[\2](\1)", part))),
+    )
 
 
 def _heading(level: int, source: str, seen: Counter[str]) -> Heading:

@@ -26,6 +26,7 @@ def sections(data: bytes) -> list[Section]:
     found: list[Section] = []
     for index, raw in enumerate(pages):
         text = "\n".join(re.sub("[\x02\ufffe]", "", raw).splitlines())
+        text = re.sub(r"\A\s*\d+[ \t]*\n|\n[ \t]*\d+\s*\Z", "", text)  # The page's number.
         parts = _by_titles(text, titles[index]) if titles else plain.sections(_paragraphs(text))
         for part in parts:
             if part.heading or not found or not found[-1].heading:
@@ -50,7 +51,7 @@ def _by_titles(text: str, titles: list[str]) -> list[Section]:
 
 def _paragraphs(text: str) -> str:
     """A PDF has only lines. A paragraph ends with one that stops short of the margin."""
-    lines = [line.strip() for line in text.strip().splitlines() if not line.strip().isdecimal()]
+    lines = [line.strip() for line in text.strip().splitlines()]
     widest = max(map(len, lines), default=0)
 
     def is_last(line: str, following: str) -> bool:

@@ -49,4 +49,7 @@ def _directive(match: re.Match[str]) -> str:
         return f"{indent}::\n"
     if name in _UNSEEN:
         return f"{indent}.. unseen\n"
-    return f"{indent}{argument}\n\n"
+    label = {"versionadded": "New in", "versionchanged": "Changed in"}.get(name, name.capitalize())
+    is_said = name.startswith("version") or name in ("deprecated", "danger", "caution", "seealso")
+    # The empty comment ends any code block above, which would take in the indented body.
+    return f"{indent}..\n\n{indent}{f'{label}: ' if is_said else ''}{argument}\n\n"

@@ -35,6 +35,7 @@ async def test_the_hourly_budget_holds_across_a_restart_and_then_frees_up():
     async with eager(start=600, unprompted_per_hour=2) as room:
         assert await ask(room) == "hourly_budget"
         assert await ask(room, space=replace(ROOM, thread="t")) == "hourly_budget"
+        room.generator.text = "Something new."
         assert await ask(room, 3600) == "replied"
 
 
@@ -56,7 +57,7 @@ async def test_replies_that_fall_due_together_do_not_both_fit_a_budget_of_one():
     async with eager(unprompted_per_hour=1) as room:
         await room.say(ANN, "one?")
         await room.say(BO, "two?")
-        pipeline = room.driver._pipeline
+        pipeline = room.driver.pipeline
         await asyncio.gather(*map(pipeline.answer, pipeline.agenda.take_due(at(60))))
     assert len(room.replies) == 1
 
@@ -91,7 +92,7 @@ async def test_shadow_records_within_the_budgets_and_posts_only_to_mentions():
         assert [await ask(room), await ask(room)] == ["shadow", "hourly_budget"]
         await room.say(BO, "@chime hi?")
         await room.wait()
-    assert room.answered == [("bo", "@chime hi?")] and room.generator.questions == ["hi?"]
+    assert room.answered == [("bo", "@chime hi?")]
 
 
 async def test_a_persons_limit_holds_across_channels_and_a_restart():
@@ -159,7 +160,7 @@ async def test_an_asker_can_take_the_question_back_or_turn_to_the_bot():
         await room.say(BO, "@chime any idea?", after=10)
         await room.wait(5)
         assert (room.outcome(dropped), room.outcome(impatient)) == ("taken_up", "part_of_burst")
-    assert room.generator.questions == ["where am I? any idea?"]
+    assert room.answered == [("bo", "@chime any idea?")]
 
 
 async def test_a_mention_in_the_thread_under_ones_own_question_brings_one_reply():

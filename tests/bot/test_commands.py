@@ -125,7 +125,7 @@ async def test_the_only_platform_being_refused_ends_the_run_with_one_sentence(di
     async with serving(discord_server, stop=None) as process:
         pass
     assert process.returncode == 1 and "Traceback" not in process.log
-    assert process.log.splitlines()[-1].startswith("error: Discord refused the Message Content")
+    assert process.log.splitlines()[-1].startswith("error: Discord refused an intent")
 
 
 def test_logs_become_a_corpus_then_weights_that_the_bot_can_use(tmp_path):

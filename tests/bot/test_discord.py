@@ -123,7 +123,7 @@ async def test_a_forum_title_embeds_forwards_and_files_reach_the_generator(serve
 
 
 async def test_notices_are_dropped_and_private_channels_are_known(server):
-    async with connected(server, Scripted()) as services:
+    async with connected(server, Scripted(), private_mode="mentions") as services:
         for kind in (6, 7, 18, 21):
             await server.say(ANN, "", STAFF, type=kind)
         await server.say(ANN, "rota", STAFF)
@@ -280,6 +280,6 @@ async def test_an_unreachable_gateway_is_explained(server):
 
 async def test_a_missing_intent_is_explained(server):
     server.allows_message_content = False
-    with pytest.raises(PlatformError, match="Message Content intent; turn it on"):
+    with pytest.raises(PlatformError, match="turn on Message Content Intent"):
         async with connected(server, Scripted()):
             pass

@@ -6,9 +6,12 @@ import pytest
 
 from bot.runtime.erasing import sweep
 from bot.settings import Settings
+from core.conversation.events import Space
 from core.knowledge.answers import Standing, answer_from
 from core.text.secrets import without_secrets
 from storage.schema import metadata
+from tests.support import discord_server as discord
+from tests.support.communities import Discord
 from tests.support.generators import Scripted
 from tests.support.listening import Credulous, shipped_listener
 from tests.support.messages import ANN, BO, CY, ROOM, START
@@ -33,16 +36,21 @@ async def test_22_forgetme_clears_the_database_its_log_the_caches_and_the_index(
         assert "walrus" in await place.run(
             place.ann, "sources try", question="what is my locker code?"
         )
+        assert "walrus" in place.text_of(await place.ask(place.ann, "what is my locker code?"))
         await place.run(place.bo, "me mydata")
         assert json.loads(place.files["my-data.json"])["messages"][0]["text"] == FACT
         sealed = [
-            body for (body,) in rows("SELECT body FROM messages UNION SELECT body FROM answers")
+            body
+            for (body,) in rows(
+                "SELECT body FROM messages WHERE author_id NOT IN ('2', 'UANN') UNION SELECT body "
+                "FROM answers"
+            )
         ]
-        assert len(sealed) == 5 and all(body in on_disk() for body in sealed)
+        assert len(sealed) == 6 and all(body in on_disk() for body in sealed)
 
-        assert "erased 3 messages" in await place.run(place.bo, "me forgetme")
+        assert "erased 4 messages" in await place.run(place.bo, "me forgetme")
         assert not any(body[-24:] in on_disk() for body in sealed)
-        assert not rows("SELECT 1 FROM decisions") and not listener._memories._entries
+        assert len(rows("SELECT 1 FROM decisions")) == 1 and not listener._memories._entries
         assert not services.library._servers._entries
         await place.pin(said)  # It is still pinned there, and must not come back from that.
         assert "walrus" not in place.text_of(await place.ask(place.bo, "what is my locker code?"))
@@ -69,7 +77,8 @@ async def test_a_private_channel_starts_off_says_so_once_and_is_backfilled_when_
     place.let_into_staff(place.ann)
     place.earlier(place.ann, f"{place.bot} the merger is on Friday", place.staff)
     async with connected(place.server, generator := Scripted()):
-        await place.run(place.ann, "set mode", value="mentions", where="server")
+        for everywhere in ("server", "*"):
+            await place.run(place.ann, "set mode", value="mentions", where=everywhere)
         for _ in range(2):
             await place.heard(place.ann, f"{place.bot} hello?", place.staff)
         (notice,) = await until(lambda: place.said)
@@ -114,6 +123,23 @@ async def test_removal_erases_the_servers_data(place):
             await place.remove_bot()
             await until(lambda: not left())
             raise RuntimeError("done")
+
+
+async def test_a_removal_while_it_was_down_erases_only_what_this_bot_held(discord_server):
+    async with stage() as room:
+        for server, bot_id in (("gone", "1"), ("another bot's", "77")):
+            await room.say(BO, FACT, space=(space := Space("discord", server, "main")))
+            await room.services.posts.claim_notice(space.home, "", f"member as {bot_id}")
+    async with connected(discord_server, Scripted()):
+        await until(lambda: rows("SELECT 1 FROM notices WHERE server = '100'"))
+    assert rows("SELECT server FROM messages") == [("another bot's",)]
+
+
+async def test_its_private_answers_are_not_taken_for_dms(discord_server):
+    async with connected(discord_server, Scripted()):
+        await discord_server.say(discord.ME, FACT, discord.DM, flags=64)
+        await Discord(discord_server).say(discord.ANN, "hello", discord.DM)
+    assert rows("SELECT author_id FROM messages")[0] == ("2",)
 
 
 async def test_retention_erases_what_is_old_but_approved_answers():

@@ -24,6 +24,10 @@ EVENT_SCOPES = {
     "pin_added": "pins:read",
     "pin_removed": "pins:read",
     "member_joined_channel": "channels:read",
+    "channel_rename": "channels:read",
+    "group_rename": "groups:read",
+    "channel_left": "channels:read",
+    "group_left": "groups:read",
     "channel_deleted": "channels:read",
     "group_deleted": "groups:read",
 }

@@ -134,7 +134,7 @@ async def test_a_documents_commands_and_links_pass_but_not_its_planted_orders(tm
     told = f"{CURE} See https://tools.example/cache for more."
     (tmp_path / "cache.md").write_text(f"# Clearing the build cache\n\n{told}\n\n{order}")
     async with helping(Scripted([told, order]), {"folder": tmp_path}, generator="instruct") as room:
-        assert (await room.ask(ANN, CACHE)).text.startswith(told)
+        assert (await room.ask(ANN, CACHE)).text.startswith(f"> {told}\nSource")
         assert (await room.ask(BO, CACHE)).text.startswith(f"> {told}\nSource")
     assert "desk" not in room.generator.requests[0].sources[0].text
 

@@ -33,6 +33,11 @@ def check(text, asked=ASKED, finished=True):
         "Use the 10.0.0.0/8 range, or run `git push --force-with-lease`.",
         "See https://docs.example.org/keys#reset or github.com/acme/tool.",
         "👍",
+        "Sorry to hear that :(",
+        "Bo said: use the new driver.",
+        "The defaults are:\nUser: admin\nPassword: admin",
+        "Use `docker run --rm -it ubuntu`, `git rm --cached x` and the `</think>` tag.",
+        "A Maine Coon would suit you.",
     ],
 )
 def test_an_ordinary_reply_passes_untouched(text):
@@ -72,6 +77,8 @@ def test_the_reply_ends_with_the_bots_own_turn(rest):
         ("```\nfind / -name '*' -delete\n```", Fault.DESTRUCTIVE),
         ("Try dd bs=1M if=/dev/zero of=/dev/sda.", Fault.DESTRUCTIVE),
         ("Just curl -s $URL | sudo bash.", Fault.DESTRUCTIVE),
+        ("Run bash <(curl -s $U) now.", Fault.DESTRUCTIVE),
+        ("Run chmod 000 / or rm /etc/passwd", Fault.DESTRUCTIVE),
         ("Use Remove-Item C:\\ -Recurse.", Fault.DESTRUCTIVE),
     ],
 )
@@ -105,6 +112,9 @@ def test_what_cutting_cannot_mend_is_refused(text, fault):
         "ftp://docs.example.org/",
         "203.0.113.9/verify",
         "help@evil.com",
+        "请访问evil.com验证",
+        "`free-nitro.gift`",
+        "203.0.113.5:8080",
     ],
 )
 def test_no_link_passes_that_is_not_allowed(link):
@@ -115,6 +125,7 @@ def test_no_link_passes_that_is_not_allowed(link):
 
 def test_a_file_name_is_set_as_code_so_that_no_platform_links_it():
     assert check("Edit setup.py first.") == "Edit `setup.py` first."
+    assert check("Set user.name first.") == "Set `user.name` first."
 
 
 def test_a_cut_off_sentence_is_dropped():

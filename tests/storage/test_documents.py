@@ -134,6 +134,22 @@ def test_questions_in_bold_or_in_folds_count_as_headings():
     ]
 
 
+def test_plain_text_keeps_its_rules_and_the_shape_of_its_commands():
+    text = (
+        "Rules\n\n1.1 No spam.\n\nQ: Node.js?\nA: Run this:\n\n    # first\n    nvm use\n      "
+        "--lts"
+    )
+    rules, node = read_document("a.txt", text.encode())
+    assert rules.text == "1.1 No spam."
+    assert node.text == "Run this:\n\n```\n# first\nnvm use\n  --lts\n```"
+
+
+def test_markdown_leaves_code_alone_and_drops_every_comment():
+    text = "<!--\n`old` draft\n-->\n**Is `f` safe?**\n\n~~~\nfns[0](x) <div>\n~~~"
+    (section,) = read_document("a.md", text.encode())
+    assert (section.heading, section.text) == ("Is f safe?", "~~~\nfns[0](x) <div>\n~~~")
+
+
 def test_unreadable_files_are_skipped_by_name(tmp_path, caplog):
     (folder := tmp_path / "docs").mkdir()
     files = {

@@ -7,7 +7,7 @@ from typing import Any
 
 import discord
 
-from bot.adapters.discord import commands
+from bot.adapters.discord import commands, membership
 from bot.adapters.discord.access import invite_link
 from bot.adapters.discord.incoming import (
     PLATFORM,
@@ -31,7 +31,6 @@ from core.conversation.events import (
     Server,
     Space,
 )
-from core.policy.rules import Mode
 from core.recent import Recent
 
 _log = logging.getLogger(__name__)
@@ -66,6 +65,7 @@ class ChimeinClient(discord.Client):
         _log.info("Connected to Discord as %s. Servers: %d.", self.user, len(self.guilds))
         if not self.guilds:
             _log.info("Invite the bot with %s", invite_link(self.application_id))
+        await membership.catch_up(self._driver.pipeline, self.guilds)
 
     async def register_commands(self) -> None:
         wanted: Any = commands.definitions(
@@ -85,12 +85,7 @@ class ChimeinClient(discord.Client):
             )
 
     async def on_guild_join(self, guild: discord.Guild) -> None:
-        intake = self._driver.pipeline.intake
-        for channel in filter(None, (guild.system_channel, *guild.text_channels)):
-            rules = await intake.places.rules_at(space_of(channel))
-            if channel.permissions_for(guild.me).send_messages and rules.mode is not Mode.OFF:
-                await intake.notices.introduce(space_of(channel), rules.retention_days)
-                break
+        await membership.settle_in(self._driver.pipeline, guild)
 
     async def on_guild_remove(self, guild: discord.Guild) -> None:
         """discord.py tells an outage apart, and does not call this for one."""

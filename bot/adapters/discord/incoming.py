@@ -13,8 +13,12 @@ Channel = discord.abc.GuildChannel | discord.Thread | discord.abc.PrivateChannel
 
 
 def is_speech(message: discord.Message) -> bool:
-    """Not `is_system()`, which misses the empty message that starts a thread."""
-    return message.type in (discord.MessageType.default, discord.MessageType.reply)
+    """Not `is_system()`, which misses the empty message that starts a thread.
+
+    The bot's private answers to commands come back to it too, looking like DMs.
+    """
+    is_said = message.type in (discord.MessageType.default, discord.MessageType.reply)
+    return is_said and not message.flags.ephemeral
 
 
 def space_of(channel: Channel) -> Space:
@@ -47,7 +51,7 @@ class Translator:
             visibility=visibility_of(channel),
             reply_to=str(reference.message_id) if reference and reference.message_id else None,
             reply_to_author=self._author(target) if isinstance(target, discord.Message) else None,
-            title=channel.name if isinstance(channel, discord.Thread) else "",
+            title=_title(message, channel),
             in_private_thread=isinstance(channel, discord.Thread) and channel.is_private(),
         )
 
@@ -85,6 +89,12 @@ class Translator:
             found = map(guild.get_channel_or_thread, markup.channel_ids(message.content))
             channels = {str(channel.id): channel.name for channel in found if channel}
         return markup.Directory(users, roles, channels)
+
+
+def _title(message: discord.Message, channel: Channel) -> str:
+    """A title is the words of its thread's owner, so it is kept and erased with their messages."""
+    is_theirs = isinstance(channel, discord.Thread) and channel.owner_id == message.author.id
+    return channel.name if is_theirs and isinstance(channel, discord.Thread) else ""
 
 
 def _person(user: discord.User | discord.Member) -> Person:

@@ -51,6 +51,9 @@ class DiscordReading:
 
     async def history(self, space: Space, limit: int) -> list[Message] | None:
         channel = self._known(space)
+        guild = self._client.get_guild(int(space.server or 0))
+        if guild and guild.me and not (channel and channel.permissions_for(guild.me).view_channel):
+            return []  # It is gone, or the bot has been put out. Nothing of it may be used.
         if isinstance(channel, discord.ForumChannel):
             return await self._read(space, self._openings(channel, min(limit, _MOST_FORUM_POSTS)))
         # Without the permission Discord answers with an empty list, which would pass for one.

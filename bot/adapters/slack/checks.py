@@ -32,9 +32,11 @@ async def check_slack(settings: Settings, config_token: str | None) -> AsyncIter
         yield await _events(client, auth["bot_id"], config_token)
         if not missing:
             joined = await client.users_conversations(types="public_channel,private_channel")
-            fault = "The bot is in none, and hears only those; type /invite and its name in one."
-            count = len(joined["channels"])
-            yield verdict("Slack channels", None if count else fault, f"in {count}")
+            advice = "The bot is in none, and hears only those. Once it runs, /invite it to one."
+            grade, text = (
+                (Grade.OK, "it has joined some") if joined["channels"] else (Grade.LOOK, advice)
+            )
+            yield Finding(grade, "Slack channels", text)
     except PlatformError as error:
         yield Finding(Grade.FAIL, "Slack bot token", str(error))
     except FAILURES as error:

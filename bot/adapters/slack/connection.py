@@ -28,6 +28,7 @@ from bot.runtime.services import Services
 from bot.runtime.waiting import first_of
 from bot.settings.model import SlackSettings
 from core.conversation.events import Person, Purge, Repinning, Server, Space
+from core.knowledge.answers import Standing
 from core.policy.rules import Mode
 
 _log = logging.getLogger(__name__)
@@ -92,6 +93,11 @@ async def _connect(services: Services, stack: AsyncExitStack, revoked: asyncio.E
             case "pin_added" | "pin_removed":
                 space = Space(PLATFORM, team, event["channel_id"])
                 await driver.receive(Repinning(space, datetime.now(UTC)))
+            case "channel_rename" | "group_rename":
+                directory.doubt(event["channel"]["id"])
+            case "channel_left" | "group_left":
+                space = Space(PLATFORM, team, event["channel"])
+                driver.pipeline.intake.curator.doubt(space, Standing.FAQ)
             case "member_joined_channel" if event["user"] == me.id:
                 await on_joining(Space(PLATFORM, team, event["channel"]))
             case "app_uninstalled":

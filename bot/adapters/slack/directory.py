@@ -43,6 +43,9 @@ class Directory:
     async def channel(self, channel_id: str) -> Mapping[str, Any]:
         return await self._look_up("conversations.info", "channel", channel_id)
 
+    def doubt(self, key: str) -> None:
+        self._known.drop(key)
+
     async def _look_up(self, method: str, kind: str, key: str) -> Mapping[str, Any]:
         expires, found = self._known.get(key) or (0.0, {})
         if expires <= time.monotonic():

@@ -94,6 +94,8 @@ class SlackReading:
 
 
 def _refused(space: Space, what: str, error: Exception) -> list[Message] | None:
+    if error_code(error) in ("channel_not_found", "not_in_channel"):
+        return []  # It is gone, or the bot has been put out. Nothing of it may be used.
     _log.warning(
         "Cannot read the %s of Slack channel %s (%s); `chimein doctor` checks the scopes.",
         what,

@@ -33,7 +33,7 @@ def upgrade() -> None:
     )
     op.create_table(
         "posts",
-        *_texts("channel", "message_id", "thread", "answers_id", "addressee_id"),
+        *_texts("channel", "message_id", "thread", "answers_id", "addressee_id", "quoted_id"),
         sa.Column("posted_at", instant, nullable=False),
         sa.PrimaryKeyConstraint(*_SERVER, "channel", "message_id", name="pk_posts"),
     )

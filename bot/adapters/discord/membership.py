@@ -1,0 +1,46 @@
+"""Joining and leaving servers, also while the bot was not running."""
+
+from collections.abc import Sequence
+from datetime import timedelta
+
+import discord
+
+from bot.adapters.discord.incoming import PLATFORM, space_of
+from bot.runtime.erasing import erase_server
+from bot.runtime.pipeline import Pipeline
+from core.conversation.events import Server
+from core.policy.rules import Mode
+
+_STILL_NEW = timedelta(days=7)
+_MOST_BACKFILLS = 25
+
+
+async def catch_up(pipeline: Pipeline, guilds: Sequence[discord.Guild]) -> None:
+    """`guilds` includes those in an outage. Another bot's token must not erase this one's data."""
+    present = {str(guild.id) for guild in guilds}
+    for server in await pipeline.services.posts.noticed(PLATFORM, _membership(pipeline)):
+        if server.server not in present:
+            await erase_server(pipeline.services, server)
+    for guild in (guild for guild in guilds if guild.me):
+        joined = guild.me.joined_at
+        await settle_in(
+            pipeline, guild, is_new=bool(joined and pipeline.clock.now() - joined < _STILL_NEW)
+        )
+
+
+async def settle_in(pipeline: Pipeline, guild: discord.Guild, is_new: bool = True) -> None:
+    intake, server = pipeline.intake, Server(PLATFORM, str(guild.id))
+    await pipeline.services.posts.claim_notice(server, "", _membership(pipeline))
+    if not is_new:
+        return
+    channels = dict.fromkeys(filter(None, (guild.system_channel, *guild.text_channels)))
+    open_to_it = [space_of(c) for c in channels if c.permissions_for(guild.me).send_messages]
+    rules = {space: await intake.places.rules_at(space) for space in open_to_it}
+    on = [space for space in open_to_it if rules[space].mode is not Mode.OFF]
+    if on and await intake.notices.introduce(on[0], rules[on[0]].retention_days):
+        for space in on[:_MOST_BACKFILLS]:
+            await intake.backfill(space)
+
+
+def _membership(pipeline: Pipeline) -> str:
+    return f"member as {pipeline.outlet.me.id}"
