@@ -66,5 +66,8 @@ async def _platforms(settings: "Settings") -> AsyncIterator[Finding]:
             yield finding
     elif not settings.discord.token:
         yield Finding(
-            Grade.FAIL, "tokens", "There is none for Discord or Slack; run `chimein init`."
+            Grade.FAIL,
+            "tokens",
+            "There is none for Discord or Slack; set DISCORD_TOKEN or SLACK_BOT_TOKEN, or run "
+            "`chimein init`.",
         )

@@ -17,7 +17,9 @@ _CHAT_LINES = 1000
 
 def sources(
     docs: Annotated[Path, typer.Option(help="A folder of documents.")],
-    questions: Annotated[str, typer.Option(help="debian-faq, python-faq, or a file like them.")],
+    questions: Annotated[
+        str, typer.Option(help="debian-faq, python-faq, demo, or a file like them.")
+    ],
     data: Annotated[
         list[Path] | None, typer.Option(help="Logs on another subject, to draw 1,000 lines from.")
     ] = None,

@@ -49,12 +49,12 @@ def layered(settings: Settings, overrides: Mapping[str, Override], channel: Chan
     private = [(_PRIVACY, RuleSettings(mode=settings.private_mode))] * channel.is_private
     starts_off = settings.private_mode is Mode.OFF
     layers: list[tuple[str, RuleSettings | None]] = [
-        ("the config file", settings),
+        ("the config", settings),
         *(() if starts_off else private),
         ("this server", overrides.get(SERVER)),
         *((f"the pattern {scope[1:]}", overrides[scope]) for scope in sorted(patterns, key=len)),
         *(private if starts_off else ()),
-        ("the config file, for this channel", settings.for_channel(channel.id)),
+        ("the config, for this channel", settings.for_channel(channel.id)),
         ("this channel", overrides.get(channel.id)),
     ]
     values: dict[str, Any] = {}

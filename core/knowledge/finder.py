@@ -24,9 +24,10 @@ View = tuple[Shelf, Callable[[Passage], bool]]
 
 _PASSAGE_TOKENS = 128
 _CANDIDATES = 6
-# These were tuned on the questions about Debian's FAQ.
+# These were tuned on the questions about Debian's FAQ and the demo's manual.
 _WORTH_RANKING, _WORTH_CHECKING = 0.4, -1.0
 _RANK_WEIGHT, _MEANING_WEIGHT, _CHECK_WEIGHT, _BIAS = 0.3, 10.2, 0.3, -3.6
+_LEAST_COVERAGE, _SURE_CHECK = 0.12, 2.0
 _OFF_THE_POINT = -6.0
 
 
@@ -111,12 +112,17 @@ class Finder:
         if not (hits := [hit for hit in hits if hit.score >= _WORTH_RANKING]):
             return []
         ranks = self.reranker.scores(question, [as_prose(hit.passage) for hit in hits])
-        ranked = [
-            Finding(hit.passage, _RANK_WEIGHT * rank + _MEANING_WEIGHT * hit.meaning + _BIAS)
-            for hit, rank in zip(hits, ranks, strict=True)
-        ]
-        best = max(ranked, key=lambda finding: finding.sureness)
-        if best.sureness <= _WORTH_CHECKING:
-            return [best]
-        (check,) = self.checker.scores(question, [as_prose(best.passage)])
-        return [Finding(best.passage, best.sureness + _CHECK_WEIGHT * check)]
+        sureness, best = max(
+            (
+                (_RANK_WEIGHT * rank + _MEANING_WEIGHT * hit.meaning + _BIAS, hit)
+                for hit, rank in zip(hits, ranks, strict=True)
+            ),
+            key=lambda pair: pair[0],
+        )
+        if sureness > _WORTH_CHECKING:
+            (check,) = self.checker.scores(question, [as_prose(best.passage)])
+            sureness += _CHECK_WEIGHT * check
+            # A product's name alone makes every question seem near to every page about it.
+            if best.coverage < _LEAST_COVERAGE and check < _SURE_CHECK:
+                sureness = min(sureness, 0)
+        return [Finding(best.passage, sureness)]

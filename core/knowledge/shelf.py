@@ -1,6 +1,8 @@
 """A set of passages, searchable by meaning and by keyword. It lives in memory only."""
 
 import logging
+import math
+from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
@@ -25,8 +27,8 @@ class Hit:
     passage: Passage
     meaning: float
     """The cosine between the question and the passage under its heading."""
-    title_meaning: float
-    """The same for the heading alone. In an FAQ, that is the question asked another way."""
+    coverage: float
+    """The share of the question's keywords that the passage holds, rare ones counting more."""
     score: float
 
 
@@ -48,11 +50,13 @@ class Shelf:
     def __init__(self, passages: Sequence[Passage], vectors: Vectors) -> None:
         self.passages = passages
         self._wholes, self._titles = vectors[: len(passages)], vectors[len(passages) :]
-        # A heading speaks for the passage that follows it, and hardly for later ones.
+        # In an FAQ, a heading is the question asked another way.
+        # It speaks for the passage that follows it, and hardly for later ones.
         self._title_weights = np.array([1.0 if p.is_opening else 0.8 for p in passages], np.float32)
         self._keywords = bm25s.BM25()
+        words = [keywords(as_prose(passage)) or ["-"] for passage in passages]
+        self._spread = Counter(word for found in words for word in set(found))
         if passages:
-            words = [keywords(as_prose(passage)) or ["-"] for passage in passages]
             self._keywords.index(words, show_progress=False)
 
     def search(
@@ -69,8 +73,16 @@ class Shelf:
         hits = []
         for row in np.argsort(-scores):
             if admits(passage := self.passages[row]):
-                found = (meanings[row], title_meanings[row], scores[row])
-                hits.append(Hit(passage, *map(float, found)))
+                coverage = self._coverage(question, passage)
+                hits.append(Hit(passage, float(meanings[row]), coverage, float(scores[row])))
             if len(hits) == count:
                 break
         return hits
+
+    def _coverage(self, question: str, passage: Passage) -> float:
+        spread, held = self._spread, set(keywords(as_prose(passage)))
+        weights = {
+            word: math.log((len(self.passages) + 1) / (spread[word] + 0.5))
+            for word in keywords(question)
+        }
+        return sum(weights[word] for word in held & weights.keys()) / (sum(weights.values()) or 1)

@@ -18,6 +18,7 @@ from onnx import TensorProto, helper, numpy_helper
 from safetensors import safe_open
 from torch import Tensor, nn
 
+from core.errors import ChimeinError
 from core.networks.pretrained import CausalModel
 
 _BLOCK = 64
@@ -43,6 +44,14 @@ def quantise(model: CausalModel) -> None:
     for parameter in model.parameters():
         if parameter is not embedding.weight:
             parameter.data = parameter.data.float()
+    try:
+        with torch.inference_mode():
+            model(torch.zeros(1, 2, dtype=torch.long))
+    except (AttributeError, RuntimeError, TypeError) as error:  # Some reach into their layers.
+        raise ChimeinError(
+            f"A {model.config.model_type} model cannot run in eight bits; "
+            "set quantise = false in [instruct]."
+        ) from error
 
 
 @contextmanager

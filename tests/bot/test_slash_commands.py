@@ -96,7 +96,7 @@ async def test_the_narrowest_layer_wins(place):
     layers = {"server": "this server", "gen*": "the pattern `gen*`", "here": "this channel"}
     async with bot_in(place):
         await place.run(place.ann, "set patience", value="99", where="inc-*")
-        assert "0 s (from the config file)" in await patience()
+        assert "0 s (from the config)" in await patience()
         for seconds, (where, origin) in enumerate(layers.items(), 1):
             await place.run(place.ann, "set patience", value=str(seconds), where=where)
             assert f"{seconds} s (from {origin})" in await patience()

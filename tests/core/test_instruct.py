@@ -6,12 +6,17 @@ from pathlib import Path
 
 import pytest
 import torch
+from transformers import AutoConfig, AutoModelForCausalLM
 
 from core.errors import ChimeinError
 from core.evaluation.devices import check, makers
+from core.evaluation.random_bases import TINY
 from core.generators.instruct import InstructGenerator
 from core.generators.options import GeneratorName, InstructOptions
+from core.networks.icred_files import SHIPPED, load_icred
+from core.networks.icred_lm import IcredLm
 from core.networks.likelihood import surprises
+from core.networks.pretrained import load_causal
 from tests.support.requests import request
 
 REQUESTS = [
@@ -70,6 +75,21 @@ def test_eight_bit_weights_give_nearly_the_same_scores(tiny_base):
     assert not any(type(module) is torch.nn.Linear for module in small.modules())
     exact = load(tiny_base).model(ids).logits
     assert 0 < (small(ids).logits - exact).norm() / exact.norm() < 0.03
+
+
+@pytest.mark.parametrize("kind", ["qwen3", "gemma2", "phi3", "gpt2"])
+def test_other_architectures_write_in_eight_bits_and_take_an_adapter(tiny_base, kind):
+    folder = shutil.copytree(tiny_base, Path("other").absolute())
+    sizes = TINY | {"vocab_size": 258, "head_dim": 16, "pad_token_id": 0, "eos_token_id": 1}
+    model = AutoModelForCausalLM.from_config(AutoConfig.for_model(kind, **sizes))
+    model.to(torch.bfloat16).save_pretrained(folder)
+    generator = load(folder, quantise=True)
+    assert len(generator.generate(REQUESTS)) == 2 and generator.generate(REQUESTS[:1])
+
+    icred, vocabulary = load_icred(SHIPPED)
+    adapted = IcredLm(*load_causal(str(folder), torch.float32), icred.shape, vocabulary, rank=2)
+    adapted([adapted.cue(REQUESTS[1].context, "chime", "ann")], [[[5, 6]]]).sum().backward()
+    assert adapted.to_prefix.weight.grad.any()
 
 
 def test_a_template_without_a_system_role_gets_the_instructions_from_the_user(tiny_base):
