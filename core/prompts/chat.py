@@ -142,6 +142,8 @@ def _notes(request: Request) -> str:
     notes = []
     if request.has_image:
         notes.append("You cannot see the image.")
-    if (language := askers_language(request)) != "en":
+    own = [turn.text for turn in request.context if turn.speaker == request.addressee]
+    has_switched = any(language_of(own_words(text)) not in ("en", None) for text in own[-5:])
+    if (language := askers_language(request)) != "en" or has_switched:
         notes.append(_REPLY_IN.get(language) or f"Reply in {NAMES.get(language, 'my language')}.")
     return f"\n({' '.join(notes)})" if notes else ""

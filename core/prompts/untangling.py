@@ -12,9 +12,11 @@ _ELSEWHERE = 3
 _FIRST_PERSON = re.compile(r"\b(?:i|im|my|mine|myself)\b", re.IGNORECASE)
 _SECOND_PERSON = re.compile(r"\b(?:you|your|yours|u)\b", re.IGNORECASE)
 _COMPARES = re.compile(r"\b(?:same|too|also|as well|than|his|hers?|theirs?)\b", re.IGNORECASE)
+_THANKS = re.compile(r"\W*(?:ok\W+)?(?:thanks?|thx|ty|cheers)(?: you| a lot)?\W*", re.IGNORECASE)
 _POINTS_BACK = re.compile(r"\b(?:that|this|it|they|those|these|them|he|she)\b", re.IGNORECASE)
 _WHOLE_ROOM = re.compile(
-    r"\b(?:summar\w+|recap|tl;?dr|catch me up|i miss(?:ed)?|everyone|everybody|we|us|who|above)\b",
+    r"\b(?:summar\w+|recap|tl;?dr|catch me up|i miss(?:ed)?|everyone|everybody|we|us|above)\b"
+    r"|\bwho\b(?!.*\b(?:it|that|this|them|my)\b)",
     re.IGNORECASE,
 )
 
@@ -30,7 +32,10 @@ def relevant_turns(request: Request) -> list[int]:
         return sorted(indices, key=lambda i: -len(subject.intersection(keywords(context[i].text))))
 
     chain = ancestors(request, request.focus)[:_CHAIN]
-    memory = by_subject(i for i in earlier if context[i].speaker == asker)[:_MEMORY]
+    own = [index for index in earlier if context[index].speaker == asker]
+    memory = by_subject(own)[:_MEMORY]
+    # A model would answer the thanks in place of the question.
+    spent = {index for index in own if _THANKS.fullmatch(context[index].text)}
     told = by_subject(i for i in earlier if asker in context[i].addressees)[:_MEMORY]
     theirs = by_subject(i for i in earlier if context[i].speaker in named)[:_MEMORY]
     if _WHOLE_ROOM.search(question):
@@ -55,7 +60,7 @@ def relevant_turns(request: Request) -> list[int]:
     return [
         index
         for index in dict.fromkeys(ranked)
-        if context[index].text and not _would_mislead(request, index, named)
+        if context[index].text and index not in spent and not _would_mislead(request, index, named)
     ]
 
 

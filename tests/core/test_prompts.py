@@ -57,6 +57,12 @@ def test_the_persona_and_the_language_are_stated():
     assert "Be a pirate." in system["content"] and "en español" in user["content"]
 
 
+def test_old_thanks_are_left_out_and_a_change_of_language_is_stated():
+    german = "ann: Wie lösche ich eine Datei, die noch geöffnet ist?"
+    (turn,) = said(request(german, "ann: thanks!", "ann: how do I rename a folder then?"))
+    assert "thanks" not in turn[1] and turn[1].endswith("(Reply in English.)")
+
+
 def test_a_long_paste_keeps_both_its_ends():
     (turn,) = said(request(f"ann: it crashes: {'frame ' * 5000} how do I mend it?"))
     assert turn[1].startswith("it crashes") and turn[1].endswith("how do I mend it?")
