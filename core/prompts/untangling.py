@@ -83,6 +83,9 @@ def _would_mislead(request: Request, index: int, named: set[str]) -> bool:
     about_asker = bool(_FIRST_PERSON.search(question))
     if _COMPARES.search(question) or _WHOLE_ROOM.search(question) or not (about_asker or named):
         return False
+    if turn.speaker == request.speaker and not _POINTS_BACK.search(question):
+        # Its "you have ..." to somebody else would do the same.
+        return bool(turn.addressees) and not {request.addressee, *named} & set(turn.addressees)
     subjects = named | {request.speaker} | ({request.addressee} if about_asker else set())
     about_self = _FIRST_PERSON.search(turn.text) and not _SECOND_PERSON.search(turn.text)
     return turn.speaker not in subjects and bool(about_self)

@@ -45,7 +45,7 @@ def test_a_trained_model_answers_each_addressee_about_their_own_problem(corpus, 
     context = [Turn(topic, (), f"my {topic} is broken, any idea @chime?") for topic in TOPICS]
     requests = [Request(context, "bot", topic, index) for index, topic in enumerate(TOPICS)]
     for reply, answer in zip(generator.generate(requests), TOPICS.values(), strict=True):
-        assert reply.startswith(answer)
+        assert reply.text.startswith(answer)
 
 
 def test_an_interrupted_run_ends_with_the_very_weights_of_an_unbroken_one(corpus, tmp_path):
