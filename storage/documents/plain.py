@@ -17,7 +17,7 @@ _WRAPPED_AT = 50
 
 
 def sections(text: str) -> list[Section]:
-    return list(nested(_parts(text.replace("\xa0", " "))))
+    return list(nested(_parts(text)))
 
 
 def unwrapped(paragraph: str) -> str:

@@ -53,4 +53,4 @@ def _text(data: bytes) -> str:
     text = decode(data)
     if "\0" in text:
         raise UnreadableDocument("it is not text; save it as UTF-8")
-    return text.replace("\r\n", "\n").replace("\r", "\n")
+    return text.replace("\r\n", "\n").replace("\r", "\n").replace("\xa0", " ")

@@ -125,6 +125,10 @@ def test_files_saved_on_windows_read_the_same(name, text, encoding):
     assert read_document(name, saved) == read_document(name, text.encode())
 
 
+def test_a_no_break_space_counts_as_a_space():
+    assert read_document("a.md", "#\xa0Hours\nNine.".encode())[0].heading == "Hours"
+
+
 def test_questions_in_bold_or_in_folds_count_as_headings():
     text = "**Can I park?**\nYes.\n\n<details>\n<summary>Dogs?</summary>\n\nNo.\n</details>"
     found = read_document("a.md", text.encode())
