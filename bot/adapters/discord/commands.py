@@ -1,7 +1,6 @@
 """`/chimein` as Discord's application commands."""
 
 import io
-import logging
 import re
 from collections.abc import Awaitable, Callable, Collection, Sequence
 from typing import Any
@@ -17,8 +16,6 @@ from bot.runtime.pipeline import Pipeline
 from core.conversation.events import Person, Visibility
 from core.text.splitting import split_message
 from storage.documents.reading import LARGEST_UPLOAD
-
-_log = logging.getLogger(__name__)
 
 _Option = discord.AppCommandOptionType
 _OPTION_TYPES = {

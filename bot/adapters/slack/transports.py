@@ -12,6 +12,7 @@ from slack_sdk.socket_mode.aiohttp import SocketModeClient
 from slack_sdk.web.async_client import AsyncWebClient
 
 from bot.adapters.slack.directory import error_code
+from bot.adapters.slack.manifest import APPS_PAGE
 from bot.errors import PlatformError
 
 _ADDRESS_LASTS_SECONDS = 25.0
@@ -50,7 +51,7 @@ async def socket_address(client: AsyncWebClient, app_token: str) -> str:
     except SlackApiError as error:
         cure = (
             "make one with the connections:write scope under Basic Information > App-Level Tokens "
-            "at https://api.slack.com/apps and set SLACK_APP_TOKEN to it."
+            f"at {APPS_PAGE} and set SLACK_APP_TOKEN to it."
         )
         raise refusal(error, "app token", cure) from None
 
