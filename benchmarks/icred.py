@@ -17,8 +17,8 @@ from core.generators.base import Request
 from core.generators.icred import IcredGenerator
 from core.generators.options import Decoding, IcredOptions
 from core.networks.batches import encode_examples
-from core.networks.icred_files import SHIPPED, load_icred
-from core.training.icred import perplexity
+from core.networks.responder_files import SHIPPED, load_responder
+from core.training.responders import perplexity
 
 REPLIES = 200
 
@@ -33,7 +33,7 @@ def somebody_else(example: Example) -> str | None:
 
 
 def main(corpus: Path, show: int) -> None:
-    model, vocabulary = load_icred(SHIPPED)
+    model, vocabulary = load_responder(SHIPPED)[:2]
     dev, test = read_examples(corpus, Split.DEV), read_examples(corpus, Split.TEST)
     others = [(example, other) for example in test if (other := somebody_else(example))]
     for name, examples in {

@@ -15,3 +15,10 @@ class CorpusError(ChimeinError):
 
 class GeneratorError(ChimeinError):
     """A reply could not be written. The message never quotes a member, so it may be stored."""
+
+
+class MissingExtraError(ChimeinError):
+    def __init__(self, purpose: str, extra: str) -> None:
+        super().__init__(
+            f'{purpose} needs more packages; in the clone: .venv/bin/pip install -e ".[{extra}]"'
+        )

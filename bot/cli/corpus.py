@@ -1,7 +1,7 @@
 """`chimein corpus`"""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -10,7 +10,9 @@ import typer
 from core.errors import CorpusError
 
 if TYPE_CHECKING:
+    from core.corpus.examples import Example
     from core.corpus.logs import Log
+    from core.corpus.splits import Split
 
 app = typer.Typer(help="Make training data from chat logs.", no_args_is_help=True)
 
@@ -34,7 +36,6 @@ def build(
     """Make (context, reply) examples by the ICRED paper's rule, split by day."""
     from bot.cli.progress import progress
     from core.corpus.build import build_corpus
-    from core.corpus.examples import write_examples
 
     logs = load_logs(paths)
     with progress("Making examples", len(logs)) as meter:
@@ -44,11 +45,35 @@ def build(
             "No message in these logs makes an example; give logs in which people answer "
             "each other by name."
         )
+    _write(corpus, out, "days")
+    print(f"Written to {out}. Next: chimein train icred --corpus {out}")
+
+
+@app.command()
+def persona_chat(
+    paths: Annotated[list[Path], typer.Argument(help="ParlAI's text or Hugging Face's JSON.")],
+    out: Annotated[Path, typer.Option(help="Folder to write the corpus to.")] = Path(
+        "persona-chat"
+    ),
+) -> None:
+    """Make the three-way paper's examples: two utterances in, the third out."""
+    from core.corpus.dialogues import dialogue_corpus
+    from storage.logs.persona_chat import read_dialogues
+
+    corpus = dialogue_corpus(dialogue for path in paths for dialogue in read_dialogues(path))
+    if not all(corpus.values()):
+        raise CorpusError("These dialogues are too few to fill three splits; give some dozens.")
+    _write(corpus, out, "dialogues")
+    print(f"Written to {out}. Next: chimein train three-way --corpus {out}")
+
+
+def _write(corpus: Mapping["Split", Sequence["Example"]], out: Path, parts: str) -> None:
+    from core.corpus.examples import write_examples
+
     for split, examples in corpus.items():
         write_examples(out, split, examples)
-        days = len({example.day for example in examples})
-        print(f"{split:<5} {len(examples):>9,} examples from {days:,} days")
-    print(f"Written to {out}. Next: chimein train icred --corpus {out}")
+        count = len({example.day for example in examples})
+        print(f"{split:<5} {len(examples):>9,} examples from {count:,} {parts}")
 
 
 def load_logs(paths: Sequence[Path], left_out: list[Path] | None = None) -> list["Log"]:

@@ -1,26 +1,18 @@
 """`chimein train`"""
 
-import signal
 from dataclasses import replace
-from enum import StrEnum
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated
 
 import typer
 
 from bot.cli.corpus import load_logs
 from bot.cli.options import DataOption, DeviceOption
+from core.errors import ChimeinError
+from core.networks.shapes import Memory, System
+from core.training.presets import THREE_WAY_MODELS, Preset, Recipe, recipe_for, three_way_recipe
 
-if TYPE_CHECKING:
-    from core.training.trainer import History, Trainer
-
-app = typer.Typer(help="Train a network.", no_args_is_help=True)
-
-
-class PresetName(StrEnum):
-    SMALL = "small"
-    PAPER = "paper"
-
+app = typer.Typer(help="Train a network. The same command resumes a run.", no_args_is_help=True)
 
 Corpus = Annotated[Path, typer.Option(help="Folder from `corpus build`.")]
 Out = Annotated[Path, typer.Option(help="Folder for the weights.")]
@@ -30,38 +22,77 @@ Epochs = Annotated[int | None, typer.Option(min=1, help="The most passes over th
 Minutes = Annotated[
     float | None, typer.Option(min=0, help="Pause after this long. The same command resumes.")
 ]
+Size = Annotated[Preset, typer.Option("--preset", help="The network's size.")]
+WordVectors = Annotated[
+    Path | None, typer.Option(help="Initial word vectors, in fastText's text format.")
+]
 
 
 @app.command()
 def icred(
     corpus: Corpus = Path("corpus"),
     out: Out = Path("runs/icred"),
-    preset: Annotated[PresetName, typer.Option(help="The network's size.")] = PresetName.SMALL,
+    preset: Size = Preset.SMALL,
+    memory: Annotated[Memory, typer.Option(help="Whose words it attends to.")] = Memory.ADDRESSEE,
+    speaker_vector: Annotated[bool, typer.Option(help="Give the decoder A_res.")] = True,
+    addressee_vector: Annotated[bool, typer.Option(help="Give the decoder A_tgt.")] = True,
+    joint: Annotated[bool, typer.Option(help="Also predict who speaks, and to whom.")] = False,
+    word_vectors: WordVectors = None,
     epochs: Epochs = None,
     learning_rate: LearningRate = None,
     seed: Seed = 0,
     device: DeviceOption = "auto",
     minutes: Minutes = None,
 ) -> None:
-    """Train the ICRED generator. Run the same command again to resume."""
-    from bot.cli.progress import say
-    from core.corpus.examples import read_examples
-    from core.corpus.splits import Split
-    from core.networks.device import pick_device
-    from core.training.icred import IcredTask
-    from core.training.presets import PRESETS
-    from core.training.trainer import Trainer
+    """ICRED, or one of its variants."""
+    recipe = recipe_for(System.ICRED, preset).varied(
+        memory=memory, speaker_vector=speaker_vector, addressee_vector=addressee_vector, joint=joint
+    )
+    _train(_chosen(recipe, word_vectors, epochs, learning_rate, seed), corpus, out, device, minutes)
 
-    chosen = PRESETS[preset]
-    schedule = chosen.schedule.changed(epochs, learning_rate, seed)
-    where = pick_device(device)
-    train, dev = read_examples(corpus, Split.TRAIN), read_examples(corpus, Split.DEV)
-    out.mkdir(parents=True, exist_ok=True)
-    say(f"Preparing {len(train):,} examples for the {preset} preset on {where}.")
-    weights = out / "icred.safetensors"
-    task = IcredTask(train, dev, replace(chosen, schedule=schedule), where, weights)
-    if run_trainer(Trainer(task, schedule, out), "dev perplexity", minutes):
-        print(f'To use the weights, set weights = "{weights.absolute()}" in [icred].')
+
+def _add_baseline(system: System, summary: str) -> None:
+    @app.command(system.value, help=summary)
+    def baseline(
+        corpus: Corpus = Path("corpus"),
+        out: Out = Path("runs", system),
+        preset: Size = Preset.SMALL,
+        word_vectors: WordVectors = None,
+        epochs: Epochs = None,
+        learning_rate: LearningRate = None,
+        seed: Seed = 0,
+        device: DeviceOption = "auto",
+        minutes: Minutes = None,
+    ) -> None:
+        recipe = _chosen(recipe_for(system, preset), word_vectors, epochs, learning_rate, seed)
+        _train(recipe, corpus, out, device, minutes)
+
+
+_add_baseline(System.SEQ2SEQ, "The baseline that reads all utterances end to end.")
+_add_baseline(System.PERSONA, "The baseline with a lasting vector for each person.")
+_add_baseline(System.VHRED, "The hierarchical baseline with a latent variable.")
+
+
+@app.command()
+def three_way(
+    corpus: Annotated[Path, typer.Option(help="Folder from `chimein corpus`.")] = Path(
+        "persona-chat"
+    ),
+    out: Out = Path("runs/three-way"),
+    model: Annotated[str, typer.Option(help="A to H, as in the paper's table 1.")] = "D",
+    speakers: Annotated[bool, typer.Option(help="Mark each word with who said it.")] = False,
+    word_vectors: WordVectors = None,
+    epochs: Epochs = None,
+    learning_rate: LearningRate = None,
+    seed: Seed = 0,
+    device: DeviceOption = "auto",
+    minutes: Minutes = None,
+) -> None:
+    """The three-way paper's Seq2Seq."""
+    if model.upper() not in THREE_WAY_MODELS:
+        raise ChimeinError(f"There is no model {model}; choose a letter from A to H.")
+    recipe = three_way_recipe(model.upper()).varied(speakers=speakers)
+    _train(_chosen(recipe, word_vectors, epochs, learning_rate, seed), corpus, out, device, minutes)
 
 
 @app.command()
@@ -86,13 +117,14 @@ def icred_lm(
     device: DeviceOption = "auto",
     minutes: Minutes = None,
 ) -> None:
-    """Train ICRED with a pretrained decoder. Run the same command again to resume."""
+    """ICRED with a pretrained decoder."""
     from bot.cli.progress import say
+    from bot.cli.training import run_trainer
     from core.corpus.examples import read_examples
     from core.corpus.splits import Split
     from core.networks.device import pick_device
-    from core.networks.icred_files import SHIPPED
-    from core.training.icred_lm import SCHEDULE, IcredLmTask, Recipe
+    from core.networks.responder_files import SHIPPED
+    from core.training.icred_lm import SCHEDULE, IcredLmTask, Tuning
     from core.training.trainer import Trainer
 
     where = pick_device(device)
@@ -101,7 +133,7 @@ def icred_lm(
     say(f"Preparing {min(examples, len(train)):,} examples for {base} on {where}.")
     if Path(base).is_dir():  # The adapter remembers its base, and is used from other folders.
         base = str(Path(base).absolute())
-    recipe = Recipe(base, icred or SHIPPED, examples, batch_size, rank, interlocutors)
+    recipe = Tuning(base, icred or SHIPPED, examples, batch_size, rank, interlocutors)
     weights = out / "icred-lm.safetensors"
     task = IcredLmTask(train, dev, recipe, seed, where, weights)
     schedule = SCHEDULE.changed(epochs, learning_rate, seed)
@@ -118,8 +150,9 @@ def listener(
     device: DeviceOption = "auto",
     minutes: Minutes = None,
 ) -> None:
-    """Train the listener. Run the same command again to resume."""
+    """The listener."""
     from bot.cli.progress import progress
+    from bot.cli.training import run_trainer
     from core.corpus.logs import rooms_of
     from core.corpus.splits import Split
     from core.listening.encoder import SentenceEncoder
@@ -146,37 +179,31 @@ def listener(
         print(f'To use the weights, set weights = "{weights.absolute()}" in [listener].')
 
 
-def run_trainer(trainer: "Trainer[Any]", score_name: str, minutes: float | None) -> bool:
-    """Show the run, pause it cleanly on a signal or at the time limit, and say if it finished."""
-    from bot.cli.progress import progress, say
-
-    history = trainer.history
-    if history.step:
-        say(f"Resuming at step {history.step:,} of {history.steps:,}.")
-    deadline = history.seconds + minutes * 60 if minutes is not None else float("inf")
-    signals: list[int] = []
-    handlers = {
-        number: signal.signal(number, lambda received, frame: signals.append(received))
-        for number in (signal.SIGINT, signal.SIGTERM)
-    }
-    try:
-        with progress("Training", history.steps, history.step) as meter:
-
-            def report(history: "History", loss: float) -> None:
-                meter.advance(note=f"loss {loss:.2f}")
-                if history.checks and history.checks[-1][0] == history.step:
-                    say(f"Step {history.step:,}: {score_name} {history.checks[-1][1]:.3f}")
-
-            trainer.run(report, lambda: bool(signals) or history.seconds >= deadline)
-    finally:
-        for number, handler in handlers.items():
-            signal.signal(number, handler)
-    if not trainer.finished:
-        print(f"Paused at step {history.step:,}. Run the same command again to resume.")
-        return False
-    early = ", early, because it had stopped improving" if history.step < history.steps else ""
-    print(
-        f"Finished at step {history.step:,} after {history.seconds / 60:.1f} minutes{early}. "
-        f"Best {score_name}: {history.best:.3f}."
+def _chosen(
+    recipe: Recipe, vectors: Path | None, epochs: int | None, rate: float | None, seed: int
+) -> Recipe:
+    return replace(
+        recipe, word_vectors=vectors, schedule=recipe.schedule.changed(epochs, rate, seed)
     )
-    return True
+
+
+def _train(recipe: Recipe, corpus: Path, out: Path, device: str, minutes: float | None) -> None:
+    from bot.cli.progress import say
+    from bot.cli.training import run_trainer
+    from core.corpus.examples import read_examples
+    from core.corpus.splits import Split
+    from core.networks.device import pick_device
+    from core.training.responders import ResponderTask
+    from core.training.trainer import Trainer
+
+    where = pick_device(device)
+    train, dev = read_examples(corpus, Split.TRAIN), read_examples(corpus, Split.DEV)
+    out.mkdir(parents=True, exist_ok=True)
+    say(f"Preparing {len(train):,} examples for {recipe.system} on {where}.")
+    weights = out / f"{recipe.system}.safetensors"
+    task = ResponderTask(train, dev, recipe, where, weights)
+    if run_trainer(Trainer(task, recipe.schedule, out), "dev perplexity", minutes):
+        print(
+            f'To use the weights, set generator = "icred", and weights = "{weights.absolute()}" '
+            "in [icred]."
+        )

@@ -7,7 +7,7 @@ from datetime import date
 
 from core.conversation.events import Space
 from core.conversation.turns import Turn, turn_of, window_with
-from core.corpus.examples import MAX_WORDS, WINDOW, Example, first_words
+from core.corpus.examples import MAX_WORDS, WINDOW, Example, first_words, person_digest
 from core.corpus.generic import is_worth_learning
 from core.corpus.logs import Log
 from core.corpus.nicknames import NicknameCensus
@@ -111,4 +111,5 @@ def _example(day: date, history: list[Turn], reply: Turn) -> Example | None:
         reply=first_words(reply.text),
         cut=len(reply.text.split()) > MAX_WORDS,
         paper_rule={reply.speaker, target} <= {turn.speaker for turn in history[-WINDOW:]},
+        people=tuple(map(person_digest, numbers)),
     )

@@ -1,5 +1,6 @@
 """One training example, and the files that hold them."""
 
+import hashlib
 import json
 from collections.abc import Iterable
 from dataclasses import asdict, dataclass
@@ -19,6 +20,7 @@ class Example:
     """What `speaker` said to `addressee` after `context`. People are numbered, not named."""
 
     day: str
+    """Or the dialogue, where there are no days. Examples that share it share a split."""
     context: tuple[Turn, ...]
     speaker: str
     addressee: str
@@ -27,6 +29,16 @@ class Example:
     """The reply went on past the word limit, so its end is not the end of a sentence."""
     paper_rule: bool
     """Both parties spoke in the last five lines, as the ICRED paper requires."""
+    people: tuple[int, ...] = ()
+    """For each number, a digest that is the same wherever that person appears."""
+
+    def digest_of(self, person: str) -> int:
+        """0 for somebody who cannot be recognised."""
+        return self.people[int(person)] if self.people else 0
+
+
+def person_digest(identity: str) -> int:
+    return int.from_bytes(hashlib.sha256(identity.encode()).digest()[:5]) + 1
 
 
 def first_words(text: str) -> str:
@@ -51,6 +63,7 @@ def read_examples(folder: Path, split: Split) -> list[Example]:
                     Turn(turn["speaker"], tuple(turn["addressees"]), turn["text"])
                     for turn in row["context"]
                 )
+                row["people"] = tuple(row.get("people", ()))
                 examples.append(Example(**row))
     except OSError as error:
         raise CorpusError(f"Cannot read {path}: {error.strerror}; {cure}.") from error

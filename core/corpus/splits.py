@@ -21,5 +21,9 @@ def split_of_room(name: str) -> Split:
     return {0: Split.DEV, 1: Split.TEST}.get(_lot(name) % 8, Split.TRAIN)
 
 
+def split_of_dialogue(name: str) -> Split:
+    return {0: Split.DEV, 1: Split.TEST}.get(_lot(name) % 10, Split.TRAIN)
+
+
 def _lot(text: str) -> int:
     return int.from_bytes(hashlib.sha256(text.encode()).digest()[:4])

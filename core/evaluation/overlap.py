@@ -18,10 +18,16 @@ def tokens_of(text: str) -> list[str]:
 
 def bleu_1(written: Sequence[Tokens], real: Sequence[Tokens]) -> float:
     """Over the whole set: clipped unigram precision, with the penalty for brevity."""
-    pairs = zip(written, real, strict=True)
-    matches = sum((Counter(ours) & Counter(theirs)).total() for ours, theirs in pairs)
-    length, real_length = sum(map(len, written)), sum(map(len, real))
-    return 100 * matches / length * math.exp(min(1 - real_length / length, 0)) if length else 0.0
+    matched = sum(matches(*pair) for pair in zip(written, real, strict=True))
+    return bleu_of_counts(matched, sum(map(len, written)), sum(map(len, real)))
+
+
+def matches(ours: Tokens, theirs: Tokens) -> int:
+    return (Counter(ours) & Counter(theirs)).total()
+
+
+def bleu_of_counts(matched: float, length: float, real_length: float) -> float:
+    return 100 * matched / length * math.exp(min(1 - real_length / length, 0)) if length else 0.0
 
 
 def rouge_l(written: Sequence[Tokens], real: Sequence[Tokens]) -> float:

@@ -30,15 +30,33 @@ def sample_of(examples: Sequence[Example], size: int | None) -> list[int]:
 def likelihood_row(
     scorer: Scorer, examples: Sequence[Example], chosen: Sequence[int], batch: int, advance: Advance
 ) -> Row:
-    """Recall at 1 ranks the true reply against nine from other days, drawn with seed 0.
+    surprises, hits = rank_each(scorer, examples, chosen, batch, advance)
+    tokens = sum(scorer.length(examples[case]) for case in chosen)
+    words = sum(words_in(examples[case]) for case in chosen)
+    return {
+        "perplexity": round(math.exp(sum(surprises) / tokens), 1),
+        "word_perplexity": round(math.exp(sum(surprises) / words), 1),
+        "recall_at_1": percent(sum(hits), len(chosen)),
+    }
+
+
+def words_in(example: Example) -> int:
+    """Marks of punctuation count, and so does the reply's end."""
+    return len(tokens_of(example.reply)) + (not example.cut)
+
+
+def rank_each(
+    scorer: Scorer, examples: Sequence[Example], chosen: Sequence[int], batch: int, advance: Advance
+) -> tuple[list[float], list[bool]]:
+    """Each true reply's surprise, and whether it beats nine from other days, drawn with seed 0.
 
     A reply's score is log p(reply | context) less log p(reply | no context). A tie is a miss.
     """
     candidates = _candidates(examples)
-    blank = [replace(examples[0], context=())]
+    blank = [replace(examples[0], context=(), people=())]
     bland: dict[int, float] = {}
-    hits, surprise = 0, 0.0
-    for cases in _batches(chosen, batch):
+    surprises, hits = [], []
+    for cases in batches_of(chosen, batch):
         new = sorted({n for case in cases for n in candidates[case]} - bland.keys())
         if new:
             blanks = scorer.surprises(blank, [[examples[n] for n in new]])[0].tolist()
@@ -47,16 +65,10 @@ def likelihood_row(
         rows = scorer.surprises([examples[case] for case in cases], replies).tolist()
         for case, row in zip(cases, rows, strict=True):
             true, *rivals = (bland[n] - s for n, s in zip(candidates[case], row, strict=True))
-            hits += true > max(rivals)
-            surprise += row[0]
+            hits.append(true > max(rivals))
+            surprises.append(row[0])
         advance(len(cases))
-    tokens = sum(scorer.length(examples[case]) for case in chosen)
-    words = sum(len(tokens_of(examples[case].reply)) + (not examples[case].cut) for case in chosen)
-    return {
-        "perplexity": round(math.exp(surprise / tokens), 1),
-        "word_perplexity": round(math.exp(surprise / words), 1),
-        "recall_at_1": percent(hits, len(chosen)),
-    }
+    return surprises, hits
 
 
 def written_for(
@@ -64,7 +76,7 @@ def written_for(
 ) -> list[str]:
     requests = [request_of(example, seed) for seed, example in enumerate(examples)]
     texts = []
-    for some in _batches(requests, batch):
+    for some in batches_of(requests, batch):
         texts += [written.text for written in generator.generate(some)]
         advance(len(some))
     return texts
@@ -96,5 +108,5 @@ def _candidates(examples: Sequence[Example]) -> list[list[int]]:
     return [[n, *lots.sample(others[e.day], _RIVALS)] for n, e in enumerate(examples)]
 
 
-def _batches(items: Sequence[T], size: int) -> Iterator[Sequence[T]]:
+def batches_of(items: Sequence[T], size: int) -> Iterator[Sequence[T]]:
     return (items[start : start + size] for start in range(0, len(items), size))

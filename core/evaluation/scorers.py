@@ -1,14 +1,14 @@
 """Each trained network as the evaluations ask it: how surprising is this reply, in this context?"""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Protocol
+from typing import TYPE_CHECKING, Any, Protocol
 
 import torch
 from torch import Tensor
 
 from core.corpus.examples import Example
 from core.networks.batches import batch_of, encode_examples, padded
-from core.networks.icred import Icred
+from core.networks.responder import Responder
 from core.text.vocabulary import Vocabulary
 
 if TYPE_CHECKING:
@@ -24,7 +24,7 @@ class Scorer(Protocol):
 
 
 class IcredScorer:
-    def __init__(self, model: Icred, vocabulary: Vocabulary) -> None:
+    def __init__(self, model: Responder[Any], vocabulary: Vocabulary) -> None:
         self._model, self._vocabulary = model, vocabulary
 
     @torch.inference_mode()

@@ -1,4 +1,4 @@
-"""The paper's network as a generator: draft several replies, and keep the aptest."""
+"""Any of the papers' networks as a generator: draft several replies, and keep the aptest."""
 
 from collections.abc import Sequence
 
@@ -7,10 +7,10 @@ import torch
 from core.generators.base import Request, Written
 from core.generators.drafting import Candidate, aptest, window_for
 from core.generators.options import Decoding, IcredOptions
-from core.networks.batches import Scene, batch_of, padded, scene_of
+from core.networks.batches import BLANK, Scene, batch_of, padded, scene_of
 from core.networks.decoding import beam_search, sample
 from core.networks.device import inference_dtype, pick_device
-from core.networks.icred_files import SHIPPED, load_icred
+from core.networks.responder_files import SHIPPED, load_responder
 from core.text.vocabulary import END
 
 
@@ -19,7 +19,7 @@ class IcredGenerator:
         self, options: IcredOptions, device: str = "auto", dtype: torch.dtype | None = None
     ) -> None:
         self._options = options
-        self.model, self.vocabulary = load_icred(options.weights or SHIPPED)
+        self.model, self.vocabulary, _ = load_responder(options.weights or SHIPPED)
         where = pick_device(device)
         self.model.to(where, dtype or inference_dtype(where))
 
@@ -34,7 +34,7 @@ class IcredGenerator:
             seeds = [request.seed for request in requests]
             found = sample(model, reading, count, seeds, options.temperature, options.top_p)
         drafts = [draft for row in found for draft in row]
-        no_context = batch_of([Scene([], [], None)] * len(drafts), model.device)
+        no_context = batch_of([BLANK] * len(drafts), model.device)
         replies = padded([[*draft.pieces, END] for draft in drafts], model.device)
         candidates = [
             Candidate(

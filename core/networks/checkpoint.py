@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeVar
@@ -25,6 +25,8 @@ class Checkpoint:
     tensors: Mapping[str, Tensor]
     details: Mapping[str, Any]
     """Anything that JSON can hold: the shape, the vocabulary, how it was trained."""
+    kind: str = ""
+    """What a loaded file says that it holds."""
 
 
 def save_checkpoint(path: Path, kind: str, checkpoint: Checkpoint) -> None:
@@ -37,7 +39,7 @@ def save_checkpoint(path: Path, kind: str, checkpoint: Checkpoint) -> None:
         scratch.write_bytes(save(tensors, metadata))
 
 
-def load_checkpoint(path: Path, kind: str) -> Checkpoint:
+def load_checkpoint(path: Path, *kinds: str) -> Checkpoint:
     if not path.is_file():
         raise CheckpointError(f"There are no weights at {path}; check the path.")
     damaged = f"{path} is damaged or is not a Chimein checkpoint; copy or train it again."
@@ -52,21 +54,24 @@ def load_checkpoint(path: Path, kind: str) -> Checkpoint:
         raise CheckpointError(f"{path} was written by a newer Chimein; upgrade to use it.")
     if header.get("sha256") != _digest(tensors, details):
         raise CheckpointError(damaged)
-    if header["kind"] != kind:
-        raise CheckpointError(f"{path} holds '{header['kind']}'; give a file of '{kind}' weights.")
-    return Checkpoint(tensors, json.loads(details))
+    if (kind := header["kind"]) not in kinds:
+        wanted = " or ".join(f"'{name}'" for name in kinds)
+        raise CheckpointError(f"{path} holds '{kind}'; give a file of {wanted} weights.")
+    return Checkpoint(tensors, json.loads(details), kind)
 
 
 def load_network(
-    path: Path, kind: str, build: Callable[[Mapping[str, Any]], M]
+    path: Path, kinds: Sequence[str], build: Callable[[str, Mapping[str, Any]], M]
 ) -> tuple[M, Mapping[str, Any]]:
-    """The network, made by `build` from its stored shape, on the CPU and ready for inference."""
-    checkpoint = load_checkpoint(path, kind)
+    """The network, made by `build` from its kind and shape, on the CPU and ready for inference."""
+    checkpoint = load_checkpoint(path, *kinds)
     try:
-        network = build(checkpoint.details["shape"])
+        network = build(checkpoint.kind, checkpoint.details["shape"])
         network.load_state_dict(checkpoint.tensors)
-    except (KeyError, TypeError, RuntimeError) as error:
-        raise CheckpointError(f"{path} does not fit the {kind} network; train it again.") from error
+    except (KeyError, TypeError, ValueError, RuntimeError) as error:
+        raise CheckpointError(
+            f"{path} does not fit the {checkpoint.kind} network; train it again."
+        ) from error
     return network.eval(), checkpoint.details
 
 

@@ -2,12 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import torch
 from torch import Tensor
 
 from core.networks.batches import MAX_PIECES
-from core.networks.icred import Icred, Reading
+from core.networks.responder import Reading, Responder
 from core.networks.sampling import draw, lots_for
 from core.text.vocabulary import END, LINK, PAD, START, UNKNOWN
 
@@ -24,7 +25,7 @@ class Draft:
 
 
 @torch.inference_mode()
-def beam_search(model: Icred, reading: Reading, width: int) -> list[list[Draft]]:
+def beam_search(model: Responder[Any], reading: Reading, width: int) -> list[list[Draft]]:
     """For each context, the `width` likeliest replies that the search finds."""
     search = _Search(model, reading, width)
     search.totals[:, 1:] = _NEVER  # The beams start alike, so only one may branch at first.
@@ -41,7 +42,7 @@ def beam_search(model: Icred, reading: Reading, width: int) -> list[list[Draft]]
 
 @torch.inference_mode()
 def sample(
-    model: Icred,
+    model: Responder[Any],
     reading: Reading,
     count: int,
     seeds: Sequence[int],
@@ -62,10 +63,10 @@ def sample(
 class _Search:
     """Several growing replies for each context of a batch."""
 
-    def __init__(self, model: Icred, reading: Reading, width: int) -> None:
+    def __init__(self, model: Responder[Any], reading: Reading, width: int) -> None:
         self._model = model
         self._reading = reading.repeated(width)
-        self._state = model.initial_state(self._reading)
+        self._state = self._reading.state
         self._words = torch.full((len(self._state), 1), START, device=model.device)
         self.totals = torch.zeros(len(reading.memory), width, device=model.device)
 

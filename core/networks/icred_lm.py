@@ -13,9 +13,10 @@ from torch import Tensor, nn
 
 from core.conversation.turns import Turn
 from core.networks.batches import Scene, batch_of, scene_of
-from core.networks.icred import ContextReader, IcredShape
+from core.networks.icred import ContextReader
 from core.networks.likelihood import surprises
 from core.networks.pretrained import CausalModel, Tokenizer, plain_tokens
+from core.networks.shapes import Sizes
 from core.text.masking import LINK_MASK, NAME_MASK
 from core.text.vocabulary import Vocabulary
 
@@ -40,7 +41,7 @@ class IcredLm(nn.Module):
         self,
         base: CausalModel,
         tokenizer: Tokenizer,
-        shape: IcredShape,
+        shape: Sizes,
         vocabulary: Vocabulary,
         rank: int,
         interlocutors: bool = True,

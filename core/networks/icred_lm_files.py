@@ -9,9 +9,9 @@ import torch
 
 from core.errors import CheckpointError
 from core.networks.checkpoint import Checkpoint, halved, load_checkpoint, save_checkpoint
-from core.networks.icred import IcredShape
 from core.networks.icred_lm import IcredLm
 from core.networks.pretrained import load_causal
+from core.networks.shapes import IcredShape
 from core.text.vocabulary import Vocabulary
 
 KIND = "icred-lm"

@@ -18,4 +18,4 @@ def save_listener(path: Path, model: ListenerNetwork, training: Mapping[str, Any
 
 
 def load_listener(path: Path) -> ListenerNetwork:
-    return load_network(path, KIND, lambda shape: ListenerNetwork(ListenerShape(**shape)))[0]
+    return load_network(path, [KIND], lambda _, shape: ListenerNetwork(ListenerShape(**shape)))[0]

@@ -47,6 +47,11 @@ class Vocabulary:
     def __len__(self) -> int:
         return int(self._tokenizer.get_vocab_size())
 
+    def whole_words(self) -> dict[str, int]:
+        """The pieces that begin a word, and so may be one, by their spelling."""
+        pieces: dict[str, int] = self._tokenizer.get_vocab()
+        return {piece[1:]: number for piece, number in pieces.items() if piece.startswith("▁")}
+
     def encode(self, texts: Sequence[str]) -> list[list[int]]:
         """A member who types "<end>" gets the word, not the control token."""
         plain = [_CONTROL.sub(lambda match: match[0][1:], text) for text in texts]

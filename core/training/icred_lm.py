@@ -12,11 +12,13 @@ import torch
 from torch import Tensor
 
 from core.corpus.examples import Example
-from core.networks.icred_files import load_icred
 from core.networks.icred_lm import Cue, IcredLm
 from core.networks.icred_lm_files import save_icred_lm
 from core.networks.pretrained import load_causal
-from core.training.trainer import History, Schedule
+from core.networks.responder_files import load_responder
+from core.networks.shapes import Sizes, System
+from core.training.schedule import Schedule
+from core.training.trainer import History
 
 Pair = tuple[Cue, list[int]]
 
@@ -28,7 +30,7 @@ _BLANK_EVERY = 10
 
 
 @dataclass(frozen=True)
-class Recipe:
+class Tuning:
     base: str
     icred: Path
     """The ICRED whose encoder and speaker-interaction layer it starts from."""
@@ -43,14 +45,15 @@ class IcredLmTask:
         self,
         train: Sequence[Example],
         dev: Sequence[Example],
-        recipe: Recipe,
+        recipe: Tuning,
         seed: int,
         device: torch.device,
         weights_path: Path,
     ) -> None:
         self._recipe = recipe
         self._weights_path = weights_path
-        icred, vocabulary = load_icred(recipe.icred)
+        icred, vocabulary, _ = load_responder(recipe.icred, System.ICRED)
+        assert isinstance(icred.shape, Sizes)
         base, tokenizer = load_causal(recipe.base, torch.float32)
         torch.manual_seed(seed)
         self.model = IcredLm(

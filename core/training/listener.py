@@ -19,7 +19,8 @@ from core.networks.listener import Judgement, ListenerNetwork, ListenerShape
 from core.networks.listener_files import save_listener
 from core.training import listener_lessons as lessons
 from core.training.listener_rooms import UNKNOWN, Room
-from core.training.trainer import History, Schedule
+from core.training.schedule import Schedule
+from core.training.trainer import History
 
 SCHEDULE = Schedule(epochs=8, learning_rate=3e-3, weight_decay=0.1, checks_per_epoch=1)
 

@@ -5,7 +5,7 @@ import random
 import time
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any, Generic, Protocol, TypeVar
 
@@ -15,27 +15,12 @@ from torch import Tensor, nn
 from core.errors import ChimeinError
 from core.networks.checkpoint import Checkpoint, load_checkpoint, save_checkpoint
 from core.networks.device import inference_dtype
+from core.training.schedule import Schedule
 
 B = TypeVar("B")
 
 _STATE_KIND = "training-state"
 _SAVE_EVERY_SECONDS = 60
-
-
-@dataclass(frozen=True)
-class Schedule:
-    epochs: int
-    learning_rate: float
-    weight_decay: float = 0.0
-    checks_per_epoch: int = 2
-    patience: int = 4
-    """Stop after this many checks in a row that bring no better dev score."""
-    seed: int = 0
-
-    def changed(self, epochs: int | None, learning_rate: float | None, seed: int) -> "Schedule":
-        """With a user's choices. None keeps a value."""
-        rate = learning_rate or self.learning_rate
-        return replace(self, epochs=epochs or self.epochs, learning_rate=rate, seed=seed)
 
 
 class Task(Protocol[B]):

@@ -21,12 +21,17 @@ class NotALogError(LogError):
     """A file is in no format that a reader knows."""
 
 
-def line_error(path: Path, number: int, problem: str) -> LogError:
+def line_error(path: object, number: int, problem: str) -> LogError:
     return LogError(f"{path}, line {number}: {problem}.")
 
 
 def read_lines(path: Path) -> Iterator[Line]:
     """Yield the lines that are not blank."""
+    numbered = enumerate(raw_lines(path), 1)
+    return ((number, text) for number, line in numbered if (text := line.strip()))
+
+
+def raw_lines(path: Path) -> Iterator[str]:
     try:
         with path.open(encoding="utf-8") as file:
             head: bytes = file.buffer.peek(4096)  # type: ignore[attr-defined]
@@ -41,8 +46,6 @@ def read_lines(path: Path) -> Iterator[Line]:
                 if len(line) == LONGEST_LINE:
                     problem = f"it reaches {LONGEST_LINE:,} characters; put one message on a line"
                     raise line_error(path, number, problem)
-                text = mended(line).strip()
-                if text:
-                    yield number, text
+                yield mended(line)
     except OSError as error:
         raise LogError(f"Cannot read {path}: {error.strerror}; check the path.") from error

@@ -4,15 +4,10 @@ import json
 from pathlib import Path
 
 import pytest
-from typer.testing import CliRunner
 
-from bot.cli.app import app
 from core.errors import CorpusError
 from tests.support.logs import write_help_channel, write_linked_logs, write_transcript
-
-
-def run(*arguments):
-    return CliRunner().invoke(app, list(map(str, arguments)), catch_exceptions=False).stdout
+from tests.support.running import run
 
 
 def by_system(rows):

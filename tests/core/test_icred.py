@@ -4,16 +4,13 @@ from itertools import pairwise
 import pytest
 import torch
 
-from core.conversation.turns import Turn
-from core.networks.batches import batch_of, padded, scene_of
 from core.networks.decoding import beam_search, sample
-from core.networks.icred import Icred, IcredShape
+from core.networks.icred import Icred, JointIcred
 from core.networks.interaction import Role, SpeakerInteraction, roles_in
+from core.networks.shapes import IcredShape, Memory
 from core.text.vocabulary import END, LINK, NAME, PAD, START, UNKNOWN
 from tests.support import literal_icred
-
-CPU = torch.device("cpu")
-WORDS = range(6, 30)
+from tests.support.cases import random_case, tensors
 
 
 @pytest.fixture
@@ -22,27 +19,14 @@ def model():
     return Icred(IcredShape(30, 8, 12, 10, 14)).eval()
 
 
-def random_case(rng, turns=None):
-    people = [f"p{n}" for n in range(rng.randint(2, 9))]
-    context = []
-    for _ in range(rng.randint(0, 6) if turns is None else turns):
-        speaker, *others = rng.sample(people, len(people))
-        words = rng.choices(WORDS, k=rng.randint(1, 9))
-        context.append((speaker, tuple(others[: rng.randint(0, 2)]), words))
-    return context, *rng.sample(people, 2), [*rng.choices(WORDS, k=rng.randint(0, 6)), END]
-
-
-def tensors(cases, device=CPU):
-    scenes = [
-        scene_of([Turn(s, a, "") for s, a, _ in context], [w for *_, w in context], speaker, target)
-        for context, speaker, target, _ in cases
-    ]
-    return batch_of(scenes, device), padded([case[-1] for case in cases], device)
-
-
-def test_a_batch_agrees_with_the_equations_taken_one_at_a_time(model):
-    rng = random.Random(0)
-    cases = [random_case(rng) for _ in range(60)]
+@pytest.mark.parametrize(
+    "variant",
+    [*({"memory": m} for m in Memory), {"speaker_vector": False}, {"addressee_vector": False}],
+)
+def test_a_batch_agrees_with_the_equations_taken_one_at_a_time(variant):
+    torch.manual_seed(0)
+    model, rng = Icred(IcredShape(30, 8, 12, 10, 14, **variant)).eval(), random.Random(0)
+    cases = [random_case(rng) for _ in range(25)]
     surprise = model(*tensors(cases))
     for row, case in zip(surprise, cases, strict=True):
         expected = -literal_icred.log_chances(model, *case)
@@ -60,6 +44,21 @@ def test_the_loss_and_its_gradients_are_those_of_equation_8(model):
     torch.testing.assert_close(batched, literal)
     gradients = (torch.autograd.grad(loss, parameters) for loss in (batched, literal))
     torch.testing.assert_close(*gradients, atol=1e-5, rtol=1e-4)
+
+
+def test_the_joint_loss_adds_equation_9_to_a_reply_by_the_predicted_pair():
+    torch.manual_seed(0)
+    model, rng = JointIcred(IcredShape(30, 8, 12, 10, 14, joint=True)).eval(), random.Random(2)
+    cases = [random_case(rng, turns=rng.randint(3, 6)) for _ in range(20)]
+    cases = [case for case in cases if len({who for who, _, _ in case[0]}) > 1]
+    for loss, (context, *true, reply) in zip(model.losses(*tensors(cases)), cases, strict=True):
+        speakers, addressees = literal_icred.next_pair(model, context)
+        speaker = max(speakers, key=speakers.get)
+        addressee = max(addressees.keys() - {speaker}, key=addressees.get)
+        expected = -literal_icred.log_chances(model, context, speaker, addressee, reply).mean()
+        torch.testing.assert_close(
+            loss, expected - speakers.get(true[0], 0) - addressees.get(true[1], 0)
+        )
 
 
 def test_the_interaction_layer_takes_any_number_of_people():

@@ -13,9 +13,9 @@ from core.evaluation.random_bases import TINY, write_random_base
 from core.generators.icred_lm import IcredLmGenerator
 from core.generators.options import IcredLmOptions
 from core.networks.checkpoint import load_checkpoint
-from core.networks.icred_files import SHIPPED
 from core.networks.icred_lm_files import load_icred_lm
-from core.training.icred_lm import SCHEDULE, IcredLmTask, Recipe
+from core.networks.responder_files import SHIPPED
+from core.training.icred_lm import SCHEDULE, IcredLmTask, Tuning
 from core.training.trainer import Trainer
 from tests.support.logs import TOPICS, write_help_channel
 from tests.support.requests import request
@@ -29,7 +29,7 @@ EXAMPLES = [
 
 
 def task_for(base, folder, **recipe):
-    recipe = Recipe(base, SHIPPED, examples=16, batch_size=4, **recipe)
+    recipe = Tuning(base, SHIPPED, examples=16, batch_size=4, **recipe)
     return IcredLmTask(EXAMPLES, EXAMPLES[:4], recipe, 0, torch.device("cpu"), folder / "lm")
 
 

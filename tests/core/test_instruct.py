@@ -13,10 +13,10 @@ from core.evaluation.devices import check, makers
 from core.evaluation.random_bases import TINY
 from core.generators.instruct import InstructGenerator
 from core.generators.options import GeneratorName, InstructOptions
-from core.networks.icred_files import SHIPPED, load_icred
 from core.networks.icred_lm import IcredLm
 from core.networks.likelihood import surprises
 from core.networks.pretrained import load_causal
+from core.networks.responder_files import SHIPPED, load_responder
 from tests.support.requests import request
 
 REQUESTS = [
@@ -86,7 +86,7 @@ def test_other_architectures_write_in_eight_bits_and_take_an_adapter(tiny_base, 
     generator = load(folder, quantise=True)
     assert len(generator.generate(REQUESTS)) == 2 and generator.generate(REQUESTS[:1])
 
-    icred, vocabulary = load_icred(SHIPPED)
+    icred, vocabulary = load_responder(SHIPPED)[:2]
     adapted = IcredLm(*load_causal(str(folder), torch.float32), icred.shape, vocabulary, rank=2)
     adapted([adapted.cue(REQUESTS[1].context, "chime", "ann")], [[[5, 6]]]).sum().backward()
     assert adapted.to_prefix.weight.grad.any()

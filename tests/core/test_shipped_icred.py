@@ -15,8 +15,7 @@ from core.guard.guard import Guard
 from core.guard.links import AllowList
 from core.networks.batches import MAX_PIECES, Scene, batch_of
 from core.networks.decoding import beam_search, sample
-from core.networks.icred import Reading
-from core.networks.icred_files import SHIPPED, load_icred
+from core.networks.responder_files import SHIPPED, load_responder
 
 QUESTIONS = [
     "my wireless card stopped working after the upgrade",
@@ -71,10 +70,10 @@ def test_odd_input_still_gets_a_reply(generator):
 )
 def test_off_the_cpu_decoding_reads_nothing_back_until_it_ends(search, monkeypatch):
     """The meta device holds no values, so any step that needed one would raise."""
-    model, _ = load_icred(SHIPPED)
-    reading = model.read(batch_of([Scene([[9, 10]], [[2, 0]], 0)], model.device))
+    model, _ = load_responder(SHIPPED)[:2]
+    reading = model.read(batch_of([Scene([[9, 10]], [[2, 0]])], model.device))
     monkeypatch.setattr("core.networks.decoding._Search.drafts", lambda search: search.length)
-    on_meta = Reading(*(part.detach().to("meta") for part in reading))
+    on_meta = type(reading)(**{n: part.detach().to("meta") for n, part in vars(reading).items()})
     assert search(model.to("meta"), on_meta, 4) == MAX_PIECES
 
 

@@ -1,4 +1,5 @@
-from dataclasses import replace
+import gzip
+from dataclasses import asdict, replace
 
 import pytest
 import torch
@@ -10,16 +11,19 @@ from core.errors import CheckpointError, ChimeinError
 from core.generators.base import Request
 from core.generators.icred import IcredGenerator
 from core.generators.options import Decoding, IcredOptions
-from core.networks.checkpoint import Checkpoint, save_checkpoint
-from core.networks.icred import IcredShape
-from core.networks.icred_files import SHIPPED, load_icred
-from core.training.icred import IcredTask
-from core.training.presets import Preset
-from core.training.trainer import Schedule, Trainer
+from core.networks.checkpoint import Checkpoint, load_checkpoint, save_checkpoint
+from core.networks.responder_files import SHIPPED, load_responder
+from core.networks.shapes import IcredShape, PersonaShape, Sizes, System, ThreeWayShape
+from core.training.fasttext import read_vectors
+from core.training.presets import Recipe
+from core.training.responders import ResponderTask
+from core.training.schedule import Schedule
+from core.training.trainer import Trainer
 from storage.logs.folders import find_logs, load_log
 from tests.support.logs import TOPICS, write_help_channel
 
-TINY = Preset(IcredShape(250, 24, 32, 8, 32, dropout=0.1), Schedule(2, 0.02), 300)
+SIZES = asdict(Sizes(250, 24, 32, 8, 32, dropout=0.1))
+TINY = Recipe(System.ICRED, IcredShape(**SIZES), Schedule(2, 0.02), 300)
 CUDA = pytest.param("cuda", marks=pytest.mark.skipif(not torch.cuda.is_available(), reason="CUDA"))
 
 
@@ -29,10 +33,10 @@ def corpus(tmp_path_factory):
     return build_corpus([load_log(*found) for found in find_logs([folder])], first_replies=True)
 
 
-def trainer_for(corpus, folder, device="cpu", dev_scores=None, **schedule):
-    preset = replace(TINY, schedule=replace(TINY.schedule, **schedule))
+def trainer_for(corpus, folder, device="cpu", dev_scores=None, recipe=TINY, **schedule):
+    preset = replace(recipe, schedule=replace(recipe.schedule, **schedule))
     where = torch.device(device)
-    task = IcredTask(corpus[Split.TRAIN], corpus[Split.DEV], preset, where, folder / "weights")
+    task = ResponderTask(corpus[Split.TRAIN], corpus[Split.DEV], preset, where, folder / "weights")
     if dev_scores:
         task.dev_score = iter(dev_scores).__next__
     return Trainer(task, preset.schedule, folder)
@@ -46,6 +50,27 @@ def test_a_trained_model_answers_each_addressee_about_their_own_problem(corpus, 
     requests = [Request(context, "bot", topic, index) for index, topic in enumerate(TOPICS)]
     for reply, answer in zip(generator.generate(requests), TOPICS.values(), strict=True):
         assert reply.text.startswith(answer)
+
+
+@pytest.mark.parametrize("device", ["cpu", CUDA])
+@pytest.mark.parametrize(
+    ("system", "shape"),
+    [
+        (System.SEQ2SEQ, Sizes(**SIZES)),
+        (System.PERSONA, PersonaShape(**SIZES)),
+        (System.VHRED, Sizes(**SIZES)),
+        (System.ICRED, IcredShape(**SIZES, joint=True)),
+        (System.THREE_WAY, ThreeWayShape(250, 32, attention=True, speakers=True)),
+    ],
+)
+def test_every_system_learns_and_can_be_the_bots_generator(corpus, tmp_path, system, shape, device):
+    recipe = replace(TINY, system=system, shape=shape)
+    history = trainer_for(corpus, tmp_path, device, recipe=recipe, epochs=6).run()
+    generator = IcredGenerator(IcredOptions(tmp_path / "weights", Decoding.BEAM), device)
+    (reply,) = generator.generate(
+        [Request([Turn("ann", (), "my wifi is broken")], "bot", "ann", 0)]
+    )
+    assert history.best < 5 and any(reply.text.startswith(a[:12]) for a in TOPICS.values())
 
 
 def test_an_interrupted_run_ends_with_the_very_weights_of_an_unbroken_one(corpus, tmp_path):
@@ -87,10 +112,44 @@ def test_a_run_is_not_resumed_with_other_settings(corpus, tmp_path):
 def test_damaged_weights_are_refused_by_name(tmp_path, damage):
     (tmp_path / "bad").write_bytes(damage(SHIPPED.read_bytes()))
     with pytest.raises(CheckpointError, match="bad is damaged"):
-        load_icred(tmp_path / "bad")
+        load_responder(tmp_path / "bad")
 
 
 def test_another_networks_weights_are_refused(tmp_path):
     save_checkpoint(tmp_path / "other", "something-else", Checkpoint({"w": torch.ones(1)}, {}))
     with pytest.raises(CheckpointError, match="holds 'something-else'"):
-        load_icred(tmp_path / "other")
+        load_responder(tmp_path / "other")
+
+
+def test_weights_that_do_not_fit_their_stated_network_are_refused(tmp_path):
+    shipped = load_checkpoint(SHIPPED, System.ICRED)
+    save_checkpoint(tmp_path / "odd", System.VHRED, shipped)
+    with pytest.raises(CheckpointError, match="odd does not fit the vhred network"):
+        load_responder(tmp_path / "odd")
+
+
+@pytest.mark.parametrize(
+    "save",
+    [
+        lambda text: f"3 3\n{text}".encode(),
+        lambda text: text.replace("\n", " \r\n").encode("utf-8-sig"),
+        lambda text: gzip.compress(text.encode("utf-16")),
+    ],
+)
+def test_word_vectors_from_a_file_replace_those_of_its_words(corpus, tmp_path, save):
+    (path := tmp_path / "words.vec").write_bytes(save("The 2 0 0\nthe 0 0 1\nbroken 0 -3 0\n"))
+    examples, cpu = (corpus[Split.TRAIN], corpus[Split.DEV]), torch.device("cpu")
+    plain, given = (
+        ResponderTask(*examples, replace(TINY, word_vectors=vectors), cpu, tmp_path / "w")
+        for vectors in (None, path)
+    )
+    expected, rows = plain.model.embedding.weight.detach(), given.vocabulary.whole_words()
+    expected[rows["the"]], expected[rows["broken"]] = torch.eye(24)[0], -torch.eye(24)[1]
+    torch.testing.assert_close(given.model.embedding.weight.detach(), expected)
+
+
+@pytest.mark.parametrize("content", [b"2 3\nthe 1 2\n", b"a 1\nthe nan\n", b"\xba\x16\x4f\x2f\x0c"])
+def test_a_broken_file_of_vectors_is_refused_by_line(tmp_path, content):
+    (tmp_path / "bad.vec").write_bytes(content)
+    with pytest.raises(ChimeinError, match=r"bad.vec, line \d: .* text format"):
+        read_vectors(tmp_path / "bad.vec", {"the"})

@@ -52,21 +52,42 @@ def log_chances(model, context, speaker, target, reply):
     people = {speaker, target} | {p for who, whom, _ in context for p in (who, *whom)}
     matrix = interlocutors(model.interaction, people, [(s, a, h) for s, a, _, h in encoded])
     a_res, a_tgt = matrix[speaker], matrix[target]
-    memory = next((words for who, _, words, _ in reversed(encoded) if who == target), [])
+    shape = model.shape
+    pair = [a_res] * shape.speaker_vector + [a_tgt] * shape.addressee_vector
+    last_by = {who: words for who, _, words, _ in encoded}
+    memory = {
+        "addressee": last_by.get(target, []),
+        "speaker": last_by.get(speaker, []),
+        "latest": encoded[-1][2] if encoded else [],
+        "all": [word for _, _, words, _ in encoded for word in words],
+        "none": [],
+    }[shape.memory]
 
-    blocks = (model.gates_from_memory, model.gates_from_pair, model.gates_from_word)
-    w_input = torch.cat([block.weight for block in blocks], dim=1)
+    names = ("gates_from_memory", "gates_from_pair", "gates_from_word")
+    w_input = torch.cat([getattr(model, n).weight for n in names if hasattr(model, n)], dim=1)
     decoder = (w_input, model.gates_from_word.bias, *model.gates_from_state.parameters())
     w_output = torch.cat([model.readout.weight, model.readout_from_pair.weight], dim=1)
     s, result = torch.zeros(model.shape.decoder_size), []
     for previous, word in zip([START, *reply], reply, strict=False):
         strengths = [torch.exp(s @ model.attention.weight.T @ m) for m in memory]
-        c = torch.zeros(model.shape.utterance_size)
+        c = torch.zeros(0 if shape.memory == "none" else shape.utterance_size)
         for strength, m in zip(strengths, memory, strict=True):
             c = c + strength / sum(strengths) * m  # (4) and (5)
         x = model.embed(torch.tensor(previous))
-        s = gru(*decoder, s, torch.cat([c, a_res, a_tgt, x]))  # (7)
-        output = w_output @ torch.cat([x, c, s, a_res, a_tgt]) + model.readout.bias
+        s = gru(*decoder, s, torch.cat([c, *pair, x]))  # (7)
+        output = w_output @ torch.cat([x, c, s, *pair]) + model.readout.bias
         similarity = model.embedding.weight @ output + model.word_bias
         result.append(torch.log_softmax(similarity, dim=0)[word])  # (6)
     return torch.stack(result)
+
+
+def next_pair(model, context):
+    """Equation 9: for the speaker and for the addressee, each candidate's log chance."""
+    turns = [(who, whom, encode(model, words)[1]) for who, whom, words in context]
+    matrix = interlocutors(model.interaction, {who for who, _, _ in turns}, turns)
+    vectors = torch.stack(list(matrix.values()))
+    summary = torch.cat([vectors.max(dim=0).values, turns[-1][2]])
+    return [
+        dict(zip(matrix, torch.log_softmax(summary @ w.T @ vectors.T, dim=0), strict=True))
+        for w in model.next_pair.weight.chunk(2)
+    ]

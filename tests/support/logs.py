@@ -68,3 +68,14 @@ def write_linked_logs(folder):
             (folder / split / f"2025-01-0{day}.raw.txt").write_text("\n".join(lines))
             (folder / split / f"2025-01-0{day}.annotation.txt").write_text("\n".join(links))
     return folder
+
+
+def write_persona_chat(path, dialogues=40):
+    """In ParlAI's layout."""
+    rng, lines = random.Random(0), []
+    for number in range(dialogues):
+        lines.append("1 your persona: i mend things.")
+        for turn, topic in enumerate(rng.sample(list(TOPICS), 3), 2):
+            lines.append(f"{turn} my {topic} number {number} is broken\t{TOPICS[topic]} .")
+    path.write_text("\n".join(lines))
+    return path

@@ -8,6 +8,9 @@ import sys
 from contextlib import asynccontextmanager, closing
 from pathlib import Path
 
+from typer.testing import CliRunner
+
+from bot.cli.app import app
 from bot.runtime.serve import configured_platforms
 from bot.runtime.services import live_database, open_services
 from bot.settings import Settings
@@ -29,6 +32,11 @@ def chimein(*arguments, input="", **variables):
         env=environment(**variables),
         check=False,
     )
+
+
+def run(*arguments, input=None):
+    """A command in this process, where models are loaded already. Returns what it printed."""
+    return CliRunner().invoke(app, list(map(str, arguments)), input, catch_exceptions=False).stdout
 
 
 async def until(condition, seconds=40):

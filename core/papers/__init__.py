@@ -1,0 +1,1 @@
+"""The tables of the two papers: which systems each compares, and how they are scored."""
