@@ -10,7 +10,8 @@ from pathlib import Path
 from core.errors import ChimeinError
 from core.papers.ratings import Marks
 from core.papers.sheets import ASPECTS, Key, Kind
-from storage.logs.lines import line_error, raw_lines
+from storage.logs.errors import line_error
+from storage.logs.lines import raw_lines
 from storage.tables import read_table
 
 _VOTES = {"a": 1, "b": -1, "tie": 0, "t": 0, "=": 0, "same": 0, "draw": 0}

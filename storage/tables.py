@@ -4,10 +4,11 @@ import csv
 import re
 from collections.abc import Collection, Iterable, Iterator
 
-from storage.logs.lines import LONGEST_LINE, LogError, line_error
+from storage.logs.errors import LogError, line_error
+from storage.logs.lines import LONGEST_LINE
 
 _DELIMITERS = ",;\t|"
-_LINES_ABOVE_HEADER = 20
+LINES_ABOVE_HEADER = 20
 _ASIDE = re.compile(r"\([^()]*\)")
 
 csv.field_size_limit(LONGEST_LINE)
@@ -32,7 +33,7 @@ def read_table(
     """Each row that is not empty, by column, with the number of its first line."""
     remaining, above = iter(lines), 0
     while not (header := header_of(next(remaining, ""), required)):
-        if (above := above + 1) > _LINES_ABOVE_HEADER:
+        if (above := above + 1) > LINES_ABOVE_HEADER:
             raise LogError(f"{name} has no header row; it needs the columns {', '.join(required)}.")
     delimiter, names = header
     if twice := [column for column in required if names.count(column) > 1]:

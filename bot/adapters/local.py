@@ -1,4 +1,4 @@
-"""An outlet with no platform behind it, for replay and for the terminal."""
+"""An outlet with no platform behind it, for replay and for the two rooms."""
 
 from collections.abc import AsyncIterator, Callable
 from itertools import count
@@ -33,6 +33,13 @@ class LocalOutlet(Outlet):
     @property
     def me(self) -> Person:
         return self._me
+
+    def toggle_pin(self, message: Message) -> bool:
+        """Whether it is now pinned."""
+        others = [pin for pin in self.pinned if pin.id != message.id]
+        is_new = len(others) == len(self.pinned)
+        self.pinned = [*others, message] if is_new else others
+        return is_new
 
     async def post(self, reply: Reply) -> AsyncIterator[Message]:
         message = reply.as_message(self._me, self._next_id(), self._clock.now(), reply.text)

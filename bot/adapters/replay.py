@@ -4,7 +4,9 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 
 from bot.adapters.local import LocalOutlet
+from bot.report.recording import Recording
 from bot.runtime.outlet import Reply
+from bot.runtime.pipeline import Pipeline
 from bot.runtime.playback import PlaybackDriver
 from bot.runtime.services import Services
 from core.clock import ManualClock
@@ -18,27 +20,43 @@ async def play_log(
     show: Callable[[Reply, Message], None],
     *,
     stand_in: bool = False,
-) -> None:
+    recording: Recording | None = None,
+) -> Pipeline:
     """Lines under the bot's name are its own. With `stand_in` they are its whole history."""
+
+    def on_reply(reply: Reply, posted: Message) -> None:
+        if recording:
+            recording.replied(reply, posted)
+        show(reply, posted)
+
     name, clock = services.settings.name, ManualClock()
     me = Person(name, name, is_bot=True)
-    outlet = LocalOutlet(me, clock, show, joins_context=not stand_in)
-    driver = PlaybackDriver(services, outlet, clock)
+    outlet = LocalOutlet(me, clock, on_reply, joins_context=not stand_in)
+    driver = PlaybackDriver(services, outlet, clock, recording)
     for event in _as_own(events, me):
         if stand_in and isinstance(event, Message) and event.author == me:
             # IRC times are whole minutes, so the real answer could come first, and be copied.
             await driver.run_timers(event.time)
             await driver.answer_now()
         await driver.receive(event)
+        if recording:
+            recording.follow(event)
     await driver.run_timers()
+    return driver.pipeline
 
 
 def _as_own(events: Iterable[Event], me: Person) -> Iterator[Event]:
+    """An export knows the bot's namesake by an id, as an author and in mentions."""
     own_ids = set()
+
+    def own(person: Person) -> Person:
+        if name_key(person.name) == name_key(me.name):
+            own_ids.add(person.id)
+        return replace(me, name=person.name) if person.id in own_ids else person
+
     for event in events:
-        if isinstance(event, Message) and name_key(event.author.name) == name_key(me.name):
-            own_ids.add(event.author.id)
-        if isinstance(event, Message) and event.author.id in own_ids:
-            yield replace(event, author=replace(me, name=event.author.name))
+        if isinstance(event, Message):
+            content = replace(event.content, tagged=tuple(map(own, event.content.tagged)))
+            yield replace(event, author=own(event.author), content=content)
         else:
             yield event

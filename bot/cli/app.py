@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from bot.cli import bench, corpus, doctor, evaluate, init, listen, replay, run, train
+from bot.cli import bench, corpus, doctor, evaluate, init, listen, replay, run, train, web
 from core.errors import ChimeinError
 
 app = typer.Typer(
@@ -21,6 +21,7 @@ app = typer.Typer(
 app.command()(init.init)
 app.command()(doctor.doctor)
 app.command()(run.run)
+app.command()(web.web)
 app.command()(run.chat)
 app.command()(replay.replay)
 app.command()(listen.listen)

@@ -3,28 +3,34 @@
 import json
 from typing import TYPE_CHECKING
 
+from bot.cli.histories import ChannelOption, DatesOption, LogFile, history_in, with_progress
 from bot.cli.options import ConfigOption, JsonOption, start_up
-from bot.cli.replay import LogFile, events_in
 
 if TYPE_CHECKING:
     from core.conversation.events import Message
     from core.listening.reading import Reading
 
 
-def listen(file: LogFile, as_json: JsonOption = False, config: ConfigOption = None) -> None:
+def listen(
+    file: LogFile = None,
+    channel: ChannelOption = None,
+    dates: DatesOption = None,
+    as_json: JsonOption = False,
+    config: ConfigOption = None,
+) -> None:
     """Show who is talking to whom in a chat log."""
     from bot.runtime.services import load_listener
     from core.listening.following import follow
 
     settings = start_up(config, quiet=True)
-    events = events_in(file)
-    channel = None
-    for message, reading in follow(events, load_listener(settings)):
-        if as_json:
-            print(_for_programs(message, reading))
-        else:
-            print(_for_people(message, reading, message.space.channel != channel))
-            channel = message.space.channel
+    shown = None
+    with history_in(file, channel, dates) as history:
+        for message, reading in follow(with_progress(history), load_listener(settings)):
+            if as_json:
+                print(_for_programs(message, reading))
+            else:
+                print(_for_people(message, reading, message.space.channel != shown))
+                shown = message.space.channel
 
 
 def _for_programs(message: "Message", reading: "Reading") -> str:
@@ -54,4 +60,4 @@ def _for_people(message: "Message", reading: "Reading", is_new_channel: bool) ->
         notes.append("channel not in English")
     heading = f"-- {printable(message.space.channel)}\n" if is_new_channel else ""
     who = f"[{message.id}] {message.author.name} -> {to} ({', '.join(notes)})"
-    return f"{heading}{printable(who)}\n      {printable(message.text)}"
+    return f"{heading}{printable(who)}\n      {printable(message.content.full_text)}"

@@ -11,7 +11,7 @@ from rich.progress import MofNCompleteColumn, Progress, TextColumn
 
 T = TypeVar("T")
 
-_SECONDS_BETWEEN_LINES = 30
+_SECONDS_BETWEEN_LINES = 15
 
 
 def say(text: str) -> None:
@@ -34,14 +34,18 @@ class Meter:
 
 
 @contextmanager
-def progress(label: str, total: int | None, done: int = 0) -> Iterator[Meter]:
+def progress(
+    label: str, total: int | None, done: int = 0, beside_output: bool = False
+) -> Iterator[Meter]:
+    """`beside_output` is for when results are printed meanwhile, and must go above the bar."""
     if total is None or not sys.stderr.isatty():
         yield Meter(done, _occasional_lines(label, total))
         return
     note = TextColumn("{task.fields[note]}")
     columns = (*Progress.get_default_columns(), MofNCompleteColumn(), note)
-    console = Console(stderr=True)
-    with Progress(*columns, console=console, transient=True, redirect_stdout=False) as bar:
+    console = Console(stderr=True, soft_wrap=True)
+    shared = beside_output and sys.stdout.isatty()
+    with Progress(*columns, console=console, transient=True, redirect_stdout=shared) as bar:
         task = bar.add_task(label, total=total, completed=done, note="")
         yield Meter(done, lambda now, note: bar.update(task, completed=now, note=note))
 

@@ -2,14 +2,15 @@
 
 import json
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable
+from contextlib import ExitStack, closing
 from datetime import datetime
-from itertools import chain, islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from bot.cli.histories import ChannelOption, DatesOption, LogFile, history_in, with_progress
 from bot.cli.options import (
     ConfigOption,
     DocsOption,
@@ -20,17 +21,23 @@ from bot.cli.options import (
     for_everybody,
     start_up,
 )
+from core.errors import ChimeinError
 from core.policy.decisions import Outcome
+from core.policy.rules import Mode
 
 if TYPE_CHECKING:
     from bot.runtime.outlet import Reply
-    from core.conversation.events import Message, MessageEvent
-
-LogFile = Annotated[Path, typer.Argument(help="A transcript or an IRC log.")]
+    from bot.settings import Settings
+    from core.conversation.events import Message
+    from storage.logs.history import History
 
 
 def replay(
-    file: LogFile,
+    file: LogFile = None,
+    channel: ChannelOption = None,
+    html: Annotated[
+        Path | None, typer.Option(help="Write a report to this file, in place of the replies.")
+    ] = None,
     name: NameOption = None,
     stand_in: Annotated[
         bool,
@@ -42,16 +49,15 @@ def replay(
     mode: ModeOption = None,
     generator: GeneratorOption = None,
     docs: DocsOption = None,
+    dates: DatesOption = None,
     as_json: JsonOption = False,
     config: ConfigOption = None,
 ) -> None:
     """Show what the bot would have said in a chat log."""
     import asyncio
 
-    from bot.adapters.replay import play_log
     from bot.cli.progress import say
-    from bot.runtime.services import open_services
-    from storage.database import scratch_database
+    from core.files import replacing
 
     settings = start_up(
         config,
@@ -62,20 +68,29 @@ def replay(
         generator=generator,
         docs=for_everybody(docs),
     )
-    events = events_in(file)
     reasons: Counter[str] = Counter()
 
     def show(reply: "Reply", posted: "Message") -> None:
         reasons[reply.reason] += 1
-        print(_for_programs(reply, posted) if as_json else _for_people(reply, posted), flush=True)
+        if as_json or not html:
+            print((_for_programs if as_json else _for_people)(reply, posted), flush=True)
 
-    async def play() -> dict[Outcome, int]:
-        async with open_services(settings, scratch_database()) as services:
-            await play_log(services, events, show, stand_in=stand_in)
-            return await services.decisions.counts()
-
-    if outcomes := asyncio.run(play()):
+    if html and (
+        html.is_dir() or (file and html.exists() and file.exists() and html.samefile(file))
+    ):
+        raise ChimeinError(f"{html} is a folder, or the log itself; give --html a new file's name.")
+    with history_in(file, channel, dates) as history, ExitStack() as stack:
+        page = stack.enter_context(replacing(html)) if html else None
+        if page:
+            page.touch(mode=0o600)  # If it cannot be written, say so before the long run.
+        outcomes = asyncio.run(_play(settings, history, show, stand_in, page))
+    if outcomes:
         say(f"What became of each message: {_listed(outcomes.items())}.")
+    if history.in_private and settings.private_mode is Mode.OFF:
+        say(
+            f"The bot is off in private channels, which hold {history.in_private:,} of the "
+            "messages. With --mode it reads those too."
+        )
     if reasons:
         say(
             f"Replies by {settings.name} in mode {settings.mode}: {_listed(reasons.most_common())}."
@@ -85,21 +100,36 @@ def replay(
             f"No replies by {settings.name} in mode {settings.mode}. To put the bot in the place "
             "of somebody in the log, use --stand-in --name NAME."
         )
+    if html:
+        say(f"Wrote {html}. It holds the messages themselves, so share it as you would the log.")
 
 
-def events_in(file: Path) -> Iterator["MessageEvent"]:
-    """Stream a log with progress. A bad file fails here, before any model is loaded."""
+async def _play(
+    settings: "Settings",
+    history: "History",
+    show: Callable[["Reply", "Message"], None],
+    stand_in: bool,
+    page: Path | None,
+) -> dict[Outcome, int]:
+    from bot.adapters.replay import play_log
     from bot.cli.progress import progress
-    from storage.logs import read_log
+    from bot.report.findings import CHATTINESS, findings
+    from bot.report.page import write_page
+    from bot.report.recording import Recording
+    from bot.runtime.services import open_services
+    from storage.database import scratch_database
 
-    events = read_log(file)
-    first = list(islice(events, 1))
-
-    def counted() -> Iterator["MessageEvent"]:
-        with progress("Messages read", None) as meter:
-            yield from meter.over(chain(first, events))
-
-    return counted()
+    recording = Recording() if page else None
+    async with open_services(settings, scratch_database()) as services:
+        with closing(with_progress(history)) as events:
+            pipeline = await play_log(
+                services, events, show, stand_in=stand_in, recording=recording
+            )
+        if page and recording:
+            with progress("Other settings", len(CHATTINESS)) as meter:
+                found = await findings(recording.seen, pipeline, stand_in, meter.advance)
+            write_page(page, found | {"log": Path(history.name).name or history.name})
+        return await services.decisions.counts()
 
 
 def _listed(counts: Iterable[tuple[str, int]]) -> str:

@@ -14,12 +14,13 @@ from bot.cli.options import (
     for_everybody,
     start_up,
 )
+from bot.cli.web import open_web_room
 
 if TYPE_CHECKING:
     from bot.settings import Settings
 
 _NO_TOKENS = """\
-No Discord or Slack token is set, so the bot runs here instead. To connect it:
+No Discord or Slack token is set, so the bot runs in a web room instead. To connect it:
   Discord  set DISCORD_TOKEN, from https://discord.com/developers/applications
   Slack    set SLACK_BOT_TOKEN and SLACK_APP_TOKEN, from https://api.slack.com/apps
 `chimein init` walks you through either.
@@ -32,7 +33,7 @@ def run(
     generator: GeneratorOption = None,
     docs: DocsOption = None,
 ) -> None:
-    """Connect to Discord and Slack, or try the bot in the terminal."""
+    """Connect to Discord and Slack, or with no token, open the web room."""
     import asyncio
 
     from bot.runtime.logs import configure_logging
@@ -46,7 +47,7 @@ def run(
         asyncio.run(serve(settings, platforms))
     else:
         print(_NO_TOKENS, flush=True)
-        _open_room(settings, None if _on_terminal() else _sample(settings))
+        open_web_room(settings)
 
 
 def chat(
@@ -76,27 +77,22 @@ def _on_terminal() -> bool:
 
 
 def _sample(settings: "Settings") -> list[str]:
-    from bot.adapters.terminal.session import SAMPLE
+    from bot.adapters.demo import sample_for
 
     print("There is no terminal to type in, so here is a sample conversation.\n", flush=True)
-    return SAMPLE.format(bot=settings.name).splitlines()
+    return [f"{speaker}> {text}" for speaker, text in sample_for(settings.name)]
 
 
 def _open_room(settings: "Settings", script: Iterable[str] | None) -> None:
     import asyncio
 
-    from bot.adapters.terminal.session import DEMO_DOCS, chat_at_prompt, chat_from_script
+    from bot.adapters.demo import for_a_room
+    from bot.adapters.terminal.session import chat_at_prompt, chat_from_script
     from bot.runtime.services import open_services
-    from bot.settings.sources import DocsSettings
     from storage.database import scratch_database
 
-    # The room is on no server, so it gets every folder, or else the demo's.
-    folders = settings.docs or [DocsSettings(folder=DEMO_DOCS, servers=["*"])]
-    everywhere = [d.model_copy(update={"servers": ["*"], "channels": []}) for d in folders]
-    settings = settings.model_copy(update={"docs": everywhere})
-
     async def session() -> None:
-        async with open_services(settings, scratch_database()) as services:
+        async with open_services(for_a_room(settings), scratch_database()) as services:
             await (chat_from_script(services, script) if script else chat_at_prompt(services))
 
     asyncio.run(session())

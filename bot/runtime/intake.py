@@ -1,5 +1,6 @@
 """The first half of a message's way: store it, read it, decide, and record the decision."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from datetime import timedelta
 
@@ -9,6 +10,7 @@ from bot.runtime.notices import Notices
 from bot.runtime.outlet import Outlet
 from bot.runtime.places import Places
 from bot.runtime.services import Services
+from bot.runtime.watching import Watcher
 from core.clock import Clock
 from core.conversation.addressing import address
 from core.conversation.events import (
@@ -41,7 +43,14 @@ _IN_FLIGHT = timedelta(seconds=5)
 
 
 class Intake:
-    def __init__(self, services: Services, outlet: Outlet, policy: Policy, clock: Clock) -> None:
+    def __init__(
+        self,
+        services: Services,
+        outlet: Outlet,
+        policy: Policy,
+        clock: Clock,
+        watcher: Watcher | None,
+    ) -> None:
         self.places = Places(services.rulebook, outlet)
         self.curator = Curator(services, outlet, self.places)
         self.unanswered = Unanswered(services, outlet, clock)
@@ -51,11 +60,16 @@ class Intake:
         self._outlet = outlet
         self._policy = policy
         self._clock = clock
+        self._watcher = watcher
 
     async def receive(self, event: Event) -> None:
         async with self._services.channel_locks[event.space.parent]:
-            decisions = await self._take(event)
-            await self._services.decisions.record(decisions, self._clock.now())
+            await self.record(await self._take(event))
+
+    async def record(self, decisions: Sequence[Decision]) -> None:
+        await self._services.decisions.record(decisions, self._clock.now())
+        if self._watcher:
+            self._watcher.decided(decisions)
 
     async def backfill(self, space: Space) -> int:
         """Store a channel's recent history as context. The policy never sees it."""
@@ -130,8 +144,11 @@ class Intake:
         if not await self._contexts.add(message):
             return []
         reading = None
-        if rules.mode.listens and message.visibility is not Visibility.DM:
+        if (rules.mode.listens or self._watcher) and message.visibility is not Visibility.DM:
             reading = await self._services.ear.hear(message, earlier, self._aliases(message.space))
+        if self._watcher:
+            self._watcher.heard(message, reading)
+        reading = reading if rules.mode.listens else None
         context, now = await self._contexts.context(message.space), self._clock.now()
         decisions = self._policy.observe(message, reading, context, rules, now)
         if decisions[-1].outcome is Outcome.ASKED_FOR_QUIET:

@@ -8,6 +8,7 @@ from contextlib import asynccontextmanager, suppress
 from bot.runtime.outlet import Outlet
 from bot.runtime.pipeline import Pipeline
 from bot.runtime.services import Services
+from bot.runtime.watching import Watcher
 from core.clock import SystemClock
 from core.conversation.events import Event
 from core.policy.intents import Intent
@@ -20,9 +21,9 @@ _GRACE_SECONDS = 5
 class LiveDriver:
     """Starts each reply when it falls due. One message's failure never stops the next."""
 
-    def __init__(self, services: Services, outlet: Outlet) -> None:
+    def __init__(self, services: Services, outlet: Outlet, watcher: Watcher | None = None) -> None:
         self._clock = SystemClock()
-        self.pipeline = Pipeline(services, outlet, self._clock)
+        self.pipeline = Pipeline(services, outlet, self._clock, watcher)
         self._agenda = self.pipeline.agenda
         self._changed = asyncio.Event()
         self._answers: dict[Intent, asyncio.Task[None]] = {}

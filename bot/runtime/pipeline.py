@@ -10,6 +10,7 @@ from bot.runtime.intake import Intake
 from bot.runtime.locks import KeyedLocks
 from bot.runtime.outlet import Outlet, Reply
 from bot.runtime.services import Services
+from bot.runtime.watching import Watcher
 from bot.runtime.wording import Brief, Wording, Words
 from core.clock import Clock
 from core.conversation.events import Event, Space
@@ -27,7 +28,9 @@ _log = logging.getLogger(__name__)
 class Pipeline:
     """Serves one connection. It keeps no timers: a driver calls `answer` as the agenda says."""
 
-    def __init__(self, services: Services, outlet: Outlet, clock: Clock) -> None:
+    def __init__(
+        self, services: Services, outlet: Outlet, clock: Clock, watcher: Watcher | None = None
+    ) -> None:
         policy = Policy(outlet.me)
         self.agenda = policy.agenda
         self.arrivals = KeyedLocks()
@@ -35,11 +38,11 @@ class Pipeline:
         self.services = services
         self.outlet = outlet
         self.clock = clock
-        self.intake = intake = Intake(services, outlet, policy, clock)
+        self.intake = intake = Intake(services, outlet, policy, clock, watcher)
         self.lookup = Lookup(
             services, outlet, intake.places, intake.curator, services.channel_locks
         )
-        self._wording = Wording(services, self.lookup)
+        self.wording = Wording(services, self.lookup)
         self._replies = services.replies
         self._server_locks = KeyedLocks()
         services.policies.add(policy)
@@ -63,7 +66,7 @@ class Pipeline:
         finally:
             self.agenda.close(intent)
             if decision:
-                await self.services.decisions.record([decision], self.clock.now())
+                await self.intake.record([decision])
         if decision and _leaves_a_question(decision):
             await self.intake.unanswered.add(intent, await self._rules(intent))
 
@@ -130,14 +133,14 @@ class Pipeline:
 
     async def _write(self, intent: Intent, rules: Rules, brief: Brief | None) -> Words | None:
         brief = brief or await self._brief(intent, rules)
-        return await self._wording.words(brief) if brief else None
+        return await self.wording.words(brief) if brief else None
 
     async def _brief(self, intent: Intent, rules: Rules) -> Brief | None:
         async with self.services.channel_locks[intent.space.parent]:
             if not self.agenda.is_open(intent):
                 return None
             request = await self.intake.request_for(intent, rules)
-        return await self._wording.brief(intent, rules, request)
+        return await self.wording.brief(intent, rules, request)
 
     async def _post(self, reply: Reply, intent: Intent) -> bool:
         state, posted = ReplyState.SENT, []

@@ -5,14 +5,17 @@ from datetime import datetime
 from bot.runtime.outlet import Outlet
 from bot.runtime.pipeline import Pipeline
 from bot.runtime.services import Services
+from bot.runtime.watching import Watcher
 from core.clock import ManualClock
 from core.conversation.events import Event
 
 
 class PlaybackDriver:
-    def __init__(self, services: Services, outlet: Outlet, clock: ManualClock) -> None:
+    def __init__(
+        self, services: Services, outlet: Outlet, clock: ManualClock, watcher: Watcher | None = None
+    ) -> None:
         self._clock = clock
-        self.pipeline = Pipeline(services, outlet, clock)
+        self.pipeline = Pipeline(services, outlet, clock, watcher)
 
     async def receive(self, event: Event) -> None:
         await self.run_timers(event.time)

@@ -24,6 +24,12 @@ def fits_a_header(key: SecretStr | None) -> SecretStr | None:
     return key
 
 
+def hard_to_guess(token: SecretStr | None) -> SecretStr | None:
+    if token and len(token.get_secret_value()) < 16:
+        raise ValueError("it is under 16 characters; make one with `openssl rand -hex 16`")
+    return token
+
+
 def site(entry: str) -> str:
     if not re.fullmatch(r"(?:https?://)?(?:\*\.)?[\w.-]+(?::\d+)?(?:/[^\s*]*)?", entry.strip()):
         raise ValueError('it is not a site; write it like "example.org" or "github.com/acme"')

@@ -11,7 +11,7 @@ from pydantic import (
 )
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
-from bot.settings.fields import Secret, Section, UserPath, site
+from bot.settings.fields import Secret, Section, UserPath, hard_to_guess, site
 from bot.settings.generators import (
     EndpointSettings,
     IcredLmSettings,
@@ -85,6 +85,13 @@ class SlackSettings(Section):
     api_url: str = "https://slack.com/api/"
 
 
+class WebSettings(Section):
+    host: str = Field(default="127.0.0.1", min_length=1)
+    port: int = Field(default=8484, ge=0, le=65535)
+    token: Annotated[Secret, AfterValidator(hard_to_guess)] = None
+    names: list[str] = []
+
+
 class Settings(BaseSettings, RuleSettings):
     model_config = SettingsConfigDict(
         env_prefix=ENV_PREFIX, env_nested_delimiter="__", env_ignore_empty=True
@@ -109,6 +116,7 @@ class Settings(BaseSettings, RuleSettings):
     endpoint: EndpointSettings = EndpointSettings()
     discord: DiscordSettings = DiscordSettings()
     slack: SlackSettings = SlackSettings()
+    web: WebSettings = WebSettings()
     sources: SourceSettings = SourceSettings()
     docs: list[DocsSettings] = []
     channels: dict[str, ChannelSettings] = {}
@@ -135,6 +143,7 @@ class Settings(BaseSettings, RuleSettings):
         held = (
             self.key,
             self.endpoint.api_key,
+            self.web.token,
             self.discord.token,
             slack.bot_token,
             slack.app_token,

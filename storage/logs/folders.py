@@ -6,7 +6,7 @@ from pathlib import Path
 from core.corpus.logs import Log, settled_messages
 from core.corpus.splits import Split
 from storage.logs.detect import read_log
-from storage.logs.lines import LogError, NotALogError
+from storage.logs.errors import LogError, NotALogError
 from storage.logs.links import read_links
 
 _SPLIT_FOLDERS = {split.value: split for split in Split}
@@ -41,7 +41,7 @@ def _walk(
             if _is_log(entry):
                 yield entry, split
             elif not entry.name.endswith(".annotation.txt"):
-                skipped(entry, "not a chat log")
+                skipped(entry, "not a chat log to train on")
         elif entry.name in _SPLIT_FOLDERS:
             yield from _walk(entry, _SPLIT_FOLDERS[entry.name], skipped)
         elif has_splits:

@@ -1,27 +1,38 @@
-"""IRC logs in Ubuntu's layout: `[HH:MM] <nick> text`.
+"""IRC logs, as Ubuntu's archive, irssi, WeeChat and ZNC write them.
 
-A message's id is its line number counted from 0, as in the reply links of Kummerfeld et al.
+A message's id is its place among the lines that are not blank, counted from 0, as in the reply
+links of Kummerfeld et al.
 """
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta
-from pathlib import Path
+from pathlib import PurePath
+
+from dateutil import parser
 
 from core.conversation.events import Content, Message, Person, Space
 from core.conversation.roster import name_key
-from storage.logs.lines import PLATFORM, Line, line_error
+from storage.logs.errors import line_error
+from storage.logs.lines import PLATFORM, read_lines
+from storage.logs.sources import Source
 
 UNDATED = datetime(2000, 1, 1, tzinfo=UTC)
 """The day on which a log starts when neither its path nor its lines give one."""
 
 _STAMP = re.compile(
-    r"\[(?:(?P<date>\d{4}-\d\d-\d\d)[ T])?(?P<hour>\d\d?):(?P<minute>\d\d)(?::(?P<second>\d\d))?"
-    r"(?: ?(?P<half>[AaPp])[Mm])?\]\s*"
+    r"\[?(?:(?P<date>\d{4}[-/.]\d\d[-/.]\d\d)[ T])?(?P<hour>\d\d?)[:.](?P<minute>\d\d)"
+    r"(?:[:.](?P<second>\d\d)(?:[.,]\d+)?)?(?: ?(?P<half>[AaPp])\.?[Mm]\.?)?"
+    r"(?P<zone> ?(?:Z|UTC)|[+-]\d\d:?\d\d)?(?:\]|(?=\s))"
 )
-_SPEECH = re.compile(r"<[ @+%~&]?(?P<nick>[^>]+)>\s?|\* (?P<actor>\S+)\s?")
-_RENAME = re.compile(r"=== (\S+) is now known as (\S+)")
+_SPEECH = re.compile(
+    r"\t *[@+%~&]?(?P<column>[^\s<>*=-]\S*)\t"  # WeeChat's.
+    r"|\s*(?:<[ @+%~&]?(?P<nick>[^>\t]+)>|\*[ \t](?P<actor>\S+))\s?"
+)
+_NOTICE = re.compile(r"\s*(?:===|\*\*\*|-!-|-->|<--|--)\s")
+_RENAME = re.compile(r"\s*(?:===|\*\*\*|-!-|--)\s(\S+) is now known as (\S+)")
+_NEW_DAY = re.compile(r"--- (?:Log opened|Day changed) (.{1,40})")
 _PATH_DATE = re.compile(r"(?<!\d)((?:19|20)\d\d)[-/_]?(\d\d)[-/_]?(\d\d)(?!\d)")
 _FORMATTING = re.compile(r"\x03(?:\d\d?(?:,\d\d?)?)?|[\x00-\x08\x0b-\x1f]")
 _CHANNEL_BOTS = re.compile(
@@ -32,41 +43,60 @@ _CHANNEL_BOTS = re.compile(
 
 
 def recognises(line: str) -> bool:
-    stamp = _STAMP.match(line)
-    return bool(_SPEECH.match(line, stamp.end())) if stamp else line.startswith("=== ")
+    if stamp := _STAMP.match(line):
+        return bool(_SPEECH.match(line, stamp.end()) or _NOTICE.match(line, stamp.end()))
+    return line.startswith("=== ") or bool(_NEW_DAY.match(line))
 
 
-def read(path: Path, lines: Iterable[Line]) -> Iterator[Message]:
+def read(source: Source) -> Iterator[Message]:
     """Yield speech and actions. Joins, quits and other notices are skipped."""
-    space = Space(PLATFORM, "", path.stem if path.stem.startswith("#") else "main")
-    clock = _WallClock(_day_in(path))
+    space = Space(PLATFORM, "", _channel_in(source.path))
+    clock = _WallClock(_day_in(source.path))
     ids: dict[str, str] = {}
-    for number, line in lines:
-        if rename := _RENAME.match(line):
-            ids[name_key(rename[2])] = ids.pop(name_key(rename[1]), rename[1])
+    for place, (number, line) in enumerate(read_lines(source)):
         stamp = _STAMP.match(line)
+        if rename := _RENAME.match(line, stamp.end() if stamp else 0):
+            ids[name_key(rename[2])] = ids.pop(name_key(rename[1]), rename[1])
+            continue
         if not stamp:
-            if _SPEECH.search(line, 0, 80) and line.startswith("["):
-                raise line_error(path, number, "the time is unreadable; write it like [12:30]")
+            if day := _NEW_DAY.match(line):
+                with suppress(ValueError, OverflowError):  # In another language, midnights count.
+                    clock = _WallClock(parser.parse(day[1], default=UNDATED), has_24_hours=True)
+            elif _SPEECH.search(line, 0, 80) and line.startswith("["):
+                raise line_error(source, number, "the time is unreadable; write it like [12:30]")
             continue
         if not (speech := _SPEECH.match(line, stamp.end())):
             continue
         try:
             time = clock.read(stamp)
-        except ValueError:
+        except (ValueError, OverflowError):
             problem = f"{stamp[0].strip()} is not a real time; write it like [12:30]"
-            raise line_error(path, number, problem) from None
-        nick = (speech["nick"] or speech["actor"]).strip()
+            raise line_error(source, number, problem) from None
+        nick = (speech["column"] or speech["nick"] or speech["actor"]).strip()
         author = Person(
             ids.setdefault(name_key(nick), nick), nick, bool(_CHANNEL_BOTS.fullmatch(nick))
         )
         text = _FORMATTING.sub("", line[speech.end() :]).strip()
-        yield Message(space, str(number - 1), time, author, Content(text))
+        yield Message(space, str(place), time, author, Content(text))
 
 
-def _day_in(path: Path) -> datetime:
+def undated_name(path: PurePath) -> str:
+    """A file's name less its date, or its folder's if that leaves nothing."""
+    names = (_PATH_DATE.sub("", name) for name in (path.name.partition(".")[0], path.parent.name))
+    return next((name.strip(" _-") for name in names if any(map(str.isalpha, name))), "")
+
+
+def _channel_in(path: PurePath) -> str:
+    """As in #help.log, irc.libera.#help.weechatlog, #help_20260302.log and #help/2026-03-02.log."""
+    for name in (path.stem, path.parent.name):
+        if "#" in name:
+            return _PATH_DATE.sub("", name[name.index("#") :]).rstrip(" ._")
+    return "main"
+
+
+def _day_in(path: PurePath) -> datetime:
     """The date in the file's name, or else in the folders just above it."""
-    for match in reversed(list(_PATH_DATE.finditer("/".join(path.absolute().parts[-4:])))):
+    for match in reversed(list(_PATH_DATE.finditer("/".join(path.parts[-4:])))):
         with suppress(ValueError):
             return datetime(int(match[1]), int(match[2]), int(match[3]), tzinfo=UTC)
     return UNDATED
@@ -77,18 +107,18 @@ class _WallClock:
 
     _JITTER = timedelta(hours=1)
 
-    def __init__(self, day: datetime) -> None:
-        self._start = day
-        self._latest = day
-        self._period = timedelta(hours=12)
+    def __init__(self, day: datetime, has_24_hours: bool = False) -> None:
+        self._start = self._latest = day.replace(hour=0, minute=0, second=0, tzinfo=UTC)
+        self._period = timedelta(hours=24 if has_24_hours else 12)
 
     def read(self, stamp: re.Match[str]) -> datetime:
         hour, minute, second = int(stamp["hour"]), int(stamp["minute"]), int(stamp["second"] or 0)
         if stamp["half"]:
             hour = hour % 12 + (12 if stamp["half"] in "Pp" else 0)
         if stamp["date"]:
-            day = datetime.fromisoformat(stamp["date"])
-            return day.replace(hour=hour, minute=minute, second=second, tzinfo=UTC)
+            zone = stamp["zone"] if stamp["zone"] and stamp["zone"][0] in "+-" else "Z"
+            day = datetime.fromisoformat(f"{re.sub('[/.]', '-', stamp['date'])}T00:00{zone}")
+            return day.replace(hour=hour, minute=minute, second=second).astimezone(UTC)
         if stamp["half"] or not 1 <= hour <= 12:
             self._period = timedelta(hours=24)
             self._start = self._start.replace(hour=0)

@@ -3,7 +3,8 @@
 from collections import defaultdict
 from pathlib import Path
 
-from storage.logs.lines import line_error, read_lines
+from storage.logs.errors import line_error
+from storage.logs.lines import read_lines
 
 
 def read_links(log: Path) -> dict[str, tuple[str, ...]]:

@@ -1,6 +1,5 @@
 """PERSONA-CHAT's dialogues, from ParlAI's text files or Hugging Face's JSON."""
 
-import json
 import re
 from collections.abc import Iterable, Iterator
 from itertools import chain, pairwise
@@ -8,9 +7,11 @@ from pathlib import Path
 from typing import Any
 
 from storage.decoding import decode
-from storage.logs.lines import Line, LogError, line_error, read_lines
+from storage.logs.errors import LogError, line_error
+from storage.logs.json_files import JsonFile
+from storage.logs.lines import Line, read_lines
+from storage.logs.sources import Source, source_of
 
-_LARGEST_FILE = 2**30
 _NUMBERED = re.compile(r"(\d{1,6}) +(.*)", re.DOTALL)
 _PERSONA = re.compile(r"(?:your|partner's) persona:")
 _SILENCE = re.compile(r"__ ?silence ?__", re.IGNORECASE)
@@ -20,19 +21,13 @@ _CURE = "give PERSONA-CHAT as ParlAI's text or Hugging Face's JSON"
 
 def read_dialogues(path: Path) -> list[list[str]]:
     """Each dialogue's utterances in order, without personas or rival candidates."""
-    try:
-        with path.open("rb") as file:
-            start = decode(file.read(4096)).lstrip()
-            if start.startswith("PAR1"):
-                raise LogError(f"{path} is Parquet; save it as JSON with `Dataset.to_json`.")
-            if not start.startswith(("{", "[")):
-                found = _parlai(path, read_lines(path))
-            elif path.stat().st_size > _LARGEST_FILE:
-                raise LogError(f"{path} is larger than 1 GB; {_CURE}.")
-            else:
-                found = _hugging_face(path, decode(path.read_bytes()))
-    except OSError as error:
-        raise LogError(f"Cannot read {path}: {error.strerror}; check the path.") from error
+    source = source_of(path)
+    with source.open() as file:
+        start = decode(file.read(4096)).lstrip()
+    if start.startswith("PAR1"):
+        raise LogError(f"{path} is Parquet; save it as JSON with `Dataset.to_json`.")
+    is_json = start.startswith(("{", "["))
+    found = _hugging_face(source) if is_json else _parlai(path, read_lines(source))
     dialogues = [[line for line in lines if not _SILENCE.fullmatch(line)] for lines in found]
     if not any(dialogues):
         raise LogError(f"{path} holds no dialogue; {_CURE}.")
@@ -57,12 +52,12 @@ def _parlai(path: Path, lines: Iterable[Line]) -> Iterator[list[str]]:
     yield dialogue
 
 
-def _hugging_face(path: Path, text: str) -> Iterator[list[str]]:
+def _hugging_face(source: Source) -> Iterator[list[str]]:
     """A row holds a history, and candidates that end with the true reply. A dialogue's rows come
     together, each history longer than the last, so its last row holds all of it.
     """
     dialogue: list[str] = []
-    for number, value in _values(path, text):
+    for number, value in JsonFile(source).values():
         try:
             for row in _rows(value):
                 lines = [line.strip() for line in [*row["history"], row["candidates"][-1]]]
@@ -71,7 +66,7 @@ def _hugging_face(path: Path, text: str) -> Iterator[list[str]]:
                 dialogue = lines
         except (KeyError, IndexError, TypeError, AttributeError, RecursionError) as error:
             problem = f"a row lacks its `history` or `candidates`; {_CURE}"
-            raise line_error(path, number, problem) from error
+            raise line_error(source, number, problem) from error
     yield dialogue
 
 
@@ -81,20 +76,6 @@ def _rows(value: Any) -> Iterable[Any]:
     if "history" in value:
         return [value]
     return _rows(value["utterances"] if "utterances" in value else list(value.values()))
-
-
-def _values(path: Path, text: str) -> Iterator[tuple[int, Any]]:
-    """The values of a JSON or JSON Lines file, each with the line that it starts on."""
-    decoder, blank = json.JSONDecoder(), re.compile(r"\S")
-    end, counted, number = 0, 0, 1
-    while start := blank.search(text, end):
-        number, counted = number + text.count("\n", counted, start.start()), start.start()
-        try:
-            value, end = decoder.raw_decode(text, start.start())
-        except (ValueError, RecursionError) as error:
-            where = getattr(error, "lineno", number)
-            raise line_error(path, where, "the JSON is broken; download it again") from error
-        yield number, value
 
 
 def read_exchanges(path: Path) -> list[tuple[str, str]]:

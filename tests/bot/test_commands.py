@@ -25,9 +25,9 @@ def test_help_imports_no_heavy_library():
     assert not re.search(r"\| +(torch|sqlalchemy|discord|pydantic|rich)$", result.stderr, re.M)
 
 
-def test_with_no_tokens_and_no_terminal_run_explains_and_plays_the_sample():
-    result = chimein("run")
-    assert result.returncode == 0 and "DISCORD_TOKEN" in result.stdout
+def test_with_no_terminal_chat_plays_the_sample():
+    result = chimein("chat")
+    assert result.returncode == 0 and "a sample" in result.stdout
     assert re.findall(r"chime -> (\w+): \S", result.stdout)[:1] == ["ann"]
 
 
@@ -54,7 +54,7 @@ def test_the_room_takes_lines_from_a_pipe():
 @pytest.mark.parametrize("leave", ["/quit\r", "\x03", "\x04"], ids=["quit", "ctrl-c", "ctrl-d"])
 def test_one_person_types_as_several_on_a_terminal(leave):
     variables = environment(CHIMEIN_BURST_SECONDS="0", PROMPT_TOOLKIT_NO_CPR="1", TERM="xterm")
-    command = [*CHIMEIN[1:], "run", "--generator", "none", "--mode", "mentions"]
+    command = [*CHIMEIN[1:], "chat", "--generator", "none", "--mode", "mentions"]
     room = pexpect.spawn(sys.executable, command, env=variables, timeout=60, encoding="utf-8")
     room.expect("ann>")
     room.send("bo> @chime hello?\r")

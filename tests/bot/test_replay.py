@@ -9,7 +9,7 @@ from bot.cli.app import app
 from bot.runtime.services import open_services
 from bot.settings import Settings
 from storage.database import scratch_database
-from storage.logs import read_log
+from storage.logs.detect import read_log
 from tests.support.generators import Scripted
 from tests.support.logs import write_transcript
 from tests.support.running import chimein

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from bot.adapters.terminal.session import DEMO_DOCS
+from bot.adapters.demo import DEMO_DOCS
 from core.conversation.events import Person, Reaction, Repinning, Space, Visibility
 from core.guard.stock import Stock
 from tests.support.generators import Scripted

@@ -7,7 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from core.conversation.events import Deletion, Edit, Space, Visibility
-from storage.logs import LogError, read_log
+from storage.logs.detect import read_log
+from storage.logs.errors import LogError
 
 ROW = {"id": "1", "time": "2026-03-02T09:15:04Z", "speaker": "Zoë", "text": "café?"}
 
@@ -54,7 +55,9 @@ def test_a_transcript_has_its_defaults_options_and_events():
         (json.dumps(ROW | {"speaker": " "}), '"speaker" is missing'),
         (json.dumps(ROW | {"text": None}), '"text" is missing'),
         (json.dumps(ROW | {"text": ["a"]}), '"text" is not text'),
-        (json.dumps(ROW | {"time": "01/02/2026"}), "write it like 2026-03-02T09:15:04Z"),
+        (json.dumps(ROW | {"time": "01/02/2026"}), "give --dates day-first"),
+        (json.dumps(ROW | {"time": "09:15"}), "write it like 2026-03-02T09:15:04Z"),
+        (json.dumps(ROW | {"time": "2 March 2026 9:15 CST"}), "write an offset"),
         (json.dumps(ROW | {"event": "pin"}), 'use "edit" or "delete"'),
         (json.dumps(ROW | {"visibility": "secret"}), 'use "public"'),
     ],

@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 from core.corpus.dialogues import dialogue_corpus
-from storage.logs import LogError
+from storage.logs.errors import LogError
 from storage.logs.persona_chat import read_dialogues
 
 FIRST, SECOND = ["hi", "hello", "any pets ?", "a newt"], ["i row", "me too", "so", "what"]

@@ -4,8 +4,8 @@ from collections.abc import Collection, Iterable
 
 import discord
 
-from bot.adapters.discord import markup
 from core.conversation.events import Content, Message, Person, Space, Visibility
+from core.formats import discord_markup as markup
 
 PLATFORM = "discord"
 

@@ -10,7 +10,6 @@ from slack_bolt.async_app import AsyncAck, AsyncApp, AsyncRespond
 from slack_sdk.errors import SlackRequestError
 from slack_sdk.web.async_client import AsyncWebClient
 
-from bot.adapters.slack import mrkdwn
 from bot.adapters.slack.directory import FAILURES, Directory, error_code
 from bot.adapters.slack.incoming import PLATFORM, Translator
 from bot.adapters.slack.reading import paged
@@ -19,6 +18,7 @@ from bot.commands.dispatch import run_named, run_typed
 from bot.commands.spec import Refusal, Response, UsageError
 from bot.runtime.pipeline import Pipeline
 from core.conversation.events import Message, Person, Space
+from core.formats import mrkdwn
 from storage.documents.reading import LARGEST_UPLOAD
 
 _log = logging.getLogger(__name__)

@@ -1,10 +1,8 @@
 """Slack's message events as Chimein's."""
 
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection
 from datetime import UTC, datetime
-from typing import Any
 
-from bot.adapters.slack import mrkdwn
 from bot.adapters.slack.directory import Directory
 from core.conversation.events import (
     Content,
@@ -17,12 +15,11 @@ from core.conversation.events import (
     Space,
     Visibility,
 )
+from core.formats import mrkdwn
+from core.formats.slack_messages import SPEECH, Payload, content_of
 
 PLATFORM = "slack"
 
-Payload = Mapping[str, Any]
-
-_SPEECH = (None, "thread_broadcast", "file_share", "me_message", "bot_message")
 _VISIBILITY = {
     "channel": Visibility.PUBLIC,
     "group": Visibility.PRIVATE,
@@ -59,7 +56,7 @@ class Translator:
                 return Deletion(channel, message["ts"], time_of(event["ts"]))
             return Edit(channel, message["ts"], time_of(event["ts"]), await self._content(message))
         # `app_mention` fires again when a message is edited.
-        if subtype in _SPEECH and not (event["type"] == "app_mention" and "edited" in event):
+        if subtype in SPEECH and not (event["type"] == "app_mention" and "edited" in event):
             return await self._message(event)
         return None
 
@@ -104,31 +101,6 @@ class Translator:
         return self._me if user_id == self._me.id else await self._directory.person(user_id)
 
     async def _content(self, message: Payload) -> Content:
-        text = message.get("text") or ""
-        ids = mrkdwn.user_ids(text)
+        ids = mrkdwn.user_ids(message.get("text") or "")
         people = {self._me.id: self._me} | {i: await self._person(i) for i in ids[:_MOST_LOOK_UPS]}
-        names = {user_id: person.name for user_id, person in people.items()}
-        cards = [*map(_attachment_text, message.get("attachments") or ()), *_block_texts(message)]
-        return Content(
-            text=mrkdwn.to_markdown(text, names),
-            tagged=tuple(people.get(i) or Person(i, "someone") for i in mrkdwn.tagged_ids(text)),
-            embeds=tuple(
-                mrkdwn.to_markdown(card, names) for card in cards if card and card != text
-            ),
-            attachments=tuple(file.get("name") or "file" for file in message.get("files") or ()),
-        )
-
-
-def _attachment_text(attachment: Payload) -> str:
-    """Link previews and forwarded messages both arrive as attachments."""
-    parts = [attachment.get(key) for key in ("pretext", "author_name", "title", "text")]
-    parts += [f"{f.get('title', '')}: {f.get('value', '')}" for f in attachment.get("fields") or ()]
-    return "\n".join(part for part in parts if part) or attachment.get("fallback", "")
-
-
-def _block_texts(message: Payload) -> Iterator[str]:
-    """What an app laid out in blocks. A person's `rich_text` blocks only repeat `text`."""
-    for block in message.get("blocks") or ():
-        if block.get("type") in ("section", "header"):
-            for part in (block.get("text"), *block.get("fields", ())):
-                yield part.get("text", "") if part else ""
+        return content_of(message, people)

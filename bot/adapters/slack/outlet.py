@@ -6,7 +6,6 @@ from dataclasses import replace
 from slack_sdk.http_retry.builtin_async_handlers import AsyncRateLimitErrorRetryHandler
 from slack_sdk.web.async_client import AsyncWebClient
 
-from bot.adapters.slack import mrkdwn
 from bot.adapters.slack.directory import FAILURES, Directory, error_code
 from bot.adapters.slack.incoming import Translator, time_of
 from bot.adapters.slack.reading import SlackReading
@@ -14,6 +13,7 @@ from bot.errors import DeliveryError
 from bot.runtime.locks import KeyedLocks
 from bot.runtime.outlet import Outlet, Reply
 from core.conversation.events import Message, Person, Space, Visibility
+from core.formats import mrkdwn
 
 _LIMIT = 3800
 """Leaves room under Slack's 4,000 characters for the addressee's name."""

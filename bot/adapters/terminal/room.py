@@ -1,12 +1,15 @@
 """What is typed in the terminal room, as events."""
 
+import asyncio
 import re
 from collections.abc import Callable
 from itertools import count
+from pathlib import Path
 
 from bot.adapters.local import LocalOutlet
-from bot.adapters.terminal.commands import run_in_room
+from bot.adapters.local_commands import person_called, run_in_room
 from bot.adapters.terminal.screen import line, printable
+from bot.commands.spec import Refusal
 from bot.runtime.pipeline import Pipeline
 from core.clock import Clock
 from core.conversation.events import (
@@ -39,7 +42,7 @@ _ROOM = Space("terminal", "", "main")
 
 class Room:
     def __init__(self, bot_name: str, clock: Clock, write: Callable[[str], None]) -> None:
-        self.speaker = _person("ann")
+        self.speaker = person_called("ann")
         self.is_open = True
         self._clock = clock
         self._write = write
@@ -61,14 +64,15 @@ class Room:
         """Act on one typed line."""
         typed = typed.strip()
         if named := _SPEAKER.match(typed):
-            self.speaker, typed = _person(named[1]), typed[named.end() :]
+            self.speaker, typed = person_called(named[1]), typed[named.end() :]
         command, _, rest = typed.partition(" ")
         if not re.fullmatch("/[a-z]+", command):
             return self._say(typed) if typed else None
         if command == "/quit":
             self.is_open = False
         elif command == "/chimein":
-            answer = await run_in_room(pipeline, self.speaker, _ROOM, rest)
+            response = await run_in_room(pipeline, self.speaker, _ROOM, rest, _read_file)
+            answer = response.text + (f"\n{response.file[1].decode()}" if response.file else "")
             self._write(printable(f"{self.speaker.name}, in private: {typed}\n{answer}"))
         elif command == "/dm" and rest:
             return self._say(rest, Space("terminal", "", f"dm-{self.speaker.id}"))
@@ -88,10 +92,8 @@ class Room:
             self._write(f"[{number}] (deleted)")
             return Deletion(target.space, number, self._clock.now())
         elif command == "/pin":
-            others = [message for message in self.outlet.pinned if message.id != number]
-            was_pinned = len(others) < len(self.outlet.pinned)
-            self.outlet.pinned = others if was_pinned else [*others, target]
-            self._write(f"[{number}] ({'unpinned' if was_pinned else 'pinned'})")
+            is_pinned = self.outlet.toggle_pin(target)
+            self._write(f"[{number}] ({'pinned' if is_pinned else 'unpinned'})")
             return Repinning(target.space, self._clock.now())
         elif not text:
             self._write(f"Write the text after the number: {command} {number} TEXT")
@@ -121,5 +123,9 @@ class Room:
         self._write(f"[{message.id}] {line(message)}")
 
 
-def _person(name: str) -> Person:
-    return Person(name_key(name), name)
+async def _read_file(reference: str) -> tuple[str, bytes]:
+    path = Path(reference)
+    try:
+        return path.name, await asyncio.to_thread(path.read_bytes)
+    except OSError as error:
+        raise Refusal(f"Cannot read {path}: {error.strerror}; check the path.") from None

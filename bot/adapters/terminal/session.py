@@ -4,11 +4,11 @@ from collections.abc import Iterable
 from contextlib import suppress
 from datetime import timedelta
 from functools import partial
-from pathlib import Path
 
 from prompt_toolkit import PromptSession
 from prompt_toolkit.patch_stdout import patch_stdout
 
+from bot.adapters.demo import has_demo_docs
 from bot.adapters.terminal.room import Room
 from bot.runtime.live import LiveDriver
 from bot.runtime.playback import PlaybackDriver
@@ -16,18 +16,6 @@ from bot.runtime.serve import stop_signal
 from bot.runtime.services import Services
 from bot.runtime.waiting import first_of
 from core.clock import ManualClock, SystemClock
-
-DEMO_DOCS = Path(__file__).with_name("demo_docs")
-SAMPLE = """\
-bo> did anyone try the new installer yet?
-cy> bo: yes, it went fine on my desktop
-ann> @{bot} how do I install Lantern on Linux?
-ann> and on Windows?
-bo> cy: good, I'll run it tonight
-cy> back up your home folder first
-ann> thanks!
-cy> @{bot} I deleted my notes by accident, can I get them back?
-"""
 
 _BETWEEN_SCRIPTED_LINES = timedelta(seconds=15)
 _write = partial(print, flush=True)
@@ -46,7 +34,7 @@ async def chat_at_prompt(services: Services) -> None:
                     await driver.receive(event)
 
     _write(f"You are {room.speaker.name}, in a room with {room.outlet.me.name}.")
-    if any(docs.folder == DEMO_DOCS for docs in services.settings.docs):
+    if has_demo_docs(services.settings):
         _write("It has the manual of Lantern, a made-up sync tool. Ask how to reset your key.")
     room.show_help()
     with stop_signal() as stop, patch_stdout():

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from bot.adapters.slack.mrkdwn import escape, tagged_ids, to_markdown, to_mrkdwn
+from core.formats.mrkdwn import escape, tagged_ids, to_markdown, to_mrkdwn
 
 
 @pytest.mark.parametrize(

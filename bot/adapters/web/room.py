@@ -1,0 +1,180 @@
+"""What visitors do in the web room, as events and commands."""
+
+import asyncio
+import base64
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from dataclasses import replace
+
+from bot.adapters.demo import has_demo_docs, sample_for
+from bot.adapters.local_commands import person_called, run_in_room
+from bot.adapters.web.board import Board, Visitor
+from bot.adapters.web.requests import (
+    LARGEST_FILE,
+    LONGEST_TEXT,
+    OnMessage,
+    Request,
+    Say,
+    Set,
+    Upload,
+)
+from bot.commands.catalogue import catalogue
+from bot.commands.spec import ROOT, Kind, Refusal, Response
+from bot.pages.views import Seen, View, milliseconds
+from bot.runtime.live import LiveDriver
+from bot.runtime.services import Services
+from core.conversation.events import (
+    Content,
+    Deletion,
+    Message,
+    Person,
+    Repinning,
+    Space,
+    Visibility,
+)
+
+_ROOM = Space("web", "", "main")
+_SAMPLE_PAUSE_SECONDS = 2.5
+
+
+class Room:
+    def __init__(self, services: Services) -> None:
+        self._settings = services.settings
+        self.board = Board(replace(person_called(self._settings.name), is_bot=True))
+        self._driver = LiveDriver(services, self.board, watcher=self.board)
+        self._pipeline = self._driver.pipeline
+        self._sample: asyncio.Task[None] | None = None
+
+    @asynccontextmanager
+    async def open(self) -> AsyncIterator[None]:
+        async with self._driver.running():
+            updates = asyncio.create_task(self._send_changes())
+            try:
+                yield
+            finally:
+                tasks = [updates, *filter(None, [self._sample])]
+                for task in tasks:
+                    task.cancel()
+                await asyncio.gather(*tasks, return_exceptions=True)
+
+    async def enter(self, visitor: Visitor) -> None:
+        state, board = await self._state(), self.board
+        commands = [
+            {"name": c.name, "usage": c.usage, "about": c.description}
+            | {"takesFile": any(parameter.kind is Kind.FILE for parameter in c.parameters)}
+            for c in catalogue(self._settings.generators)
+        ]
+        board.visitors.add(visitor)
+        visitor.send(
+            "welcome",
+            bot=board.me.name,
+            hasDemoDocs=has_demo_docs(self._settings),
+            limits={"text": LONGEST_TEXT, "file": LARGEST_FILE},
+            commands=commands,
+            messages=[board.view(seen) for seen in board.seen.values()],
+            state=state,
+        )
+
+    def leave(self, visitor: Visitor) -> None:
+        self.board.visitors.discard(visitor)
+        self.board.changed.set()
+
+    async def act(self, visitor: Visitor, request: Request) -> None:
+        """Raises `Refusal`."""
+        person = person_called(request.name)
+        if person == self.board.me:
+            raise Refusal(f"{person.name} is the bot's name; choose another.")
+        visitor.name = person.name
+        match request:
+            case Say() if request.text.split()[:1] == [f"/{ROOT}"]:
+                line = request.text.strip().removeprefix(f"/{ROOT}")
+                response = await self._command(person, line, request.file)
+                name, content = response.file or ("", b"")
+                file = name and {"name": name, "content": base64.b64encode(content).decode()}
+                visitor.send("private", asked=request.text, text=response.text, file=file)
+            case Say() if request.text.strip():
+                await self._say(person, request.text.strip(), request.reply_to)
+            case Set():
+                response = await self._command(person, f"set {request.setting} {request.value}")
+                self.board.broadcast("notice", by=person.name, text=response.text)
+            case OnMessage():
+                await self._change(request)
+            case _ if request.type == "typing":
+                self.board.broadcast("typing", name=person.name, on=True)
+                return
+            case _ if request.type == "sample" and not self._sample:
+                self._sample = asyncio.create_task(self._play_sample())
+        self.board.changed.set()
+
+    async def _say(self, person: Person, text: str, reply_to: str | None = None) -> None:
+        target = seen.message if (seen := self.board.seen.get(reply_to or "")) else None
+        async with self._driver.in_order(_ROOM.channel):
+            message = Message(
+                space=_ROOM,
+                id=self.board.next_id(),
+                time=self._pipeline.clock.now(),
+                author=person,
+                content=Content(text),
+                reply_to=target.id if target else None,
+                reply_to_author=target.author if target else None,
+            )
+            self.board.show(Seen(message))
+            await self._driver.receive(message)
+
+    async def _change(self, request: OnMessage) -> None:
+        board, now = self.board, self._pipeline.clock.now()
+        async with self._driver.in_order(_ROOM.channel):
+            if (seen := board.seen.get(request.id)) is None:
+                raise Refusal("That message is gone.")
+            if request.type == "delete":
+                board.remove(request.id)
+                await self._driver.receive(Deletion(_ROOM, request.id, now))
+            else:
+                board.toggle_pin(seen.message)
+                board.show(seen)
+                await self._driver.receive(Repinning(_ROOM, now))
+
+    async def _command(self, caller: Person, line: str, upload: Upload | None = None) -> Response:
+        async def find_file(reference: str) -> tuple[str, bytes]:
+            """Only what the browser sent. A visitor may not name a path on this machine."""
+            if upload is None:
+                raise Refusal("Send the command without a file name, and then choose the file.")
+            return upload.name, upload.content
+
+        return await run_in_room(self._pipeline, caller, _ROOM, line, find_file)
+
+    async def _play_sample(self) -> None:
+        agenda = self._pipeline.agenda
+        try:
+            for speaker, text in sample_for(self.board.me.name):
+                self.board.broadcast("typing", name=speaker, on=True)
+                await asyncio.sleep(_SAMPLE_PAUSE_SECONDS)
+                await self._say(person_called(speaker), text)
+                while agenda.select(lambda intent: not intent.reason.is_unprompted):  # noqa: ASYNC110
+                    await asyncio.sleep(0.1)
+        finally:
+            self._sample = None
+            self.board.changed.set()
+
+    async def _send_changes(self) -> None:
+        while await self.board.changed.wait():
+            self.board.changed.clear()
+            self.board.broadcast("state", state=await self._state())
+
+    async def _state(self) -> View:
+        rules = await self._pipeline.intake.places.rules(_ROOM, Visibility.PUBLIC)
+        now = self._pipeline.clock.now()
+        waiting = self._pipeline.agenda.select(lambda intent: intent.reason.is_unprompted)
+        return {
+            "now": milliseconds(now),
+            "mode": rules.mode,
+            "chattiness": rules.chattiness,
+            "isInShadow": rules.shadow,
+            "isMuted": rules.is_muted(now),
+            "isPlaying": self._sample is not None,
+            "present": sorted({visitor.name for visitor in self.board.visitors if visitor.name}),
+            "waiting": [
+                {"id": i.message.id, "since": milliseconds(i.formed), "due": milliseconds(i.due)}
+                for i in waiting
+            ],
+        }

@@ -1,0 +1,157 @@
+"""Serving the room: its files, which hold no data, and one socket for each page."""
+
+import asyncio
+import errno
+import logging
+import socket
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, suppress
+
+from aiohttp import WSCloseCode, WSMsgType, web
+from aiohttp.typedefs import Handler
+from pydantic import ValidationError
+from yarl import URL
+
+from bot.adapters.web.access import Access
+from bot.adapters.web.board import Visitor
+from bot.adapters.web.requests import LARGEST_FILE, LONGEST_TEXT, REQUEST
+from bot.adapters.web.room import Room
+from bot.commands.spec import Refusal
+from bot.errors import SettingsError
+from bot.pages.views import ASSETS
+from bot.runtime.services import Services
+from bot.runtime.waiting import first_of
+from bot.settings.model import WebSettings
+
+_log = logging.getLogger(__name__)
+
+_FILES = {
+    "/": ("room.html", "text/html"),
+    "/icon.svg": ("icon.svg", "image/svg+xml"),
+    **{f"/{name}.css": (f"{name}.css", "text/css") for name in ("common", "room")},
+    **{f"/{n}.js": (f"{n}.js", "text/javascript") for n in ("common", "composer", "room")},
+}
+_HEADERS = {
+    "Content-Security-Policy": "default-src 'none'; script-src 'self'; style-src 'self'; "
+    "img-src 'self'; connect-src 'self'; base-uri 'none'; form-action 'none'; "
+    "frame-ancestors 'none'",
+    "X-Content-Type-Options": "nosniff",
+    "Referrer-Policy": "no-referrer",
+    "Cache-Control": "no-cache",
+}
+_NEEDS_TOKEN = 4401
+_SECONDS_FOR_TOKEN = 10
+_MOST_PAGES = 200
+
+
+def listening_socket(settings: WebSettings) -> socket.socket:
+    """If the default port is taken, any free one will do."""
+    family = socket.AF_INET6 if ":" in settings.host else socket.AF_INET
+    try:
+        return socket.create_server((settings.host, settings.port), family=family)
+    except OSError as error:
+        if error.errno == errno.EADDRINUSE and "port" not in settings.model_fields_set:
+            return socket.create_server((settings.host, 0), family=family)
+        why = (error.strerror or "").partition(" (")[0]
+        raise SettingsError(
+            f"Cannot serve the room on {settings.host}, port {settings.port} ({why}); "
+            "choose another --host or --port."
+        ) from None
+
+
+@asynccontextmanager
+async def serving(services: Services, listener: socket.socket) -> AsyncIterator[str]:
+    """Yields the room's address."""
+    room = Room(services)
+    site = _Site(room, Access(services.settings.web))
+    app = web.Application(middlewares=[site.guard])
+    app.add_routes([web.get("/socket", site.connect), *(web.get(p, _file) for p in _FILES)])
+    runner = web.AppRunner(app, access_log=None, shutdown_timeout=0.5)
+    await runner.setup()
+    try:
+        async with room.open():
+            await web.SockSite(runner, listener).start()
+            host, port = listener.getsockname()[:2]
+            shown = "localhost" if host in ("0.0.0.0", "::") else host
+            yield str(URL.build(scheme="http", host=shown, port=port, path="/"))
+    finally:
+        await runner.cleanup()
+
+
+async def _file(request: web.Request) -> web.Response:
+    name, kind = _FILES[request.path]
+    text = (ASSETS / name).read_text(encoding="utf-8")
+    return web.Response(text=text, content_type=kind, headers=_HEADERS)
+
+
+class _Site:
+    def __init__(self, room: Room, access: Access) -> None:
+        self._room = room
+        self._access = access
+
+    @web.middleware
+    async def guard(self, request: web.Request, handler: Handler) -> web.StreamResponse:
+        host, origin = request.headers.get("Host", ""), request.headers.get("Origin")
+        if not self._access.knows_host(host):
+            raise web.HTTPForbidden(
+                text="The room does not go by this name; add it to names in [web]."
+            )
+        needs_origin = origin is not None or request.path == "/socket"
+        if needs_origin and not self._access.is_own_origin(origin or "", host):
+            raise web.HTTPForbidden(text="Only the room's own page may use it.")
+        return await handler(request)
+
+    async def connect(self, request: web.Request) -> web.WebSocketResponse:
+        """The first frame is the access token, which so stays out of addresses and their logs."""
+        page = web.WebSocketResponse(heartbeat=30, max_msg_size=2 * LARGEST_FILE, compress=False)
+        await page.prepare(request)
+        token = None
+        with suppress(TimeoutError, TypeError):
+            token = await page.receive_str(timeout=_SECONDS_FOR_TOKEN)
+        if token is None or not self._access.admits(token):
+            await page.close(code=_NEEDS_TOKEN)
+        elif len(self._room.board.visitors) >= _MOST_PAGES:
+            await page.close(code=WSCloseCode.TRY_AGAIN_LATER)
+        else:
+            await self._attend(page)
+        return page
+
+    async def _attend(self, page: web.WebSocketResponse) -> None:
+        visitor = Visitor()
+
+        async def write() -> None:
+            with suppress(ConnectionError):
+                while True:
+                    await page.send_json(await visitor.frames.get())
+
+        async def read() -> None:
+            async for frame in page:
+                if frame.type is WSMsgType.TEXT:
+                    # A page that closes must not cut short what it has begun.
+                    await asyncio.shield(self._act(visitor, frame.data))
+
+        try:
+            await self._room.enter(visitor)
+            await first_of(write(), read(), visitor.fell_behind.wait())
+        finally:
+            self._room.leave(visitor)
+
+    async def _act(self, visitor: Visitor, frame: str) -> None:
+        try:
+            await self._room.act(visitor, REQUEST.validate_json(frame))
+        except ValidationError as error:
+            visitor.send("refused", text=_complaint(error))
+        except Refusal as refusal:
+            visitor.send("refused", text=str(refusal))
+        except Exception:
+            _log.exception("A request from the web room failed.")
+            visitor.send("refused", text="Something went wrong. The bot's log says what.")
+
+
+def _complaint(error: ValidationError) -> str:
+    first = error.errors()[0]
+    if first["type"] == "value_error":
+        return first["msg"].removeprefix("Value error, ")
+    if first["type"] == "string_too_long":
+        return f"A message may hold {LONGEST_TEXT:,} characters; shorten it."
+    return "The room did not understand that; reload the page."

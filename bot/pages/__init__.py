@@ -1,0 +1,1 @@
+"""What the web room and the replay report are drawn with."""

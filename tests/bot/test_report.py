@@ -1,0 +1,86 @@
+"""`replay --html`"""
+
+import asyncio
+import json
+import re
+from pathlib import Path
+
+import pytest
+from playwright.async_api import expect
+
+from bot.adapters.demo import DEMO_DOCS
+from bot.report.page import write_page
+from core.errors import ChimeinError
+from tests.support.browser import HOSTILE, chromium, fits, stayed_text
+from tests.support.logs import write_transcript
+from tests.support.running import run
+
+ROWS = [
+    (0, "ann", "@chime how do I install Lantern on Linux?"),
+    (20, "ann", "and on Windows?"),
+    (400, "dee", "does anyone know how I can get a deleted file back?"),
+    (900, "eve", "hello, does anybody know how to flash the firmware of a router?"),
+    (1500, "fay", "can someone tell me why my printer only prints blank pages?"),
+    (1530, "bo", "fay: the cartridge may be dry"),
+    (1600, "bo", "my password is hunter2hunter2", {"id": "gone"}),
+    (1601, "bo", "", {"id": "gone", "event": "delete"}),
+    *((2000 + n, "<b>mal</b>", text, {"channel": "<i>x</i>"}) for n, text in enumerate(HOSTILE)),
+]
+
+
+def findings_of(*options):
+    log = write_transcript(Path("log.jsonl"), *ROWS)
+    printed = run("replay", log, "--html", "report.html", "--docs", DEMO_DOCS, "--json", *options)
+    page = Path("report.html").read_text()
+    data = re.search(r'type="application/json">(.*?)</script>', page, re.DOTALL)[1]
+    return json.loads(data), [json.loads(line) for line in printed.splitlines()]
+
+
+async def test_the_report_shows_what_the_replay_did_and_keeps_text_as_text():
+    findings, replies = await asyncio.to_thread(findings_of, "--mode", "help")
+    assert [reply["reason"] for reply in replies] == ["mention", "follow_up", "unanswered"]
+    shy, _, middle, *_ = (setting["replies"] for setting in findings["otherSettings"])
+    assert middle == {"mention": 1, "follow_up": 1, "unanswered": 1} != shy
+    assert [findings["messages"][n]["author"] for n in findings["unanswered"]][:2] == ["dee", "eve"]
+    assert "fay" not in [findings["messages"][n]["author"] for n in findings["unanswered"]]
+    assert findings["peers"]["mentions only"] == 1 and "hunter2" not in str(findings)
+
+    async with chromium() as visit:
+        page = await visit(
+            Path("report.html").absolute().as_uri(), viewport={"width": 360, "height": 700}
+        )
+        await expect(page.locator("article")).to_have_count(3)
+        await expect(page.locator("article").last).to_contain_text(
+            re.compile("deleted file.*restore")
+        )
+        await page.get_by_role("button", name="Unanswered").click()
+        await page.locator("article", has_text="router").get_by_role("button", name="Why").click()
+        await expect(page.locator(".why:visible")).to_contain_text("None of my sources")
+        await page.locator("#timeline button").last.click()
+        await expect(page.locator(".marked .text")).to_have_text(HOSTILE[0])
+        assert await stayed_text(page, ":is(#page, #channel)") and await fits(page)
+        assert [url for url in page.requested if not url.startswith("data:")] == [page.url]
+
+
+async def test_a_report_of_50000_messages_draws_a_page_at_a_time():
+    findings, _ = await asyncio.to_thread(findings_of, "--mode", "mentions")
+    assert findings["unanswered"]
+    one = findings["messages"][0]
+    findings["messages"] = [
+        one | {"id": str(n), "time": one["time"] + 60_000 * n, "text": f"line {n}."}
+        for n in range(50_000)
+    ]
+    write_page(path := Path("large.html").absolute(), findings)
+    async with chromium() as visit:
+        page = await visit(path.as_uri())
+        await page.click("#later")
+        await expect(page.locator("#position")).to_have_text("101 to 200 of 50,000")
+        assert await page.locator("*").count() < 3000
+        await page.fill("#search", "LINE 49999.")
+        await expect(page.locator(".message")).to_have_count(1)
+
+
+def test_the_report_never_takes_the_place_of_the_log():
+    log = write_transcript(Path("log.jsonl"), *ROWS)
+    with pytest.raises(ChimeinError, match="the log itself"):
+        run("replay", log, "--html", "./log.jsonl")

@@ -1,0 +1,53 @@
+"""Headless Chromium."""
+
+import os
+import shutil
+from contextlib import asynccontextmanager
+
+import pytest
+from playwright.async_api import async_playwright
+
+HOSTILE = [
+    "<script>window.broken = 1</script>",
+    "<img src=x onerror='window.broken = 1'> **<b>bold</b>** `<i>code</i>`",
+    "</script><!-- <svg onload=window.broken=1> &amp; $script [here](javascript:window.broken=1)",
+]
+
+
+def needed(path, name):
+    """A developer may lack the program. CI may not."""
+    if not path:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(f"needs {name}")
+    return path
+
+
+@asynccontextmanager
+async def chromium():
+    """Yields a function that opens an address in a browser of its own. A page's error fails."""
+    names = ("chromium", "google-chrome", "chromium-browser")
+    program = needed(next(filter(None, map(shutil.which, names)), None), "Chromium")
+    errors = []
+
+    async def visit(address, **options):
+        page = await (await browser.new_context(**options)).new_page()
+        page.requested = []
+        page.on("request", lambda request: page.requested.append(request.url))
+        page.on("pageerror", errors.append)
+        page.on("console", lambda said: said.type == "error" and errors.append(said.text))
+        await page.goto(address)
+        return page
+
+    async with async_playwright() as playwright:
+        browser = await playwright.chromium.launch(executable_path=program)
+        yield visit
+        await browser.close()
+    assert not errors
+
+
+async def stayed_text(page, within):
+    made = await page.locator(f"{within} :is(script, img, svg, b, i, a)").count()
+    return not made and not await page.evaluate("window.broken")
+
+
+async def fits(page):
+    return await page.evaluate("document.documentElement.scrollWidth <= innerWidth")
