@@ -20,6 +20,7 @@ PROGRAMS = ENVIRONMENT / ("Scripts" if os.name == "nt" else "bin")
 PYTHON = str(PROGRAMS / "python")
 CPU_TORCH = "torch==2.13.0+cpu"
 CPU_INDEX = "https://download.pytorch.org/whl/cpu"
+ALL_CORES = ("--numprocesses", "auto", "--maxprocesses", "4", "--dist", "worksteal")
 LINTERS = (["ruff", "check"], ["ruff", "format", "--check"], ["mypy"], ["lint-imports"])
 
 
@@ -31,7 +32,7 @@ def main(arguments: "list[str]") -> int:
     command, options = arguments[0], arguments[1:]
     set_up(for_development=command in ("test", "lint"))
     if command == "test":
-        return subprocess.call([PYTHON, "-m", "pytest", *options], cwd=ROOT)
+        return subprocess.call([PYTHON, "-m", "pytest", *(options or ALL_CORES)], cwd=ROOT)
     if command == "lint":
         return max(subprocess.call([PROGRAMS / name, *rest], cwd=ROOT) for name, *rest in LINTERS)
     chimein = str(PROGRAMS / "chimein")

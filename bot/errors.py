@@ -11,5 +11,9 @@ class PlatformError(ChimeinError):
     """A platform refuses the connection, and trying again will not help."""
 
 
+class PassingError(PlatformError):
+    """A connection failed in a way that trying again may cure."""
+
+
 class DeliveryError(ChimeinError):
     """A reply could not be posted. The message holds neither its text nor a token."""

@@ -26,7 +26,7 @@ class AnswerRepository:
         """Oldest first."""
         if (held := self._held.get(server)) is None:
             query = sa.select(answers).where(in_server(answers, server)).order_by(answers.c.number)
-            async with self._database.engine.begin() as connection:
+            async with self._database.begin() as connection:
                 rows = await connection.execute(query)
                 held = self._database.readable(rows, self._answer)
                 self._held.put(server, held)
@@ -41,7 +41,7 @@ class AnswerRepository:
         post = answer.post
         same = LEARNT if answer.standing in LEARNT else [answer.standing]
         before = is_message(answers, post.space, post.id) & answers.c.standing.in_(same)
-        async with self._database.engine.begin() as connection:
+        async with self._database.begin() as connection:
             if post.id:
                 await connection.execute(answers.delete().where(before))
             insert = answers.insert().values(self._row(answer)).returning(answers.c.number)
@@ -73,7 +73,7 @@ class AnswerRepository:
         await self._change(space.home, answers.delete().where(rows))
 
     async def _change(self, server: Server, *statements: sa.Executable) -> None:
-        async with self._database.engine.begin() as connection:
+        async with self._database.begin() as connection:
             for statement in statements:
                 await connection.execute(statement)
             self._held.drop(server)

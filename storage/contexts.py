@@ -51,8 +51,8 @@ class ContextStore:
         for context in self._showing(message) if message else ():
             context.remove(message_id)
 
-    async def purge(self, space: Space) -> None:
-        await self._repository.purge(space)
+    async def purge(self, space: Space, now: datetime) -> None:
+        await self._repository.purge(space, now)
         self._contexts.drop_where(space.holds)
 
     def let_go(self, server: Server) -> None:

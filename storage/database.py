@@ -1,9 +1,9 @@
 """Opening the database: check the key, then migrate, in one transaction."""
 
 import logging
-from collections.abc import AsyncIterator, Callable, Iterable, Sequence
-from contextlib import asynccontextmanager, suppress
-from dataclasses import dataclass
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, Sequence
+from contextlib import AsyncExitStack, asynccontextmanager, suppress
+from dataclasses import dataclass, field
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, TypeVar
@@ -13,38 +13,80 @@ from alembic import command
 from alembic.config import Config
 from alembic.runtime.migration import MigrationContext
 from alembic.script import ScriptDirectory
-from sqlalchemy.ext.asyncio import AsyncEngine, create_async_engine
+from sqlalchemy.dialects import postgresql, sqlite
+from sqlalchemy.ext.asyncio import AsyncConnection, AsyncEngine
 
+from core.grouping import Grouped
 from storage.cipher import Cipher, new_key
-from storage.errors import StorageError
+from storage.engines import FAULTS, Location, engine_for, passing_cause
+from storage.errors import StorageError, UnavailableError
 from storage.keys import KeySource
+from storage.ownership import Ownership, Use, in_use, lock_number
 from storage.schema import encryption_keys
 
 _log = logging.getLogger(__name__)
 
 T = TypeVar("T")
+R = TypeVar("R")
 Row = Any
 """SQLAlchemy's, whose columns a type checker cannot know."""
+
+_WRITES_AT_ONCE = 200
 
 
 @dataclass(frozen=True)
 class Database:
     engine: AsyncEngine
     cipher: Cipher
+    ownership: Ownership
+    _groups: list[Grouped[Any, Any]] = field(default_factory=list)
+
+    @property
+    def is_shared(self) -> bool:
+        """Whether other processes may be using it."""
+        return self.engine.name != "sqlite"
+
+    @asynccontextmanager
+    async def begin(self) -> AsyncIterator[AsyncConnection]:
+        """A transaction. Raises `UnavailableError` for a fault that may pass."""
+        try:
+            async with self.engine.begin() as connection:
+                yield connection
+        except FAULTS as error:
+            if cause := passing_cause(error):
+                raise UnavailableError(
+                    f"The database cannot be used ({cause}); check that it is running, that no "
+                    "other program holds it, and that its disk has room."
+                ) from error
+            raise
 
     async def run(self, *statements: sa.Executable) -> None:
         """In one transaction."""
-        async with self.engine.begin() as connection:
+        async with self.begin() as connection:
             for statement in statements:
                 await connection.execute(statement)
 
     async def rows(self, query: sa.Executable) -> Sequence[Row]:
-        async with self.engine.begin() as connection:
+        async with self.begin() as connection:
             return (await connection.execute(query)).all()
 
+    def insert(self, table: sa.Table) -> postgresql.Insert | sqlite.Insert:
+        """With ON CONFLICT, which both engines spell alike."""
+        return postgresql.insert(table) if self.is_shared else sqlite.insert(table)
+
+    def grouped(self, write: Callable[[Sequence[T]], Awaitable[Sequence[R]]]) -> Grouped[T, R]:
+        """Writes that come together then share one commit, and its wait for the disk."""
+        self._groups.append(group := Grouped(write, _WRITES_AT_ONCE, (UnavailableError,)))
+        return group
+
+    async def settle(self) -> None:
+        for group in self._groups:
+            await group.settle()
+
     async def check_integrity(self) -> None:
+        """PostgreSQL looks after its own."""
         with suppress(sa.exc.DBAPIError):
-            if (await self.rows(sa.text("PRAGMA quick_check(1)")))[0][0] == "ok":
+            if self.is_shared or (await self.rows(sa.text("PRAGMA quick_check(1)")))[0][0] == "ok":
                 return
         raise StorageError("The database is damaged; restore it from a backup, or move it aside.")
 
@@ -63,21 +105,33 @@ class Database:
 
 @asynccontextmanager
 async def open_database(
-    path: Path, key: KeySource, *, durable: bool = True
+    location: Location, key: KeySource, *, use: Use = Use.SERVING, durable: bool = True
 ) -> AsyncIterator[Database]:
-    engine = _sqlite_engine(path, durable)
-    try:
-        try:
+    async with AsyncExitStack() as stack:
+        async with opening(location):
+            ownership = await stack.enter_async_context(in_use(location, use))
+            engine = engine_for(location, durable)
+            stack.push_async_callback(engine.dispose)
             async with engine.begin() as connection:
-                cipher = await connection.run_sync(_prepare, path, key)
-        except sa.exc.DBAPIError as error:
-            raise StorageError(
-                f"Cannot open the database {path} ({error.orig}); check that it is Chimein's "
-                "own file and can be written, or set data_dir to another folder."
-            ) from error
-        yield Database(engine, cipher)
-    finally:
-        await engine.dispose()
+                cipher = await connection.run_sync(_prepare, location, key, use)
+        database = Database(engine, cipher, ownership)
+        stack.push_async_callback(database.settle)
+        yield database
+
+
+@asynccontextmanager
+async def opening(location: Location) -> AsyncIterator[None]:
+    """Puts a failure to open into words."""
+    try:
+        yield
+    except FAULTS as error:
+        cure = (
+            "check that it is Chimein's own file and can be written, or set data_dir elsewhere"
+            if isinstance(location, Path)
+            else "check that the server is running, and database_url"
+        )
+        cause = str(getattr(error, "orig", error)) or type(error).__name__
+        raise StorageError(f"Cannot open the database {location} ({cause}); {cure}.") from error
 
 
 @asynccontextmanager
@@ -96,42 +150,39 @@ def migration_config() -> Config:
     return config
 
 
-def _sqlite_engine(path: Path, durable: bool) -> AsyncEngine:
-    path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-    if not path.exists():
-        path.touch(mode=0o600)
-    # SQLite has one writer at a time, so one connection makes the queue fair and lock-free.
-    engine = create_async_engine(
-        sa.URL.create("sqlite+aiosqlite", database=str(path)),
-        pool_size=1,
-        max_overflow=0,
-        pool_reset_on_return=None,
-        hide_parameters=True,
-    )
-
-    @sa.event.listens_for(engine.sync_engine, "connect")
-    def configure(connection: Any, record: Any) -> None:
-        cursor = connection.cursor()
-        cursor.execute("PRAGMA journal_mode = WAL")
-        cursor.execute(f"PRAGMA synchronous = {'FULL' if durable else 'OFF'}")
-        cursor.execute("PRAGMA secure_delete = ON")
-        cursor.close()
-
-    return engine
-
-
-def _prepare(connection: sa.Connection, path: Path, key: KeySource) -> Cipher:
-    # The driver starts no transaction for DDL, and a half-applied migration would be for ever.
-    connection.exec_driver_sql("BEGIN IMMEDIATE")
-    config = migration_config()
+def revision_of(connection: sa.Connection, location: object) -> str | None:
+    """None for a new database."""
     revision = MigrationContext.configure(connection).get_current_revision()
-    known = {script.revision for script in ScriptDirectory.from_config(config).walk_revisions()}
-    if revision is not None and revision not in known:
-        raise StorageError(f"{path} was written by a newer Chimein; upgrade to open it.")
-    key_ids = connection.scalars(sa.select(encryption_keys.c.key_id)).all() if revision else []
-    cipher = key.cipher_for(path, key_ids)
+    scripts = ScriptDirectory.from_config(migration_config()).walk_revisions()
+    if revision is not None and revision not in {script.revision for script in scripts}:
+        raise StorageError(f"{location} was written by a newer Chimein; upgrade to open it.")
+    return revision
+
+
+def migrate(connection: sa.Connection, revision: str = "head") -> None:
+    config = migration_config()
     config.attributes["connection"] = connection
-    command.upgrade(config, "head")
-    if not key_ids:
-        connection.execute(encryption_keys.insert().values(key_id=cipher.key_id))
+    command.upgrade(config, revision)
+
+
+def _prepare(connection: sa.Connection, location: Location, key: KeySource, use: Use) -> Cipher:
+    if use is not Use.LOOKING:
+        _take_turn(connection, location)
+    revision = revision_of(connection, location)
+    key_ids = connection.scalars(sa.select(encryption_keys.c.key_id)).all() if revision else []
+    cipher = key.cipher_for(location, key_ids)
+    if use is not Use.LOOKING:
+        migrate(connection)
+        if not key_ids:
+            connection.execute(encryption_keys.insert().values(key_id=cipher.key_id))
     return cipher
+
+
+def _take_turn(connection: sa.Connection, location: Location) -> None:
+    if isinstance(location, Path):
+        revision_of(connection, location)  # First, so that a newer one is not touched at all.
+        connection.exec_driver_sql("PRAGMA journal_mode = WAL")
+        # The driver starts no transaction for DDL, and a half-applied migration would be for ever.
+        connection.exec_driver_sql("BEGIN IMMEDIATE")
+    else:
+        connection.execute(sa.select(sa.func.pg_advisory_xact_lock(lock_number("migration"))))

@@ -22,21 +22,11 @@ from storage.schema import (
 )
 
 _VALUES = ("decided_at", "outcome", "reason", "scores", "cause", "draft")
-
-
-def _is_bound_message(table: sa.Table) -> sa.ColumnElement[bool]:
-    return sa.and_(*(table.c[name] == sa.bindparam(name) for name in MESSAGE_KEY))
-
-
-_DELETE = decisions.delete().where(_is_bound_message(decisions))
 # Selected from the message's own row, so that no decision outlives a deletion.
-_INSERT = decisions.insert().from_select(
-    [*MESSAGE_KEY, "thread", *_VALUES],
-    sa.select(
-        *(messages.c[name] for name in (*MESSAGE_KEY, "thread")),
-        *(sa.bindparam(name, type_=decisions.c[name].type) for name in _VALUES),
-    ).where(_is_bound_message(messages)),
-)
+_NEW_ROW = sa.select(
+    *(messages.c[name] for name in (*MESSAGE_KEY, "thread")),
+    *(sa.bindparam(name, type_=decisions.c[name].type) for name in _VALUES),
+).where(*(messages.c[name] == sa.bindparam(name) for name in MESSAGE_KEY))
 _WITH_MESSAGES = (
     sa.select(messages, *(decisions.c[name] for name in _VALUES))
     .join(decisions, same_message(decisions))
@@ -47,28 +37,19 @@ _WITH_MESSAGES = (
 class DecisionRepository:
     def __init__(self, database: Database) -> None:
         self._database = database
+        insert = database.insert(decisions).from_select(
+            [*MESSAGE_KEY, "thread", *_VALUES], _NEW_ROW
+        )
+        self._upsert = insert.on_conflict_do_update(
+            index_elements=MESSAGE_KEY, set_={name: insert.excluded[name] for name in _VALUES}
+        )
+        self._records = database.grouped(self._record_all)
 
     async def record(self, made: Sequence[Decision], now: datetime) -> None:
-        if not made:
-            return
-        async with self._database.engine.begin() as connection:
-            for decision in made:
-                key = key_of(decision.message.space, decision.message.id)
-                scores = {name: round(score, 3) for name, score in decision.scores.items()}
-                draft = decision.draft
-                sealed = (
-                    self._database.cipher.seal_json(draft, "draft", *key.values())
-                    if draft
-                    else None
-                )
-                values = (now, decision.outcome, decision.reason, scores, decision.cause, sealed)
-                await connection.execute(_DELETE, key)
-                await connection.execute(_INSERT, key | dict(zip(_VALUES, values, strict=True)))
-
-    async def give_up_waiting(self) -> None:
-        """Plans live in memory, so those that an earlier run left are never carried out."""
-        left = decisions.update().where(decisions.c.outcome == Outcome.WAITING)
-        await self._database.run(left.values(outcome=Outcome.TOO_LATE))
+        if made:
+            await self._records.submit(
+                [self._row(d, now) for d in made], made[0].message.space.home
+            )
 
     async def about(self, space: Space, message_id: str) -> Decision | None:
         return next(iter(await self._read(is_message(messages, space, message_id), 1)), None)
@@ -101,6 +82,19 @@ class DecisionRepository:
             (Space(*server, channel), Outcome(outcome), Reason(reason) if reason else None, count)
             for channel, outcome, reason, count in await self._database.rows(query)
         ]
+
+    def _row(self, decision: Decision, now: datetime) -> dict[str, Any]:
+        key = key_of(decision.message.space, decision.message.id)
+        scores = {name: round(score, 3) for name, score in decision.scores.items()}
+        draft = decision.draft
+        sealed = self._database.cipher.seal_json(draft, "draft", *key.values()) if draft else None
+        values = (now, decision.outcome, decision.reason, scores, decision.cause, sealed)
+        return key | dict(zip(_VALUES, values, strict=True))
+
+    async def _record_all(self, records: Sequence[Sequence[dict[str, Any]]]) -> list[None]:
+        async with self._database.begin() as connection:
+            await connection.execute(self._upsert, [row for rows in records for row in rows])
+        return [None] * len(records)
 
     async def _read(self, rows: sa.ColumnElement[bool], limit: int) -> list[Decision]:
         found = await self._database.rows(_WITH_MESSAGES.where(rows).limit(limit))

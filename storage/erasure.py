@@ -72,8 +72,13 @@ class Erasure:
         return [Server(*row) for row in await self._database.rows(query)]
 
     async def scrub(self) -> bool:
-        """SQLite has zeroed the deleted rows, but their old pages stay in its log until this."""
-        async with self._database.engine.connect() as connection:
+        """SQLite has zeroed the deleted rows, but their old pages stay in its log until this.
+
+        PostgreSQL keeps deleted rows, still sealed, until its vacuum reuses their space.
+        """
+        if self._database.is_shared:
+            return True
+        async with self._database.begin() as connection:
             result = await connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)")
             is_blocked = result.scalar()
         if is_blocked:
@@ -81,7 +86,7 @@ class Erasure:
         return not is_blocked
 
     async def _erase(self, rows: sa.ColumnElement[bool], *first: sa.Executable) -> int:
-        async with self._database.engine.begin() as connection:
+        async with self._database.begin() as connection:
             for statement in first:
                 await connection.execute(statement)
             for table in (decisions, open_questions):

@@ -9,3 +9,7 @@ class StorageError(ChimeinError):
 
 class EncryptionKeyError(StorageError):
     """The key is malformed, missing, or not the one that the database was written with."""
+
+
+class UnavailableError(StorageError):
+    """The database is locked, full or out of reach. Trying again later may work."""

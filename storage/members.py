@@ -28,7 +28,7 @@ class MemberRepository:
 
     async def of(self, server: Server) -> Mapping[str, Status]:
         if (held := self._held.get(server)) is None:
-            async with self._database.engine.begin() as connection:
+            async with self._database.begin() as connection:
                 rows = await connection.execute(
                     sa.select(members).where(in_server(members, server))
                 )
@@ -46,7 +46,7 @@ class MemberRepository:
 
     async def change(self, server: Server, person_id: str, **changes: Any) -> None:
         key = {**server._asdict(), "person_id": person_id}
-        async with self._database.engine.begin() as connection:
+        async with self._database.begin() as connection:
             update = members.update().filter_by(**key).values(**changes)
             if not (await connection.execute(update)).rowcount:
                 status = asdict(replace(Status(), **changes))

@@ -1,6 +1,7 @@
 """The repository of messages."""
 
-from datetime import datetime
+from collections.abc import Sequence
+from datetime import datetime, timedelta
 from typing import Any
 
 import sqlalchemy as sa
@@ -21,14 +22,11 @@ from storage.schema import (
     open_questions,
 )
 
-# These run for every message, so they are built once.
-_INSERT = messages.insert()
-_SEEN = sa.union_all(
-    *(
-        sa.select(table.c.message_id).where(*(table.c[k] == sa.bindparam(k) for k in MESSAGE_KEY))
-        for table in (messages, deletions)
-    )
+_DELETED = sa.select(*(deletions.c[name] for name in MESSAGE_KEY)).where(
+    deletions.c.message_id.in_(sa.bindparam("ids", expanding=True))
 )
+_CAUGHT_UP_AGAIN = timedelta(minutes=5)
+"""A catch-up starts a little before the last message that was heard."""
 
 
 class MessageRepository:
@@ -36,16 +34,14 @@ class MessageRepository:
 
     def __init__(self, database: Database) -> None:
         self._database = database
-        self._engine = database.engine
         self._cipher = database.cipher
+        key = (messages.c[name] for name in MESSAGE_KEY)
+        self._insert = database.insert(messages).on_conflict_do_nothing().returning(*key)
+        self._additions = database.grouped(self._add_all)
 
     async def add(self, message: Message) -> bool:
         """False if the message was delivered before, or has been deleted."""
-        async with self._engine.begin() as connection:
-            if (await connection.execute(_SEEN, key_of(message.space, message.id))).first():
-                return False
-            await connection.execute(_INSERT, to_row(message, self._cipher))
-        return True
+        return await self._additions.submit(to_row(message, self._cipher), message.space.home)
 
     async def get(self, space: Space, message_id: str) -> Message | None:
         """Look in the space's whole channel."""
@@ -71,20 +67,31 @@ class MessageRepository:
             .where(messages.c.edited_at.is_(None) | (messages.c.edited_at <= edited_at))
             .values(body=to_row(message, self._cipher)["body"], edited_at=edited_at)
         )
-        async with self._engine.begin() as connection:
+        async with self._database.begin() as connection:
             return bool((await connection.execute(statement)).rowcount)
 
     async def delete(self, space: Space, message_id: str, now: datetime) -> None:
-        async with self._engine.begin() as connection:
+        async with self._database.begin() as connection:
             for table in (messages, decisions, open_questions, deletions):
                 await connection.execute(table.delete().where(is_message(table, space, message_id)))
             mark = deletions.insert().values(**key_of(space, message_id), deleted_at=now)
             await connection.execute(mark)
 
-    async def purge(self, space: Space) -> None:
-        async with self._engine.begin() as connection:
-            for table in (messages, decisions, open_questions):
-                await connection.execute(table.delete().where(in_space(table, space)))
+    async def purge(self, space: Space, now: datetime) -> None:
+        latest = sa.select(*(messages.c[name] for name in MESSAGE_KEY), messages.c.sent_at).where(
+            in_space(messages, space), messages.c.sent_at > now - _CAUGHT_UP_AGAIN
+        )
+        await self._database.run(
+            deletions.insert().from_select([*MESSAGE_KEY, "deleted_at"], latest),
+            *(t.delete().where(in_space(t, space)) for t in (messages, decisions, open_questions)),
+        )
+
+    async def spaces_since(self, server: Server, time: datetime, limit: int) -> list[Space]:
+        """Where something was said, the latest first."""
+        place = (messages.c.channel, messages.c.thread)
+        query = sa.select(*place).where(in_server(messages, server), messages.c.sent_at > time)
+        query = query.group_by(*place).order_by(sa.func.max(messages.c.sent_at).desc()).limit(limit)
+        return [Space(*server, *row) for row in await self._database.rows(query)]
 
     async def by(self, server: Server, author_id: str) -> list[Message]:
         theirs = in_server(messages, server) & (messages.c.author_id == author_id)
@@ -93,3 +100,12 @@ class MessageRepository:
     async def _read(self, query: sa.Select[Any]) -> list[Message]:
         rows = await self._database.rows(query)
         return self._database.readable(rows, lambda row: from_row(row, self._cipher))
+
+    async def _add_all(self, rows: Sequence[dict[str, Any]]) -> list[bool]:
+        keys = [tuple(row[name] for name in MESSAGE_KEY) for row in rows]
+        async with self._database.begin() as connection:
+            ids = {"ids": [row["message_id"] for row in rows]}
+            deleted = set(map(tuple, await connection.execute(_DELETED, ids)))
+            kept = [row for row, key in zip(rows, keys, strict=True) if key not in deleted]
+            added = set(map(tuple, await connection.execute(self._insert, kept))) if kept else set()
+        return [key in added for key in keys]

@@ -32,7 +32,7 @@ class OpenQuestionRepository:
         row = sa.select(*(messages.c[c] for c in columns), sa.literal(now, messages.c.sent_at.type))
         row = row.where(is_message(messages, question.space, question.id))
         row = row.where(~sa.exists().where(same_message(open_questions)))
-        async with self._database.engine.begin() as connection:
+        async with self._database.begin() as connection:
             added = await connection.execute(
                 open_questions.insert().from_select([*columns, "noted_at"], row)
             )
@@ -44,15 +44,18 @@ class OpenQuestionRepository:
         if (held := self._askers.get(space.parent)) is None:
             query = sa.select(messages.c.message_id, messages.c.author_id)
             query = query.join(open_questions, same_message(open_questions))
-            async with self._database.engine.begin() as connection:
+            async with self._database.begin() as connection:
                 rows = await connection.execute(query.where(in_channel(open_questions, space)))
                 held = {row.message_id: row.author_id for row in rows}
                 self._askers.put(space.parent, held)
         return held
 
+    def let_go(self, server: Server) -> None:
+        self._askers.drop_where(lambda space: space.home == server)
+
     async def close(self, space: Space, ids: Collection[str]) -> None:
         rows = in_channel(open_questions, space) & open_questions.c.message_id.in_(ids)
-        async with self._database.engine.begin() as connection:
+        async with self._database.begin() as connection:
             await connection.execute(open_questions.delete().where(rows))
             self._askers.drop(space.parent)
 

@@ -57,6 +57,14 @@ class PostRepository:
             return False
         return True
 
+    async def claim_daily_notice(self, server: Server, kind: str, now: datetime) -> bool:
+        """True the first time in a day. The day takes the place of the channel."""
+        day = now.date().isoformat()
+        older = in_server(notices, server) & (notices.c.kind == kind) & (notices.c.channel != day)
+        if is_first := await self.claim_notice(server, day, kind):
+            await self._database.run(notices.delete().where(older))
+        return is_first
+
     async def noticed(self, platform: str, kind: str) -> list[Server]:
         query = sa.select(notices.c.server).filter_by(platform=platform, kind=kind)
         return [Server(platform, row.server) for row in await self._database.rows(query)]

@@ -16,7 +16,7 @@ from storage.schema import hushes, in_channel, is_message, key_of, messages, rep
 class ReplyState(StrEnum):
     WRITING = "writing"
     SENDING = "sending"
-    """Also what a crash leaves behind. The post may or may not exist, so it is not retried."""
+    """After a crash the post may or may not exist, and only the platform can say."""
     SENT = "sent"
     FAILED = "failed"
     SHADOW = "shadow"
@@ -50,7 +50,8 @@ class ReplyRepository:
     async def release(self, intent: Intent) -> None:
         """Take back a claim under which nothing was sent."""
         row = is_message(replies, intent.space, intent.message.id)
-        await self._database.run(replies.delete().where(row))
+        is_unsent = replies.c.state.in_([ReplyState.WRITING, ReplyState.SENDING])
+        await self._database.run(replies.delete().where(row, is_unsent))
 
     async def hush(self, space: Space, until: datetime) -> None:
         here = in_channel(hushes, space) & (hushes.c.thread == space.thread)
@@ -81,7 +82,7 @@ class ReplyRepository:
             hushes.c.thread.in_(["", space.thread, message_id]),
             hushes.c.until > now,
         )
-        async with self._database.engine.begin() as connection:
+        async with self._database.begin() as connection:
             rows = await connection.execute(past)
             return Usage(
                 replies=[PastReply(time, Reason(why), *rest) for time, why, *rest in rows],

@@ -72,6 +72,7 @@ deletions = sa.Table(
     metadata,
     *_message_key(primary=True),
     sa.Column("deleted_at", Instant, nullable=False),
+    sa.Index("ix_deletions_id", "message_id"),
 )
 
 # Keyed by the message answered, so that it can be answered only once.
@@ -169,6 +170,25 @@ audit = sa.Table(
     sa.Column("done_at", Instant, nullable=False),
     _sealed_body(),
     sa.Index("ix_audit_server", "platform", "server", "number"),
+)
+
+presence = sa.Table(
+    "presence", metadata, *_keys(), sa.Column("heard_until", Instant, nullable=False)
+)
+
+spending = sa.Table(
+    "spending",
+    metadata,
+    *_keys(),
+    sa.Column("day", sa.Date, primary_key=True),
+    sa.Column("tokens", sa.BigInteger, nullable=False),
+)
+
+logins = sa.Table(
+    "logins",
+    metadata,
+    sa.Column("account", sa.Text, primary_key=True),
+    sa.Column("logged_in_at", Instant, primary_key=True),
 )
 
 

@@ -7,6 +7,7 @@ from hypothesis import HealthCheck, settings
 from tests.support.communities import Discord, Slack
 from tests.support.discord_server import DiscordServer
 from tests.support.model_server import ModelServer
+from tests.support.postgres import Cluster
 from tests.support.slack_server import SlackServer
 
 settings.register_profile(
@@ -17,6 +18,9 @@ settings.register_profile(
     suppress_health_check=[HealthCheck.too_slow, HealthCheck.function_scoped_fixture],
 )
 settings.load_profile("seeded")
+
+if "PYTEST_XDIST_WORKER" in os.environ:  # Each worker has one core.
+    os.environ.setdefault("OMP_NUM_THREADS", "1")
 
 
 @pytest.fixture(autouse=True)
@@ -73,3 +77,23 @@ def models_loaded_once():
         for name in ("CrossEncoder", "SentenceEncoder"):
             patch.setattr(finder, name, cache(getattr(finder, name)))
         yield
+
+
+@pytest.fixture(scope="session")
+def cluster():
+    yield (cluster := Cluster())
+    cluster.remove()
+
+
+@pytest.fixture
+def postgres(cluster, isolated, monkeypatch):
+    """The settings name a new PostgreSQL database."""
+    monkeypatch.setenv("CHIMEIN_DATABASE_URL", url := cluster.new_database())
+    return url
+
+
+@pytest.fixture(params=["sqlite", "postgresql"])
+def engine(request):
+    if request.param == "postgresql":
+        request.getfixturevalue("postgres")
+    return request.param

@@ -1,13 +1,17 @@
 """The command tree, and the one place where a failure becomes a message and an exit code."""
 
 import io
+import os
 import sys
+import threading
 from typing import Annotated
 
 import typer
 
-from bot.cli import bench, corpus, doctor, evaluate, init, listen, replay, run, train, web
+from bot.cli import bench, corpus, doctor, evaluate, init, listen, replay, run, train, upkeep, web
 from core.errors import ChimeinError
+
+_LAST_REPLY_SECONDS = 10
 
 app = typer.Typer(
     help="A bot for Discord and Slack that knows who is talking to whom.",
@@ -25,6 +29,9 @@ app.command()(web.web)
 app.command()(run.chat)
 app.command()(replay.replay)
 app.command()(listen.listen)
+app.command()(upkeep.backup)
+app.command()(upkeep.restore)
+app.command()(upkeep.rotate_key)
 app.add_typer(corpus.app, name="corpus")
 app.add_typer(train.app, name="train")
 app.add_typer(evaluate.app, name="evaluate")
@@ -55,8 +62,25 @@ def main() -> None:
     try:
         app(prog_name="chimein")
     except ChimeinError as error:
-        sys.exit(f"error: {error}")
+        _fail(str(error))
     except OSError as error:
         if not error.filename:
             raise
-        sys.exit(f"error: Cannot use {error.filename}: {error.strerror}; check the path.")
+        _fail(f"Cannot use {error.filename}: {error.strerror}; check the path.")
+    finally:
+        _leave_hung_generators()
+
+
+def _fail(message: str) -> None:
+    print(f"error: {message}", file=sys.stderr, flush=True)
+    sys.exit(1)
+
+
+def _leave_hung_generators() -> None:
+    """Python would wait for their threads for ever."""
+    for thread in threading.enumerate():
+        if thread.name.startswith("Writer"):
+            thread.join(_LAST_REPLY_SECONDS)
+            if thread.is_alive():
+                sys.stdout.flush()
+                os._exit(1)

@@ -56,15 +56,16 @@ async def _platforms(settings: "Settings") -> AsyncIterator[Finding]:
     if settings.discord.token:
         async for finding in check_discord(settings):
             yield finding
-    try:
-        check_slack_tokens(settings.slack)
-    except ChimeinError as error:
-        yield Finding(Grade.FAIL, "Slack tokens", str(error))
-        return
-    if settings.slack.bot_token:
-        async for finding in check_slack(settings, os.environ.get("SLACK_CONFIG_TOKEN")):
-            yield finding
-    elif not settings.discord.token:
+    for name, workspace in settings.slack.by_name.items():
+        try:
+            check_slack_tokens(name, workspace)
+        except ChimeinError as error:
+            yield Finding(Grade.FAIL, "Slack tokens", str(error))
+            return
+        if workspace.bot_token:
+            async for finding in check_slack(workspace, os.environ.get("SLACK_CONFIG_TOKEN")):
+                yield finding
+    if not (settings.discord.token or settings.slack.bot_token or settings.slack.workspaces):
         yield Finding(
             Grade.FAIL,
             "tokens",

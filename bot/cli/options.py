@@ -42,5 +42,5 @@ def start_up(config: Path | None, *, quiet: bool, **flags: Any) -> "Settings":
 
     settings = load_settings(config, **flags)
     level = "warning" if quiet and settings.log_level == "info" else settings.log_level
-    configure_logging(level, settings.secrets)
+    configure_logging(level, settings.secrets, settings.log_format)
     return settings

@@ -37,14 +37,14 @@ def run(
     import asyncio
 
     from bot.runtime.logs import configure_logging
-    from bot.runtime.serve import configured_platforms, serve
+    from bot.runtime.serve import configured_connections, serve
 
     settings = start_up(
         config, quiet=True, mode=mode, generator=generator, docs=for_everybody(docs)
     )
-    if platforms := configured_platforms(settings):
-        configure_logging(settings.log_level, settings.secrets)
-        asyncio.run(serve(settings, platforms))
+    if connections := configured_connections(settings):
+        configure_logging(settings.log_level, settings.secrets, settings.log_format)
+        asyncio.run(serve(settings, connections))
     else:
         print(_NO_TOKENS, flush=True)
         open_web_room(settings)

@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 from functools import cached_property, partial
 from typing import TYPE_CHECKING, TypeVar
 
+from bot.runtime.turns import Turns
 from bot.settings import Settings
 from bot.settings.sources import DocsSettings
 from core.conversation.events import Server, Space, Visibility
@@ -69,6 +70,7 @@ class Library:
     def __init__(self, settings: Settings, database: Database) -> None:
         self.answers = AnswerRepository(database)
         self.uploads = UploadRepository(database)
+        self.turns = Turns(2)
         self._settings = settings
         self._stored_vectors = VectorRepository(database, _VECTOR_SIZE)
         self._folders = [
@@ -100,6 +102,15 @@ class Library:
     def folders_for(self, audience: Audience) -> list[BoundFolder]:
         place = (audience.space, audience.visibility, audience.channel_name)
         return [bound for bound in self._folders if bound.binding.covers(*place)]
+
+    async def has_any(self, audience: Audience) -> bool:
+        """Whether there might be a source, which is known without a search."""
+        server = audience.space.home
+        return bool(
+            self.folders_for(audience)
+            or await self.answers.of(server)
+            or await self.uploads.of(server)
+        )
 
     async def find(self, queries: Sequence[Query], audience: Audience) -> "Finding | None":
         views = await self._views(audience) if queries else []

@@ -10,12 +10,15 @@ from bot.runtime.locks import KeyedLocks
 from bot.runtime.outlet import Outlet
 from bot.runtime.places import Places
 from bot.runtime.services import Services
+from bot.runtime.turns import WithheldError
 from core.conversation.events import Space, Visibility
 from core.knowledge.answers import Standing
 from core.knowledge.citing import citation
 from core.knowledge.passages import Passage, Post
 from core.knowledge.questions import Query
+from core.policy.decisions import Reason
 from core.policy.rules import Mode
+from storage.errors import UnavailableError
 
 if TYPE_CHECKING:
     from core.knowledge.finder import Finding
@@ -54,10 +57,17 @@ class Lookup:
                 await self._mirror(place, Standing.PINNED)
         return Audience(space, visibility, await self._places.name(space), faqs)
 
-    async def find(self, queries: Sequence[Query], audience: Audience) -> "Finding | None":
+    async def find(
+        self, queries: Sequence[Query], audience: Audience, reason: Reason = Reason.MENTION
+    ) -> "Finding | None":
         """If the search fails, there is no source."""
         try:
-            return await self._library.find(queries, audience)
+            if not queries or not await self._library.has_any(audience):
+                return None
+            async with self._library.turns.take(audience.space.home, reason):
+                return await self._library.find(queries, audience)
+        except (WithheldError, UnavailableError):
+            raise
         except Exception:
             _log.exception("The search for a source failed.")
             return None

@@ -7,6 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 from typing import TYPE_CHECKING, TypeVar
 
 from core.conversation.events import Message, Person, Server, Space
+from core.grouping import Grouped
 from core.listening.reading import Heard, Reading
 
 if TYPE_CHECKING:
@@ -15,6 +16,9 @@ if TYPE_CHECKING:
 _log = logging.getLogger(__name__)
 
 T = TypeVar("T")
+Hearing = tuple[Message, Sequence[Message], Sequence[Person]]
+
+_MESSAGES_AT_ONCE = 24
 
 
 class Ear:
@@ -25,6 +29,7 @@ class Ear:
         self._load: Callable[[], Listener] | None = load
         self._listener = listener
         self._thread = ThreadPoolExecutor(max_workers=1, thread_name_prefix="Ear")
+        self._hearings = Grouped(self._hear_all, _MESSAGES_AT_ONCE)
 
     def close(self) -> None:
         self._thread.shutdown(wait=False, cancel_futures=True)
@@ -32,8 +37,13 @@ class Ear:
     async def hear(
         self, message: Message, earlier: Sequence[Message], me: Sequence[Person]
     ) -> Reading | None:
+        """Messages that wait together, from whatever channels, are read together."""
         await self._wake()
-        return await self._ask(lambda ear: ear.hear([message], {message.space: earlier}, me)[0])
+        try:
+            return await self._hearings.submit((message, earlier, me), message.space.home)
+        except Exception:
+            _log.exception("The listener failed.")
+            return None
 
     async def recall(
         self, space: Space, messages: Sequence[Message], me: Sequence[Person]
@@ -52,6 +62,17 @@ class Ear:
 
     async def forget_server(self, server: Server) -> None:
         await self._ask(lambda ear: ear.forget_server(server))
+
+    async def _hear_all(self, hearings: Sequence[Hearing]) -> Sequence[Reading | None]:
+        if self._listener is None:
+            return [None] * len(hearings)
+        messages = [message for message, _, _ in hearings]
+        earlier = {message.space: before for message, before, _ in hearings}
+        names = {message.space: me for message, _, me in hearings}
+        loop = asyncio.get_running_loop()
+        return await loop.run_in_executor(
+            self._thread, self._listener.hear, messages, earlier, names
+        )
 
     async def _wake(self) -> None:
         def load() -> None:

@@ -9,10 +9,12 @@ from bot.runtime.services import Services
 from bot.settings.layers import Channel
 from core.clock import Clock
 from core.conversation.events import Message, Server
+from core.knowledge.answers import LEARNT
 
 _log = logging.getLogger(__name__)
 
 _SWEEP_SECONDS = 3600
+_STILL_SERVED = timedelta(minutes=5)
 
 
 async def forget_person(services: Services, server: Server, person_id: str, now: datetime) -> int:
@@ -38,16 +40,19 @@ async def erase_server(services: Services, server: Server) -> None:
 async def expire(services: Services, server: Server, now: datetime) -> int:
     rules = (await services.rulebook.layered(server, Channel("", "", False))).rules
     before = now - timedelta(days=rules.retention_days)
+    answers = await services.library.answers.of(server)
     if count := await services.erasure.expired(server, before, now):
         await _let_go(services, server, lambda message: message.time < before)
-    else:
+    elif any(a.standing in LEARNT and a.post.time < before for a in answers):
         await services.library.let_go(server)
     return count
 
 
 async def sweep(services: Services, now: datetime) -> None:
     count = 0
-    for server in await services.erasure.servers():
+    # Whoever serves a server sweeps it, since only that process can clear its own caches.
+    others = await services.presence.served_since(now - _STILL_SERVED) - services.served
+    for server in set(await services.erasure.servers()) - others:
         count += await expire(services, server, now)
     await services.erasure.scrub()
     if count:
@@ -63,13 +68,17 @@ async def sweep_for_ever(services: Services, clock: Clock) -> None:
         await asyncio.sleep(_SWEEP_SECONDS)
 
 
+async def drop_caches(services: Services, server: Server) -> None:
+    for cache in (services.contexts, services.rulebook, services.members, services.open_questions):
+        cache.let_go(server)
+    await services.library.let_go(server)
+    await services.ear.forget_server(server)
+
+
 async def _let_go(services: Services, server: Server, is_erased: Callable[[Message], bool]) -> None:
     # Twice: whoever is at work now may have read the old rows, and may yet put them in a cache.
     for _ in range(2):
-        for cache in (services.contexts, services.rulebook, services.members):
-            cache.let_go(server)
-        await services.library.let_go(server)
-        await services.ear.forget_server(server)
+        await drop_caches(services, server)
         await services.channel_locks.settle()
     for policy in services.policies:
         policy.let_go(server, is_erased)

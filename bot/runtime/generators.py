@@ -22,7 +22,7 @@ def writer_for(name: GeneratorName, settings: Settings, generator: Generator | N
     lanes = settings.endpoint.concurrency if name is GeneratorName.ENDPOINT else 1
     guard = Guard(AllowList(settings.allowed_links))
     generator = generator or load_generator(name, settings)
-    return Writer(generator, guard, _batch_size(name, settings), lanes)
+    return Writer(generator, guard, _batch_size(name, settings), lanes, settings.generator_seconds)
 
 
 def load_generator(name: GeneratorName, settings: Settings) -> Generator:

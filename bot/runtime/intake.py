@@ -31,8 +31,9 @@ from core.conversation.roster import Roster
 from core.generators.base import Request
 from core.generators.requests import request_for
 from core.knowledge.answers import Standing
-from core.policy.decisions import Decision, Outcome
+from core.policy.decisions import Decision, Outcome, Reason
 from core.policy.intents import Intent
+from core.policy.judging import explicit_reason
 from core.policy.policy import Policy
 from core.policy.rules import Mode, Rules
 from core.text.secrets import redacted
@@ -62,12 +63,37 @@ class Intake:
         self._clock = clock
         self._watcher = watcher
 
-    async def receive(self, event: Event) -> None:
+    async def receive(self, event: Event, listen: bool = True) -> None:
+        """Without `listen`, which is for overload, only what names the bot can be answered."""
         async with self._services.channel_locks[event.space.parent]:
-            await self.record(await self._take(event))
+            if isinstance(event, Message):
+                await self.record(decisions := await self._on_message(event, listen))
+                if decisions and event.author != self._outlet.me:
+                    waited = (self._clock.now() - event.time).total_seconds()
+                    self._services.vitals.deciding.observe(waited)
+            else:
+                await self.record(await self._on_change(event))
+
+    def is_call(self, message: Message) -> Reason | None:
+        return None if message.author.is_bot else explicit_reason(message, self._outlet.me)
+
+    async def reconsider(self, call: Message) -> None:
+        """Decide on a mention that an earlier run stored, and got no further with."""
+        async with self._services.channel_locks[call.space.parent]:
+            rules = await self.places.rules(call.space, call.visibility)
+            context = await self._contexts.context(call.space)
+            await self.record(self._policy.observe(call, None, context, rules, self._clock.now()))
+
+    async def resume(self, intent: Intent) -> None:
+        async with self._services.channel_locks[intent.space.parent]:
+            rules = await self.places.rules(intent.space, intent.message.visibility)
+            context = await self._contexts.context(intent.space)
+            self._policy.resume(intent, context, rules, self._clock.now())
 
     async def record(self, decisions: Sequence[Decision]) -> None:
         await self._services.decisions.record(decisions, self._clock.now())
+        for decision in decisions:
+            self._services.vitals.decisions.labels(decision.outcome).inc()
         if self._watcher:
             self._watcher.decided(decisions)
 
@@ -103,10 +129,8 @@ class Intake:
             heard = await self._services.ear.recall(space, context.messages, self._aliases(space))
         return request_for(intent.fragments, context, self._outlet.me, heard, rules.persona)
 
-    async def _take(self, event: Event) -> list[Decision]:
+    async def _on_change(self, event: Event) -> list[Decision]:
         match event:
-            case Message():
-                return await self._on_message(event)
             case Edit():
                 return await self._on_edit(replace(event, content=redacted(event.content)))
             case Deletion():
@@ -123,7 +147,7 @@ class Intake:
                 await self._services.library.answers.drop_space(event.space)
         return []
 
-    async def _on_message(self, said: Message) -> list[Decision]:
+    async def _on_message(self, said: Message, listen: bool) -> list[Decision]:
         layered = await self.places.layered(said.space, said.visibility)
         rules = layered.rules
         if rules.mode is Mode.OFF:
@@ -143,14 +167,19 @@ class Intake:
         earlier = (await self._contexts.context(message.space)).messages
         if not await self._contexts.add(message):
             return []
-        reading = None
-        if (rules.mode.listens or self._watcher) and message.visibility is not Visibility.DM:
+        reading, is_dm = None, message.visibility is Visibility.DM
+        if listen and (rules.mode.listens or self._watcher) and not is_dm:
             reading = await self._services.ear.hear(message, earlier, self._aliases(message.space))
         if self._watcher:
             self._watcher.heard(message, reading)
         reading = reading if rules.mode.listens else None
         context, now = await self._contexts.context(message.space), self._clock.now()
         decisions = self._policy.observe(message, reading, context, rules, now)
+        if not listen and rules.mode.listens and not is_dm:
+            self._services.vitals.shed.labels("listening").inc()
+            if decisions[-1].outcome is Outcome.LISTENER_FAILED:
+                decisions[-1] = Decision(message, Outcome.SHED)
+            decisions[:0] = self._policy.shed(message.space)
         if decisions[-1].outcome is Outcome.ASKED_FOR_QUIET:
             until = now + timedelta(minutes=rules.hush_minutes)
             await self._services.replies.hush(message.space, until)
@@ -190,7 +219,7 @@ class Intake:
 
     async def _forget(self, space: Space) -> None:
         self._policy.forget_space(space)
-        await self._contexts.purge(space)
+        await self._contexts.purge(space, self._clock.now())
         await self._services.ear.forget_space(space)
 
     async def _addressed(self, message: Message) -> Message:

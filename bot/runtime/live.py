@@ -2,31 +2,39 @@
 
 import asyncio
 import logging
-from collections.abc import AsyncIterator
+import time
+from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
 from contextlib import asynccontextmanager, suppress
 
+from bot.runtime.continuity import Continuity
 from bot.runtime.outlet import Outlet
 from bot.runtime.pipeline import Pipeline
 from bot.runtime.services import Services
 from bot.runtime.watching import Watcher
 from core.clock import SystemClock
-from core.conversation.events import Event
+from core.conversation.events import Event, Space
 from core.policy.intents import Intent
+from storage.errors import UnavailableError
 
 _log = logging.getLogger(__name__)
 
 _GRACE_SECONDS = 5
 
+Translation = Callable[[], Awaitable[Sequence[Event]]]
+
 
 class LiveDriver:
     """Starts each reply when it falls due. One message's failure never stops the next."""
 
-    def __init__(self, services: Services, outlet: Outlet, watcher: Watcher | None = None) -> None:
+    def __init__(
+        self, services: Services, outlet: Outlet, watcher: Watcher | None = None, name: str = "room"
+    ) -> None:
         self._clock = SystemClock()
         self.pipeline = Pipeline(services, outlet, self._clock, watcher)
         self._agenda = self.pipeline.agenda
         self._changed = asyncio.Event()
         self._answers: dict[Intent, asyncio.Task[None]] = {}
+        self.continuity = Continuity(name, self.pipeline, self._in_hand, self._changed)
 
     def in_order(self, channel_id: object) -> asyncio.Lock:
         """Hold this from an event's arrival until it has been received.
@@ -37,26 +45,44 @@ class LiveDriver:
         return self.pipeline.arrivals[str(channel_id)]
 
     async def receive(self, event: Event) -> None:
-        try:
-            await self.pipeline.receive(event)
-        except Exception:
-            _log.exception("Could not take in an event in channel %s.", event.space.channel)
-        self._changed.set()
+        await self.continuity.receive(event)
+
+    async def receive_if_room(
+        self, server_id: str, channel_id: str, translate: Translation, is_call: bool = False
+    ) -> None:
+        """For what may be shed in a flood: messages and reactions. It keeps their order itself."""
+        services, arrived = self.pipeline.services, time.monotonic()
+        if not services.backlog.admits(server_id, channel_id, is_call):
+            services.vitals.shed.labels("message").inc()
+            return
+        with services.backlog.holding(server_id, channel_id):
+            async with self.in_order(channel_id):
+                for event in await translate():
+                    waited = time.monotonic() - arrived
+                    is_pressed = services.backlog.is_pressed(server_id, channel_id, waited)
+                    await self.continuity.receive(event, listen=not is_pressed)
 
     @asynccontextmanager
     async def running(self) -> AsyncIterator[None]:
         """On leaving, whoever spoke to the bot is answered at once, within a few seconds."""
         timers = asyncio.create_task(self._run_timers())
+        upkeep = asyncio.create_task(self.continuity.run())
         try:
             yield
         finally:
             timers.cancel()
+            upkeep.cancel()
             with suppress(TimeoutError):
                 await asyncio.wait_for(self._drain(), _GRACE_SECONDS)
-            late = [timers, *self._answers.values()]
+            late = [timers, upkeep, *self._answers.values()]
             for task in late:
                 task.cancel()
             await asyncio.gather(*late, return_exceptions=True)
+            await self.continuity.close()
+
+    def _in_hand(self) -> set[tuple[Space, str]]:
+        intents = (*self._answers, *self._agenda.select(lambda intent: True))
+        return {(m.space, m.id) for intent in intents for m in (intent.message, *intent.fragments)}
 
     async def _run_timers(self) -> None:
         while True:
@@ -75,6 +101,8 @@ class LiveDriver:
 
     def _start_due(self) -> float | None:
         """Returns the seconds until the next reply falls due, if any is waiting."""
+        if self.continuity.is_stalled:
+            return None
         now, waits = self._clock.now(), []
         for intent in self._agenda.select(lambda intent: intent not in self._answers):
             if intent.due > now:
@@ -88,6 +116,8 @@ class LiveDriver:
             await self.pipeline.catch_up(intent.space)
             if self._agenda.take(intent, self._clock.now()):
                 await self.pipeline.answer(intent)
+        except UnavailableError as error:
+            self.continuity.stall(error)
         except Exception:
             _log.exception("Could not answer message %s.", intent.message.id)
         finally:

@@ -1,11 +1,15 @@
-"""What the bot says once, unasked: who it is, and why it is off in a private channel."""
+"""What the bot says once, unasked: who it is, why it is off here, and that it has hit a cap."""
 
 import logging
+from datetime import datetime
 
 from bot.errors import DeliveryError
 from bot.runtime.outlet import Outlet
 from bot.runtime.services import Services
 from core.conversation.events import Message, Space
+from core.policy.decisions import Outcome
+from core.policy.intents import Intent
+from core.policy.rules import Rules
 
 _log = logging.getLogger(__name__)
 
@@ -18,6 +22,14 @@ _OFF_HERE = (
     "I'm off in private and shared channels, and keep nothing said here. "
     "An admin can turn me on with `/chimein set mode follow`."
 )
+_LIMITS = {
+    Outcome.SERVER_LIMIT: "I have given {rules.server_replies_per_hour:,} replies here within an "
+    "hour, which is my cap, so I am passing over some. If this is no raid, whoever runs me can "
+    "raise `server_replies_per_hour`.",
+    Outcome.TOKEN_LIMIT: "I have used this server's {rules.endpoint_tokens_per_day:,} tokens for "
+    "today, and write nothing new until midnight UTC. Whoever runs me can raise "
+    "`endpoint_tokens_per_day`.",
+}
 
 
 class Notices:
@@ -35,10 +47,24 @@ class Notices:
         if self._outlet.me in message.addressees and not message.author.is_bot:
             await self._once(message.space, message.space.channel, "private", _OFF_HERE)
 
+    async def on_limit(self, limit: Outcome, intent: Intent, rules: Rules, now: datetime) -> None:
+        """Once a day for each server: in the staff channel, or else where the cap was met."""
+        server = intent.space.home
+        if await self._services.posts.claim_daily_notice(server, limit, now):
+            _log.warning("On %s, server %r has reached its %s.", *server, limit.replace("_", " "))
+            text = _LIMITS[limit].format(rules=rules)
+            if rules.staff_channel and server.server:
+                await self._announce(Space(*server, rules.staff_channel), text)
+            elif intent.reason.is_explicit or not rules.shadow:
+                await self._announce(intent.space, f"For the admins: {text}")
+
     async def _once(self, space: Space, channel: str, kind: str, text: str) -> bool:
         if is_first := await self._services.posts.claim_notice(space.home, channel, kind):
-            try:
-                await self._outlet.announce(space, text)
-            except DeliveryError as error:
-                _log.warning("%s", error)
+            await self._announce(space, text)
         return is_first
+
+    async def _announce(self, space: Space, text: str) -> None:
+        try:
+            await self._outlet.announce(space, text)
+        except DeliveryError as error:
+            _log.warning("%s", error)

@@ -10,6 +10,8 @@ from core.conversation.events import Content, Message, Person, Server, Space
 from core.knowledge.passages import Passage
 from core.policy.decisions import Reason
 
+MOST_MISSED = 200
+
 
 @dataclass(frozen=True)
 class Reply:
@@ -52,6 +54,10 @@ class Outlet(Protocol):
         """Show that the bot is writing, until cancelled. Only some platforms can."""
         return
 
+    def reply_space(self, asked: Message) -> Space:
+        """Where a reply to the message is posted."""
+        return asked.space
+
     def post(self, reply: Reply) -> AsyncIterator[Message]:
         """Post the reply, yielding each message made. Raises `DeliveryError`."""
 
@@ -74,3 +80,11 @@ class Outlet(Protocol):
 
     async def history(self, space: Space, limit: int) -> list[Message] | None:
         """The latest, oldest first; of a forum, each post's opening message. None as for pins."""
+
+    async def stirred(self, server: Server, since: datetime, known: Sequence[Space]) -> list[Space]:
+        """Where something may have been said since then. `known` were in use before."""
+        return []
+
+    async def missed(self, space: Space, since: datetime) -> list[Message] | None:
+        """What was said since then, or else its last MOST_MISSED or more. None as for pins."""
+        return None

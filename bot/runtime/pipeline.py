@@ -10,6 +10,7 @@ from bot.runtime.intake import Intake
 from bot.runtime.locks import KeyedLocks
 from bot.runtime.outlet import Outlet, Reply
 from bot.runtime.services import Services
+from bot.runtime.turns import WithheldError
 from bot.runtime.watching import Watcher
 from bot.runtime.wording import Brief, Wording, Words
 from core.clock import Clock
@@ -20,6 +21,7 @@ from core.policy.decisions import Decision, Outcome, Reason
 from core.policy.intents import Intent
 from core.policy.policy import Policy
 from core.policy.rules import Rules
+from storage.errors import UnavailableError
 from storage.replies import ReplyState
 
 _log = logging.getLogger(__name__)
@@ -42,13 +44,13 @@ class Pipeline:
         self.lookup = Lookup(
             services, outlet, intake.places, intake.curator, services.channel_locks
         )
-        self.wording = Wording(services, self.lookup)
+        self.wording = Wording(services, self.lookup, intake.notices, clock)
         self._replies = services.replies
         self._server_locks = KeyedLocks()
         services.policies.add(policy)
 
-    async def receive(self, event: Event) -> None:
-        await self.intake.receive(event)
+    async def receive(self, event: Event, listen: bool = True) -> None:
+        await self.intake.receive(event, listen)
 
     async def catch_up(self, space: Space) -> None:
         """Wait for the events that have arrived there but are still being translated."""
@@ -60,7 +62,11 @@ class Pipeline:
         decision: Decision | None = intent.decided(Outcome.POST_FAILED)
         try:
             decision = await self._carry_out(intent)
-        except asyncio.CancelledError:
+        except WithheldError as withheld:
+            await self._replies.release(intent)
+            decision = intent.decided(withheld.outcome) if self.agenda.is_open(intent) else None
+            self.services.vitals.shed.labels("reply").inc(withheld.outcome is Outcome.SHED)
+        except (asyncio.CancelledError, UnavailableError):  # Recovery takes it up again.
             decision = None
             raise
         finally:
@@ -79,6 +85,8 @@ class Pipeline:
         outcome = await self._clear(
             intent, rules, lacks_source=bool(brief and not brief.request.sources)
         )
+        if outcome is Outcome.SERVER_LIMIT:
+            await self.intake.notices.on_limit(outcome, intent, rules, self.clock.now())
         if outcome not in (Outcome.WAITING, Outcome.SHADOW):
             return intent.decided(outcome) if outcome else None
         if outcome is Outcome.WAITING:

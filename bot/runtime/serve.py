@@ -1,46 +1,60 @@
 """Serving every configured platform in one process, until told to stop."""
 
 import asyncio
+import gc
 import logging
 import re
 import signal
-from collections.abc import Awaitable, Callable, Iterator
+import sys
+from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 
-from bot.errors import PlatformError, SettingsError
+from bot.errors import SettingsError
 from bot.runtime.erasing import sweep_for_ever
-from bot.runtime.services import Services, live_database, open_services
+from bot.runtime.monitor import keep_watch, monitoring
+from bot.runtime.services import live_database, open_services
+from bot.runtime.supervising import Connection, run_all
+from bot.runtime.waiting import first_of
 from bot.settings import Settings
-from bot.settings.model import SlackSettings
+from bot.settings.model import WorkspaceSettings
 from core.clock import SystemClock
 
 _log = logging.getLogger(__name__)
 
 _CHANNEL_ID = re.compile(r"\d+|[CDG][A-Z]*\d[A-Z\d]*", re.IGNORECASE)
 
-Platform = Callable[[Services, asyncio.Event], Awaitable[None]]
-"""Connects, and serves until the event is set. Raises `PlatformError` when it cannot."""
+_SWITCH_SECONDS = 0.001
+"""How long the event loop may wait for a network's thread to let go of the interpreter."""
 
 
-def configured_platforms(settings: Settings) -> list[Platform]:
-    check_slack_tokens(settings.slack)
+def configured_connections(settings: Settings) -> list[Connection]:
     for key in settings.channels:
         if not _CHANNEL_ID.fullmatch(key):
             _log.warning("[channels.%s] matches no channel; use the id, not the name.", key)
-    platforms: list[Platform] = []
-    if settings.discord.token:
+    connections = []
+    if (discord := settings.discord).token:
         from bot.adapters.discord.connection import serve_discord
 
-        platforms.append(serve_discord)
-    if settings.slack.bot_token:
-        from bot.adapters.slack.connection import serve_slack
+        for shard in dict.fromkeys(discord.shards or range(discord.shard_count)):
+            name = f"discord shard {shard}" if discord.shard_count > 1 else "discord"
+            connections.append(Connection(name, partial(serve_discord, shard)))
+    for name, workspace in settings.slack.by_name.items():
+        check_slack_tokens(name, workspace)
+        if workspace.bot_token:
+            from bot.adapters.slack.connection import serve_slack
 
-        platforms.append(serve_slack)
-    return platforms
+            connections.append(Connection(name, partial(serve_slack, workspace)))
+    return connections
 
 
-def check_slack_tokens(slack: SlackSettings) -> None:
+def check_slack_tokens(name: str, slack: WorkspaceSettings) -> None:
     can_receive = slack.app_token or slack.signing_secret
+    if name != "slack" and not (slack.bot_token and can_receive):
+        raise SettingsError(
+            f"[slack.workspaces.{name.removeprefix('slack ')}] lacks a token; give it a bot_token, "
+            "and an app_token or a signing_secret."
+        )
     if slack.bot_token and not can_receive:
         raise SettingsError(
             "Slack has a bot token but no way to receive events; also set SLACK_APP_TOKEN for "
@@ -53,34 +67,24 @@ def check_slack_tokens(slack: SlackSettings) -> None:
         )
 
 
-async def serve(settings: Settings, platforms: list[Platform]) -> None:
-    """One platform's failure is logged while another runs. The last one's is raised."""
+async def serve(settings: Settings, connections: list[Connection]) -> None:
     with stop_signal() as stop:
-        async with open_services(settings, live_database(settings)) as services:
+        async with (
+            open_services(settings, live_database(settings)) as services,
+            monitoring(services),
+        ):
+            # The libraries' objects last for ever, and collecting among them stalls the loop.
+            gc.freeze()
+            sys.setswitchinterval(_SWITCH_SECONDS)
             sweeper = asyncio.create_task(sweep_for_ever(services, SystemClock()))
+            serving = asyncio.create_task(run_all(services, connections, stop))
             try:
-                await _run_platforms(services, platforms, stop)
+                await first_of(serving, keep_watch(services))
             finally:
+                stop.set()
                 sweeper.cancel()
-                await asyncio.gather(sweeper, return_exceptions=True)
+                await asyncio.gather(serving, sweeper, return_exceptions=True)
     _log.info("Stopped.")
-
-
-async def _run_platforms(
-    services: Services, platforms: list[Platform], stop: asyncio.Event
-) -> None:
-    running = {asyncio.ensure_future(platform(services, stop)) for platform in platforms}
-    while running:
-        ended, running = await asyncio.wait(running, return_when=asyncio.FIRST_COMPLETED)
-        errors = [error for task in ended if (error := task.exception())]
-        last = errors.pop() if errors and not running else None
-        for error in errors:
-            if isinstance(error, PlatformError):
-                _log.error("%s", error)
-            else:
-                _log.error("A platform stopped unexpectedly.", exc_info=error)
-        if last:
-            raise last
 
 
 @contextmanager

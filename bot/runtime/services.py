@@ -15,13 +15,15 @@ from typing import TYPE_CHECKING, Any
 from weakref import WeakSet
 
 from bot.knowledge.library import Library
+from bot.runtime.backlog import Backlog
 from bot.runtime.ear import Ear
 from bot.runtime.generators import writer_for
 from bot.runtime.locks import KeyedLocks
 from bot.runtime.rulebook import Rulebook
+from bot.runtime.vitals import Vitals
 from bot.runtime.writer import Writer
 from bot.settings import Settings
-from core.conversation.events import Message
+from core.conversation.events import Message, Server
 from core.generators.base import Generator
 from core.generators.options import GeneratorName
 from core.policy.policy import Policy
@@ -30,14 +32,20 @@ from storage.audit import AuditRepository
 from storage.contexts import ContextStore
 from storage.database import Database, open_database
 from storage.decisions import DecisionRepository
+from storage.engines import Location, Postgres
 from storage.erasure import Erasure
 from storage.keys import KeySource
+from storage.logins import LoginRepository
 from storage.members import MemberRepository
 from storage.messages import MessageRepository
 from storage.open_questions import OpenQuestionRepository
 from storage.overrides import OverrideRepository
+from storage.ownership import Ownership, Use
 from storage.posts import PostRepository
+from storage.presence import PresenceRepository
 from storage.replies import ReplyRepository
+from storage.spending import SpendingRepository
+from storage.unfinished import UnfinishedRepository
 
 if TYPE_CHECKING:
     from core.listening.listener import Listener
@@ -59,6 +67,17 @@ class Services:
     members: MemberRepository
     audit: AuditRepository
     erasure: Erasure
+    presence: PresenceRepository
+    unfinished: UnfinishedRepository
+    spending: SpendingRepository
+    logins: LoginRepository
+    ownership: Ownership
+    is_shared: bool
+    """Whether other processes may be using the database."""
+    vitals: Vitals = field(default_factory=Vitals)
+    backlog: Backlog = field(default_factory=Backlog)
+    served: set[Server] = field(default_factory=set)
+    """The servers whose events come to this process."""
     channel_locks: KeyedLocks = field(default_factory=KeyedLocks)
     """Whoever holds a channel's lock sees no event half taken in."""
     policies: WeakSet[Policy] = field(default_factory=WeakSet)
@@ -78,8 +97,15 @@ def key_source(settings: Settings) -> KeySource:
     return KeySource(settings.key_file or settings.data_dir / "chimein.key", given)
 
 
-def live_database(settings: Settings) -> AbstractAsyncContextManager[Database]:
-    return open_database(settings.data_dir / "chimein.db", key_source(settings))
+def database_location(settings: Settings) -> Location:
+    url = settings.database_url
+    return Postgres(url.get_secret_value()) if url else settings.data_dir / "chimein.db"
+
+
+def live_database(
+    settings: Settings, use: Use = Use.SERVING
+) -> AbstractAsyncContextManager[Database]:
+    return open_database(database_location(settings), key_source(settings), use=use)
 
 
 @asynccontextmanager
@@ -102,8 +128,7 @@ async def open_services(
                     listener = load_listener(settings)
                 await library.open()
             ear = stack.enter_context(closing(Ear(listener, lambda: load_listener(settings))))
-            messages, decisions = MessageRepository(opened), DecisionRepository(opened)
-            await decisions.give_up_waiting()
+            messages = MessageRepository(opened)
             yield Services(
                 settings,
                 Rulebook(settings, OverrideRepository(opened)),
@@ -113,12 +138,18 @@ async def open_services(
                 ContextStore(messages, settings.context.messages, settings.context.spaces),
                 messages,
                 ReplyRepository(opened),
-                decisions,
+                DecisionRepository(opened),
                 PostRepository(opened),
                 OpenQuestionRepository(opened),
                 MemberRepository(opened),
                 AuditRepository(opened),
                 Erasure(opened),
+                PresenceRepository(opened),
+                UnfinishedRepository(opened),
+                SpendingRepository(opened),
+                LoginRepository(opened),
+                opened.ownership,
+                opened.is_shared,
             )
 
 

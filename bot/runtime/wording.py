@@ -5,10 +5,14 @@ from dataclasses import dataclass, replace
 
 from bot.knowledge.library import Audience
 from bot.knowledge.lookup import Lookup
+from bot.runtime.notices import Notices
 from bot.runtime.services import Services
+from bot.runtime.turns import WithheldError
+from core.clock import Clock
 from core.errors import GeneratorError
 from core.generators.base import Request
-from core.guard.composing import stock_line
+from core.generators.options import GeneratorName
+from core.guard.composing import Composed, stock_line
 from core.guard.images import needs_the_image
 from core.guard.stock import Stock
 from core.knowledge.citing import quotation
@@ -17,6 +21,7 @@ from core.knowledge.questions import gives_thanks, is_small_talk, queries_for
 from core.policy.decisions import Outcome
 from core.policy.intents import Intent
 from core.policy.rules import Mode, Rules
+from storage.errors import UnavailableError
 
 _log = logging.getLogger(__name__)
 
@@ -41,14 +46,16 @@ class Words:
 
 
 class Wording:
-    def __init__(self, services: Services, lookup: Lookup) -> None:
+    def __init__(self, services: Services, lookup: Lookup, notices: Notices, clock: Clock) -> None:
+        self._notices = notices
+        self._clock = clock
         self._services = services
         self._lookup = lookup
 
     async def brief(self, intent: Intent, rules: Rules, request: Request) -> Brief:
         audience = await self._lookup.audience(intent.space, intent.message.visibility)
         queries = [] if needs_the_image(request) else queries_for(request)
-        finding = await self._lookup.find(queries, audience)
+        finding = await self._lookup.find(queries, audience, intent.reason)
         sources = [finding.passage] if finding and finding.answers else []
         return Brief(intent, rules, replace(request, sources=sources), audience)
 
@@ -66,7 +73,11 @@ class Wording:
         if not brief.rules.generator.follows_prompts:
             return None
         try:
-            composed = await self._services.writers[brief.rules.generator].write(brief.request)
+            composed = await self._compose(brief)
+        except WithheldError:
+            return None
+        except UnavailableError:
+            raise
         except Exception as error:
             _report(error, brief.intent)
             return None
@@ -81,7 +92,9 @@ class Wording:
         intent, request = brief.intent, brief.request
         is_owed = not intent.reason.is_unprompted
         try:
-            composed = await self._services.writers[brief.rules.generator].write(request)
+            composed = await self._compose(brief)
+        except (WithheldError, UnavailableError):
+            raise
         except Exception as error:
             apology = stock_line(Stock.APOLOGY, request) if is_owed else None
             return Words(apology, Outcome.GENERATOR_FAILED, _report(error, intent))
@@ -93,6 +106,23 @@ class Wording:
             "The guard held back a reply to message %s. %s", intent.message.id, composed.cause
         )
         return Words(composed.text if is_owed else None, Outcome.GUARDED, composed.cause)
+
+    async def _compose(self, brief: Brief) -> Composed:
+        """Raises `WithheldError` if the reply is shed, or the server's tokens are used up."""
+        intent, rules, services = brief.intent, brief.rules, self._services
+        server, writer = intent.space.home, services.writers[rules.generator]
+        async with writer.turns.take(server, intent.reason):
+            is_metered = rules.generator is GeneratorName.ENDPOINT
+            spent = await services.spending.today(server, self._clock.now()) if is_metered else -1
+            if spent < rules.endpoint_tokens_per_day:
+                with services.vitals.writing.labels(rules.generator).time():
+                    composed = await writer.write(brief.request)
+                if composed.tokens:
+                    services.vitals.tokens.inc(composed.tokens)
+                    await services.spending.add(server, self._clock.now(), composed.tokens)
+                return composed
+        await self._notices.on_limit(Outcome.TOKEN_LIMIT, intent, rules, self._clock.now())
+        raise WithheldError(Outcome.TOKEN_LIMIT)
 
 
 def _without_source(brief: Brief) -> Words:

@@ -10,6 +10,8 @@ from bot.errors import SettingsError
 from bot.settings.model import ENV_PREFIX, ChannelSettings, Settings
 from bot.settings.sources import DocsSettings
 
+_TABLES = ("CHANNELS__", "SLACK__WORKSPACES__")
+
 
 def setting_names() -> list[str]:
     """Every setting, dotted: `mode`, `discord.token`."""
@@ -46,7 +48,7 @@ def check_variable_names(variables: Iterable[str]) -> None:
     known = [name.upper().replace(".", "__") for name in setting_names()] + ["CONFIG"]
     for variable in variables:
         name = variable.upper().removeprefix(ENV_PREFIX)
-        if name == variable.upper() or name in known or name.startswith("CHANNELS__"):
+        if name == variable.upper() or name in known or name.startswith(_TABLES):
             continue
         if close := get_close_matches(name, known, n=1, cutoff=0.75):
             raise SettingsError(

@@ -30,6 +30,18 @@ def hard_to_guess(token: SecretStr | None) -> SecretStr | None:
     return token
 
 
+def postgres_url(url: SecretStr | None) -> SecretStr | None:
+    pattern = (
+        r"postgres(?:ql)?://(?:[^\s/?#@]*@)?(?:[\w.%-]*|\[[\w:]+\])(?::\d{1,5})?(?:[/?][^\s@]*)?"
+    )
+    if url and not re.fullmatch(pattern, url.get_secret_value()):
+        raise ValueError(
+            'write it like "postgresql://user:password@host/database", with any @, / or # in the '
+            "password percent-encoded"
+        )
+    return url
+
+
 def site(entry: str) -> str:
     if not re.fullmatch(r"(?:https?://)?(?:\*\.)?[\w.-]+(?::\d+)?(?:/[^\s*]*)?", entry.strip()):
         raise ValueError('it is not a site; write it like "example.org" or "github.com/acme"')

@@ -8,10 +8,12 @@ from pydantic import (
     AfterValidator,
     Field,
     PlainValidator,
+    ValidationInfo,
+    field_validator,
 )
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
-from bot.settings.fields import Secret, Section, UserPath, hard_to_guess, site
+from bot.settings.fields import Secret, Section, UserPath, hard_to_guess, postgres_url, site
 from bot.settings.generators import (
     EndpointSettings,
     IcredLmSettings,
@@ -58,7 +60,7 @@ class ChannelSettings(RuleSettings):
 
 class ContextSettings(Section):
     messages: int = Field(default=100, ge=10, le=1000)
-    spaces: int = Field(default=2000, ge=1)
+    spaces: int = Field(default=1000, ge=1)
 
 
 class ListenerSettings(Section):
@@ -70,11 +72,20 @@ class DiscordSettings(Section):
     token: Secret = None
     admin_roles: list[str] = []
     relays: list[str] = []
+    shard_count: int = Field(default=1, ge=1, le=150)
+    shards: list[Annotated[int, Field(ge=0)]] = []
     api_url: str | None = None
     gateway_url: str | None = None
 
+    @field_validator("shards")
+    @classmethod
+    def _within_the_count(cls, shards: list[int], info: ValidationInfo) -> list[int]:
+        if any(shard >= info.data.get("shard_count", 1) for shard in shards):
+            raise ValueError("each must be less than shard_count; they are numbered from 0")
+        return shards
 
-class SlackSettings(Section):
+
+class WorkspaceSettings(Section):
     bot_token: Secret = None
     app_token: Secret = None
     signing_secret: Secret = None
@@ -83,6 +94,20 @@ class SlackSettings(Section):
     port: int = Field(default=3000, ge=1, le=65535)
     relays: list[str] = []
     api_url: str = "https://slack.com/api/"
+
+
+class SlackSettings(WorkspaceSettings):
+    workspaces: dict[str, WorkspaceSettings] = {}
+
+    @property
+    def by_name(self) -> dict[str, WorkspaceSettings]:
+        """The section itself comes first."""
+        return {"slack": self} | {f"slack {name}": own for name, own in self.workspaces.items()}
+
+
+class MonitorSettings(Section):
+    host: str = "127.0.0.1"
+    port: int | None = Field(default=None, ge=1, le=65535)
 
 
 class WebSettings(Section):
@@ -103,11 +128,17 @@ class Settings(BaseSettings, RuleSettings):
     allowed_links: list[Annotated[str, AfterValidator(site)]] = []
     device: Literal["auto", "cpu", "cuda", "mps"] = "auto"
     batch_size: int | None = Field(default=None, ge=1, le=256)
+    generator_seconds: float = Field(default=180.0, gt=0, le=3600)
+    server_replies_per_hour: int = Field(default=Rules.server_replies_per_hour, ge=0)
+    endpoint_tokens_per_day: int = Field(default=Rules.endpoint_tokens_per_day, ge=0)
+    database_url: Annotated[Secret, AfterValidator(postgres_url)] = None
     data_dir: UserPath = Field(default_factory=lambda: user_data_path("chimein", appauthor=False))
     retention_days: RetentionDays = Rules.retention_days
     key: Secret = None
     key_file: UserPath | None = None
     log_level: Literal["debug", "info", "warning", "error"] = "info"
+    log_format: Literal["text", "json"] = "text"
+    monitor: MonitorSettings = MonitorSettings()
     context: ContextSettings = ContextSettings()
     listener: ListenerSettings = ListenerSettings()
     icred: IcredSettings = IcredSettings()
@@ -139,16 +170,15 @@ class Settings(BaseSettings, RuleSettings):
 
     @property
     def secrets(self) -> list[str]:
-        slack = self.slack
-        held = (
+        held = [
             self.key,
+            self.database_url,
             self.endpoint.api_key,
             self.web.token,
             self.discord.token,
-            slack.bot_token,
-            slack.app_token,
-            slack.signing_secret,
-        )
+        ]
+        for slack in self.slack.by_name.values():
+            held += [slack.bot_token, slack.app_token, slack.signing_secret]
         return [secret.get_secret_value() for secret in held if secret]
 
     @cached_property

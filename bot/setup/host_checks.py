@@ -9,7 +9,7 @@ from functools import partial
 from pathlib import Path
 
 from bot.runtime.generators import load_generator
-from bot.runtime.services import key_source, live_database
+from bot.runtime.services import database_location, key_source, live_database
 from bot.settings import Settings
 from bot.setup.findings import Finding, Grade
 from core.conversation.turns import Turn
@@ -17,7 +17,9 @@ from core.errors import ChimeinError
 from core.generators.base import Request
 from core.generators.options import GeneratorName
 from storage.documents.folder import DocumentFolder
+from storage.engines import Postgres
 from storage.errors import EncryptionKeyError
+from storage.ownership import Use
 
 
 async def check_host(settings: Settings, config: Path | None) -> AsyncIterator[Finding]:
@@ -54,10 +56,10 @@ def _config(settings: Settings, path: Path | None) -> Finding:
 
 async def _database(settings: Settings) -> AsyncIterator[Finding]:
     """A database that is not there yet is not made."""
-    path, key = settings.data_dir / "chimein.db", key_source(settings)
+    path, key = database_location(settings), key_source(settings)
     try:
-        if await asyncio.to_thread(path.exists):
-            async with live_database(settings) as database:
+        if isinstance(path, Postgres) or await asyncio.to_thread(path.exists):
+            async with live_database(settings, Use.LOOKING) as database:
                 await database.check_integrity()
             yield Finding(Grade.OK, "database", str(path))
         else:

@@ -40,6 +40,8 @@ class Written:
     """Markdown."""
     finished: bool = True
     """False if it ran into the length limit."""
+    tokens: int = field(default=0, compare=False)
+    """What it cost at an endpoint, prompt included."""
 
 
 class Generator(Protocol):

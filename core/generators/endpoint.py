@@ -57,7 +57,8 @@ class EndpointGenerator:
         tries = 0
         while True:
             try:
-                return _written(self._post(self._body(request), deadline))
+                body = self._body(request)
+                return _written(self._post(body, deadline), body)
             except _PassingFault as fault:
                 wait = fault.wait_seconds
                 wait = _FIRST_WAIT_SECONDS * 2**tries if wait is None else wait
@@ -116,13 +117,17 @@ class EndpointGenerator:
         raise GeneratorError(message)
 
 
-def _written(content: bytes) -> Written:
+def _written(content: bytes, asked: dict[str, Any]) -> Written:
     try:
-        choice = json.loads(content)["choices"][0]
+        answer = json.loads(content)
+        choice = answer["choices"][0]
         text = choice["message"]["content"] or ""
         if isinstance(text, list):
             text = "".join(part.get("text", "") for part in text)
-        written = Written(text.strip(), choice.get("finish_reason") != "length")
+        tokens = answer["usage"].get("total_tokens") if isinstance(answer.get("usage"), dict) else 0
+        if not (isinstance(tokens, int) and 0 < tokens < 10**7):
+            tokens = sum(map(_estimate, (text, *(turn["content"] for turn in asked["messages"]))))
+        written = Written(text.strip(), choice.get("finish_reason") != "length", tokens)
     except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
         raise GeneratorError(
             "The endpoint's answer is not a chat completion; check url in [endpoint]."

@@ -1,7 +1,6 @@
 """A local chat model, given the addressee's own conversation."""
 
 from collections.abc import Sequence
-from contextlib import nullcontext
 from copy import deepcopy
 from typing import Any
 
@@ -12,9 +11,9 @@ from core.errors import ChimeinError
 from core.generators.base import Request, Written
 from core.generators.options import InstructOptions
 from core.networks.continuing import Limits, cache_after, continue_prompts
-from core.networks.device import inference_dtype, pick_device
+from core.networks.device import CORES, inference_dtype, pick_device, torch_threads
 from core.networks.pretrained import load_causal, plain_tokens
-from core.networks.quantising import cores_left_to_the_kernel, quantise
+from core.networks.quantising import quantise
 from core.prompts.chat import Chat, Prompter, chat_for, temperature_for
 from core.prompts.escaping import defuser
 from core.recent import Recent
@@ -53,7 +52,8 @@ class InstructGenerator:
 
     @torch.inference_mode()
     def generate(self, requests: Sequence[Request]) -> list[Written]:
-        with cores_left_to_the_kernel() if self._in_eight_bits else nullcontext():
+        # torch's threads spin between their steps, which would halve the eight-bit kernel's speed.
+        with torch_threads(1 if self._in_eight_bits else CORES):
             return self._generate(requests)
 
     def _generate(self, requests: Sequence[Request]) -> list[Written]:

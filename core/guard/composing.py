@@ -1,7 +1,7 @@
 """From a request to words that may be posted: write, check, and write once more if need be."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 from core.generators.base import Generator, Request
 from core.guard.guard import Fault, Guard
@@ -16,6 +16,7 @@ class Composed:
     is_stock: bool = False
     """None of it is the generator's."""
     fault: Fault | None = None
+    tokens: int = field(default=0, compare=False)
 
     @property
     def cause(self) -> str:
@@ -25,17 +26,22 @@ class Composed:
 
 def compose(generator: Generator, guard: Guard, requests: Sequence[Request]) -> list[Composed]:
     verdicts: dict[int, str | Fault] = {}
+    tokens = [0] * len(requests)
     waiting = {n: request for n, request in enumerate(requests) if not needs_the_image(request)}
     for _ in range(2):
         written = generator.generate(list(waiting.values())) if waiting else []
         for (n, request), reply in zip(waiting.items(), written, strict=True):
             verdicts[n] = guard.check(reply, request)
+            tokens[n] += reply.tokens
         waiting = {
             n: replace(request, seed=request.seed + 1, is_retry=True)
             for n, request in waiting.items()
             if isinstance(verdicts[n], Fault) and not request.sources  # A source can be quoted.
         }
-    return [_composed(verdicts.get(n, ""), request) for n, request in enumerate(requests)]
+    return [
+        replace(_composed(verdicts.get(n, ""), request), tokens=tokens[n])
+        for n, request in enumerate(requests)
+    ]
 
 
 def stock_line(line: Stock, request: Request) -> str:

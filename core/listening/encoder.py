@@ -14,11 +14,11 @@ from pathlib import Path
 
 import numpy as np
 import onnxruntime
-import torch
 from numpy.typing import NDArray
 from tokenizers import Tokenizer
 
 from core.errors import ChimeinError
+from core.networks.device import CORES
 
 _log = logging.getLogger(__name__)
 
@@ -30,6 +30,7 @@ SIZE = 384
 _MOST_TOKENS = 32
 _FIRST_WORD_ID = 1996
 """In BERT's vocabulary, whole words start here and come in order of frequency."""
+_THREADS = ThreadPoolExecutor(CORES, thread_name_prefix="Encoder")
 
 
 class SentenceEncoder:
@@ -65,11 +66,9 @@ class SentenceEncoder:
     def encode(self, texts: Sequence[str]) -> NDArray[np.float32]:
         """Unit vectors, [texts, SIZE]."""
         distinct = list(dict.fromkeys(texts))
-        if len(distinct) > 1:
-            with ThreadPoolExecutor(torch.get_num_threads()) as threads:
-                vectors = list(threads.map(self._encode_one, distinct))
-        else:
-            vectors = list(map(self._encode_one, distinct))
+        vectors = (_THREADS.map if min(len(distinct), CORES) > 1 else map)(
+            self._encode_one, distinct
+        )
         found = dict(zip(distinct, vectors, strict=True))
         return np.array([found[text] for text in texts], np.float32).reshape(-1, SIZE)
 

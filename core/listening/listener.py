@@ -1,26 +1,30 @@
 """Reading messages as they arrive. A batch gives what one at a time would."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence, Set
 from dataclasses import replace
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
-import torch
 
 from core.conversation.events import Message, Person, Server, Space
-from core.listening.decoding import Chances, reading_of
 from core.listening.encoder import SentenceEncoder
+from core.listening.judging import Part, judge
 from core.listening.memory import Memory
 from core.listening.names import Wording
 from core.listening.reading import Heard, Reading
-from core.listening.tracks import Track, track_of
-from core.listening.windows import WINDOW, windows_of
+from core.listening.tracks import track_of
+from core.listening.windows import WINDOW
+from core.networks.device import torch_threads
 from core.networks.listener import ListenerNetwork
 from core.networks.listener_files import SHIPPED, load_listener
 from core.recent import Recent
 
 _ROWS_AT_ONCE = 128
+
+Names = Sequence[Person]
+"""The bot, once for each of its names."""
 
 
 class Listener:
@@ -50,15 +54,15 @@ class Listener:
         self,
         messages: Sequence[Message],
         earlier: Mapping[Space, Sequence[Message]] | None = None,
-        me: Sequence[Person] = (),
+        me: Names | Mapping[Space, Names] = (),
     ) -> list[Reading]:
         """Read messages, already addressed, from any mix of spaces.
 
         `earlier` is what came before them, and is used where the space is not in memory.
-        `me` is the bot, once for each of its names.
         """
         memories: dict[Space, Memory] = {}
         backlog: list[Message] = []
+        selves: set[Person] = set()
         for space in dict.fromkeys(message.space for message in messages):
             memory = self._memories.get(space)
             if memory is None:
@@ -67,12 +71,13 @@ class Listener:
                     replace(m, space=space) for m in (earlier or {}).get(space, ())[-WINDOW:]
                 ]
             memories[space] = memory
-            for alias in me:
+            for alias in me[space] if isinstance(me, Mapping) else me:
                 memory.names.add(alias)
+                selves.add(alias)
         # A failure must not leave a memory that lacks these messages: it is rebuilt next time.
         for space in memories:
             self._memories.drop(space)
-        readings = self._read([*backlog, *messages], memories, me)
+        readings = self._read([*backlog, *messages], memories, selves)
         for space, memory in memories.items():
             self._memories.put(space, memory)
         return readings[len(backlog) :]
@@ -116,7 +121,7 @@ class Listener:
         return [(memory, row) for memory, row in rows if row is not None]
 
     def _read(
-        self, messages: Sequence[Message], memories: Mapping[Space, Memory], me: Sequence[Person]
+        self, messages: Sequence[Message], memories: Mapping[Space, Memory], me: Set[Person]
     ) -> list[Reading]:
         wordings = []
         rows_by_space = defaultdict(list)
@@ -132,12 +137,18 @@ class Listener:
         ]
         track = track_of(as_people, wordings, self._vectors(messages, wordings), self._encoder.rank)
         readings: dict[int, Reading] = {}
-        for space, all_rows in rows_by_space.items():
-            for start in range(0, len(all_rows), _ROWS_AT_ONCE):
-                rows = all_rows[start : start + _ROWS_AT_ONCE]
-                said = [(messages[row], wordings[row]) for row in rows]
-                read = self._judge(memories[space], said, track.rows(np.array(rows)))
-                readings.update(zip(rows, read, strict=True))
+        for group in _groups(rows_by_space):
+            parts = [
+                Part(
+                    memories[space],
+                    [(messages[r], wordings[r]) for r in rows],
+                    track.rows(np.array(rows)),
+                )
+                for space, rows in group.items()
+            ]
+            with torch_threads(1):
+                read = judge(self._network, parts)
+            readings.update(zip(chain(*group.values()), read, strict=True))
         return [readings[row] for row in range(len(messages))]
 
     def _vectors(self, messages: Sequence[Message], wordings: Sequence[Wording]) -> np.ndarray:
@@ -154,41 +165,16 @@ class Listener:
         )
         return np.array([known[row] for row in range(len(messages))])
 
-    @torch.inference_mode()
-    def _judge(
-        self, memory: Memory, said: Sequence[tuple[Message, Wording]], new: Track
-    ) -> list[Reading]:
-        start = len(memory.heard)
-        track = memory.track.then(new) if memory.track else new
-        seen = windows_of(track, start)
-        first = self._network.first_look(seen)
-        guesses = torch.cat([memory.guesses, first.links.exp()])
-        ids = [heard and heard.id for heard in memory.heard] + [message.id for message, _ in said]
-        for row, (message, _) in enumerate(said, start):
-            if message.reply_to:
-                window = ids[max(row - WINDOW, 0) : row][::-1]
-                guesses[row] = 0
-                if message.reply_to in window:
-                    guesses[row, 1 + window.index(message.reply_to)] = 1
-        judged = self._network.second_look(seen, first, guesses)
-        outputs = (
-            judged.links.exp(),
-            judged.addressees.exp(),
-            judged.responders.sigmoid(),
-            judged.wants_reply.sigmoid(),
-            seen.slots,
-        )
-        heard, readings = list(memory.heard), []
-        for (message, wording), *row_of_each in zip(
-            said, *(o.tolist() for o in outputs), strict=True
-        ):
-            if not message.author.is_bot:
-                memory.language.note(wording.text)
-            in_english = memory.language.in_english
-            reading = reading_of(
-                message, wording, heard[: -WINDOW - 1 : -1], Chances(*row_of_each), in_english
-            )
-            readings.append(reading)
-            heard.append(Heard.of(message, reading))
-        memory.keep(heard, track, guesses)
-        return readings
+
+def _groups(rows_by_space: Mapping[Space, list[int]]) -> Iterator[dict[Space, list[int]]]:
+    """Runs of rows that go through the network together. A space is in each at most once."""
+    group: dict[Space, list[int]] = {}
+    for space, rows in rows_by_space.items():
+        for start in range(0, len(rows), _ROWS_AT_ONCE):
+            run = rows[start : start + _ROWS_AT_ONCE]
+            if sum(map(len, group.values())) + len(run) > _ROWS_AT_ONCE:
+                yield group
+                group = {}
+            group[space] = run
+    if group:
+        yield group

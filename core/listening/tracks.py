@@ -65,10 +65,8 @@ class Track(NamedTuple):
     def rows(self, which: slice | NDArray[np.int64]) -> "Track":
         return Track(*(column[which] for column in self.columns))
 
-    def then(self, later: "Track") -> "Track":
-        return Track(
-            *(np.concatenate(pair) for pair in zip(self.columns, later.columns, strict=True))
-        )
+    def then(self, *later: "Track") -> "Track":
+        return Track(*map(np.concatenate, zip(self.columns, *later, strict=True)))
 
     def copied(self) -> "Track":
         return Track(*(column.copy() for column in self.columns))
@@ -107,9 +105,9 @@ def track_of(
         cues = (bool(cue.search(text)) for cue in _CUES)
         surface[row] = (length, length < 0.4, message.author.is_bot, *cues)
         rarest = sorted(((_rarity(w, rank), w) for w in set(_KEYWORD.findall(text))), reverse=True)
-        for column, (rarity, word) in enumerate(rarest[:_KEYWORDS]):
-            keywords[row, column] = zlib.crc32(word.removesuffix("s").encode(errors="replace"))
-            rarities[row, column] = rarity
+        stems = {word.removesuffix("s"): rarity for rarity, word in rarest[:_KEYWORDS]}
+        keywords[row, : len(stems)] = [zlib.crc32(stem.encode(errors="replace")) for stem in stems]
+        rarities[row, : len(stems)] = list(stems.values())
     seconds = np.array([message.time.timestamp() for message in messages], np.float64)
     return Track(seconds, people, surface, keywords, rarities, vectors.astype(np.float16))
 

@@ -7,10 +7,9 @@ by slot: 0 is the author, 1 the other person who spoke last, and so on.
 
 from typing import NamedTuple
 
-import numpy as np
 import torch
 from torch import Tensor
-from torch.nn.functional import normalize, one_hot, pad
+from torch.nn.functional import one_hot, pad
 
 from core.listening.tracks import (
     ADDRESSED,
@@ -67,13 +66,17 @@ class Windows(NamedTuple):
         return Windows(self.vectors, self.surface, *(tensor[which] for tensor in self[2:]))
 
 
-def windows_of(track: Track, start: int) -> Windows:
-    """A window for each row from `start` on."""
-    own_rows = torch.arange(start, track.length)
+def windows_of(track: Track, own_rows: Tensor | None = None, firsts: Tensor | int = 0) -> Windows:
+    """A window for each of `own_rows`, or for every row.
+
+    A track may hold several spaces end to end. `firsts` then says where each row's space begins.
+    """
+    own_rows = torch.arange(track.length) if own_rows is None else own_rows
     rows = own_rows[:, None] - torch.arange(WINDOW + 1)
-    cast = torch.from_numpy(track.people)[rows.clamp(min=0)]
-    cast[rows < 0] = NOBODY
-    rows = rows.clamp(min=0)
+    start = torch.as_tensor(firsts).reshape(-1, 1)
+    cast = torch.from_numpy(track.people)[rows.maximum(start)]
+    cast[rows < start] = NOBODY
+    rows = rows.maximum(start)
     room = _Room(cast, torch.from_numpy(track.seconds)[rows])
     vectors = torch.from_numpy(track.vectors).float()
     surface = torch.from_numpy(track.surface)
@@ -239,23 +242,31 @@ class _Room:
 
 def _wording_features(track: Track, vectors: Tensor, rows: Tensor, room: _Room) -> Tensor:
     """How alike each earlier message is to this one, and to the author's last."""
-    words, columns = np.unique(track.keywords, return_inverse=True)
-    weights = torch.zeros(track.length, len(words))
-    where = torch.from_numpy(columns.reshape(track.keywords.shape))
-    weights.scatter_(1, where, torch.from_numpy(track.rarities))
-    unit = normalize(weights)
-    last_own = rows[:, 1:].gather(1, room.mine.byte().argmax(dim=1, keepdim=True))[:, 0]
+    keywords, rarities = (torch.from_numpy(column) for column in (track.keywords, track.rarities))
+    lengths = rarities.norm(dim=1).clamp(min=1e-12)
+    earlier = rows[:, 1:]
+    their_words, their_rarities, their_vectors = (
+        keywords[earlier],
+        rarities[earlier],
+        vectors[earlier],
+    )
 
-    def likeness(table: Tensor, to: Tensor) -> Tensor:
-        return (table[to] @ table.T).gather(1, rows[:, 1:])
+    def likeness(to: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+        """By sentence vector; by shared keywords, as a cosine; and by their plain weight."""
+        shared = their_words.flatten(1)[..., None] == keywords[to][:, None]
+        weights = (shared.float() @ rarities[to][..., None]).view_as(their_rarities)
+        weight = (weights * their_rarities).sum(dim=-1)
+        meaning = (their_vectors @ vectors[to][..., None])[..., 0]
+        return meaning, weight / lengths[earlier] / lengths[to][:, None], weight
 
-    alike = [likeness(table, rows[:, 0]) for table in (vectors, unit)]
+    *alike, weight = likeness(rows[:, 0])
+    last_own = earlier.gather(1, room.mine.byte().argmax(dim=1, keepdim=True))[:, 0]
     to_last = room.others & room.mine.any(dim=1, keepdim=True)
     return 2 * _stacked(
         *alike,
-        likeness(weights, rows[:, 0]).log1p(),
+        weight.log1p(),
         *((room.same * scores[:, None]).amax(dim=-1) for scores in alike),
-        *(likeness(table, last_own) * to_last for table in (vectors, unit)),
+        *(scores * to_last for scores in likeness(last_own)[:2]),
     )
 
 

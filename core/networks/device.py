@@ -1,8 +1,24 @@
 """Choosing where a network runs."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 import torch
 
 from core.errors import ChimeinError
+
+CORES = torch.get_num_threads()
+
+
+@contextmanager
+def torch_threads(count: int) -> Iterator[None]:
+    """For this thread's work. torch's threads spin between steps, so small ones want just one."""
+    torch.get_num_threads()  # A thread's first use takes the last count set by any thread.
+    torch.set_num_threads(count)
+    try:
+        yield
+    finally:
+        torch.set_num_threads(CORES)
 
 
 def pick_device(name: str = "auto") -> torch.device:

@@ -7,8 +7,6 @@ lets a few outlying activations wipe out the rest.
 
 import ctypes
 import platform
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
@@ -19,6 +17,7 @@ from safetensors import safe_open
 from torch import Tensor, nn
 
 from core.errors import ChimeinError
+from core.networks.device import CORES
 from core.networks.pretrained import CausalModel
 
 _BLOCK = 64
@@ -54,17 +53,6 @@ def quantise(model: CausalModel) -> None:
         ) from error
 
 
-@contextmanager
-def cores_left_to_the_kernel() -> Iterator[None]:
-    """torch's threads spin between its own small steps, which would halve the kernel's speed."""
-    before = torch.get_num_threads()
-    torch.set_num_threads(1)
-    try:
-        yield
-    finally:
-        torch.set_num_threads(before)
-
-
 def _return_freed_memory() -> None:
     """glibc would keep the gaps that each layer's scratch copies leave, doubling the whole."""
     if platform.libc_ver()[0] == "glibc":
@@ -97,7 +85,7 @@ class _QuantisedLinear(nn.Module):
         super().__init__()
         self.bias = bias
         options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = min(torch.get_num_threads(), _MOST_THREADS)
+        options.intra_op_num_threads = min(CORES, _MOST_THREADS)
         options.enable_cpu_mem_arena = False
         options.add_session_config_entry("session.force_spinning_stop", "1")
         onnxruntime.disable_telemetry_events()

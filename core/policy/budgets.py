@@ -12,7 +12,7 @@ from core.policy.rules import Rules
 MINUTE, HOUR = timedelta(minutes=1), timedelta(hours=1)
 MESSAGES_IN_SHARE = 100
 _LIVELY_WITHIN = timedelta(minutes=10)
-_STALE_AFTER = timedelta(minutes=10)
+STALE_AFTER = timedelta(minutes=10)
 
 
 @dataclass(frozen=True, slots=True)
@@ -64,12 +64,15 @@ def objection(
     relayed = sum(reply.relay == person.relay and reply.channel == channel for reply in hour)
     if person.relay and relayed >= rules.relay_replies_per_hour:
         return Outcome.RELAY_LIMIT
+    patience = timedelta(seconds=rules.patience_seconds * intent.reason.is_unprompted)
+    if now - intent.fragments[-1].time > STALE_AFTER + patience:
+        return Outcome.TOO_LATE
+    if len(hour) >= rules.server_replies_per_hour:
+        return Outcome.SERVER_LIMIT
     if intent.reason.is_explicit:
         return None
     if usage.hushed:
         return Outcome.HUSHED
-    if now - intent.fragments[-1].time > _STALE_AFTER + timedelta(seconds=rules.patience_seconds):
-        return Outcome.TOO_LATE
     return (
         _unprompted_objection(intent, usage, me, rules, now)
         if intent.reason.is_unprompted

@@ -1,6 +1,7 @@
 """People type one thought as several messages. These rules say when the thought is over."""
 
 from datetime import datetime, timedelta
+from itertools import takewhile
 
 from core.conversation.addressing import is_directed, without_address
 from core.conversation.context import Context
@@ -58,6 +59,7 @@ def lead_in(message: Message, context: Context) -> list[Message]:
     """A bare "@chime" points at what its author has just said to the room, if anything."""
     if not is_bare(message):
         return []
-    earlier = [m for m in context.messages if m.author == message.author and m.id != message.id]
+    before = takewhile(lambda m: m.id != message.id, context.messages)
+    earlier = [m for m in before if m.author == message.author]
     recent = [m for m in earlier[-1:] if message.time - m.time <= _LEAD_IN]
     return [m for m in recent if not m.addressees and m.visibility is message.visibility]

@@ -24,6 +24,10 @@ class Reason(StrEnum):
     def is_unprompted(self) -> bool:
         return self in (Reason.UNANSWERED, Reason.SOCIAL)
 
+    @property
+    def urgency(self) -> int:
+        return 2 if self.is_explicit else 0 if self.is_unprompted else 1
+
 
 class Outcome(StrEnum):
     """What became of a message. docs/policy.md says what each means."""
@@ -52,6 +56,7 @@ class Outcome(StrEnum):
     TAKEN_UP = "taken_up"
     WITHDRAWN = "withdrawn"
     TOO_LATE = "too_late"
+    SHED = "shed"
 
     MUTED = "muted"
     TURNED_DOWN = "turned_down"
@@ -63,6 +68,8 @@ class Outcome(StrEnum):
     SHARE_BUDGET = "share_budget"
     PERSON_LIMIT = "person_limit"
     RELAY_LIMIT = "relay_limit"
+    SERVER_LIMIT = "server_limit"
+    TOKEN_LIMIT = "token_limit"
 
 
 @dataclass(frozen=True)

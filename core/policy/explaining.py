@@ -32,6 +32,7 @@ _OUTCOMES = {
     Outcome.TAKEN_UP: "I stood back: a person took it up, or it was settled.",
     Outcome.WITHDRAWN: "I stayed silent: an edit or a deletion took the call away.",
     Outcome.TOO_LATE: "I stayed silent: by the time I could answer, it was too late.",
+    Outcome.SHED: "I stayed silent: I had more to do than I had time for.",
     Outcome.MUTED: "I stayed silent: an admin has muted me.",
     Outcome.TURNED_DOWN: "I stayed silent: an admin changed my mode before I answered.",
     Outcome.HUSHED: "I stayed silent: I had been asked to hush.",
@@ -42,6 +43,8 @@ _OUTCOMES = {
     Outcome.SHARE_BUDGET: "I stayed silent: I had had my share of the talk here.",
     Outcome.PERSON_LIMIT: "I stayed silent: its author had reached their limit of replies.",
     Outcome.RELAY_LIMIT: "I stayed silent: that bridge had reached its limit of replies.",
+    Outcome.SERVER_LIMIT: "I stayed silent: this server had reached its limit of replies.",
+    Outcome.TOKEN_LIMIT: "I stayed silent: this server had used up today's tokens.",
 }
 
 

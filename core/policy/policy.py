@@ -27,10 +27,6 @@ _REPEATS_WITHIN = timedelta(minutes=10)
 _REPEATS_REMEMBERED = 10
 
 
-def _urgency(reason: Reason) -> int:
-    return 2 if reason.is_explicit else 0 if reason.is_unprompted else 1
-
-
 class Policy:
     def __init__(self, me: Person) -> None:
         self.agenda = Agenda()
@@ -82,6 +78,18 @@ class Policy:
                 and takes_up(message, reading, intent, least)
             ),
             Outcome.TAKEN_UP,
+        )
+
+    def resume(self, intent: Intent, context: Context, rules: Rules, now: datetime) -> None:
+        """Take up a plan that an earlier run made."""
+        intent.fragments[:0] = lead_in(intent.message, context)
+        self._plan(intent, rules, now)
+
+    def shed(self, space: Space) -> list[Decision]:
+        """A message there went unread, and it may have answered what the bot was going to."""
+        return self._drop(
+            lambda intent: intent.reason.is_unprompted and intent.space.parent == space.parent,
+            Outcome.SHED,
         )
 
     def react(self, reaction: Reaction) -> list[Decision]:
@@ -158,7 +166,7 @@ class Policy:
     ) -> list[Decision]:
         intent.fragments.append(message)
         decisions = [Decision(message, Outcome.PART_OF_BURST, intent.reason, scores)]
-        if isinstance(verdict, Reason) and _urgency(verdict) > _urgency(intent.reason):
+        if isinstance(verdict, Reason) and verdict.urgency > intent.reason.urgency:
             replaced = intent.decided(Outcome.PART_OF_BURST)
             intent.message, intent.reason, intent.scores = message, verdict, scores
             intent.formed = now

@@ -62,6 +62,8 @@ class Rules:
     person_replies_per_minute: int = 5
     person_replies_per_hour: int = 60
     relay_replies_per_hour: int = 30
+    server_replies_per_hour: int = 200
+    endpoint_tokens_per_day: int = 1_000_000
     retention_days: int = 30
     faq: bool = False
     muted_until: datetime | None = None

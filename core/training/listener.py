@@ -113,7 +113,7 @@ class ListenerTask:
     def _losses(self, lesson: Room) -> dict[str, Tensor]:
         """Each loss, for each message that has that label."""
         model = self.model
-        everything = windows_of(lesson.track, 0).to(model.device)
+        everything = windows_of(lesson.track).to(model.device)
         labels = [torch.from_numpy(column).to(model.device) for column in lesson.labels]
         ids, parents, addressee, responders, wants = labels
         taught = addressee != UNKNOWN

@@ -30,7 +30,7 @@ class UploadRepository:
 
     async def of(self, server: Server) -> Uploads:
         if (held := self._held.get(server)) is None:
-            async with self._database.engine.begin() as connection:
+            async with self._database.begin() as connection:
                 rows = await connection.execute(
                     sa.select(documents).where(in_server(documents, server))
                 )

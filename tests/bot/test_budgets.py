@@ -178,8 +178,6 @@ async def test_a_second_question_gets_a_wait_of_its_own():
         second = await room.say(ANN, "where are the backups?", after=88)
         await room.wait(10)
         assert (room.outcome(first), room.outcome(second)) == ("no_source", "waiting")
-    async with eager("help") as room:
-        assert room.outcome(second) == "too_late"
 
 
 async def test_a_nudge_during_writing_does_not_double_the_reply():

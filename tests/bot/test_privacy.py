@@ -127,12 +127,12 @@ async def test_removal_erases_the_servers_data(place):
 
 async def test_a_removal_while_it_was_down_erases_only_what_this_bot_held(discord_server):
     async with stage() as room:
-        for server, bot_id in (("gone", "1"), ("another bot's", "77")):
+        for server, bot_id in (("404", "1"), ("777", "77")):
             await room.say(BO, FACT, space=(space := Space("discord", server, "main")))
             await room.services.posts.claim_notice(space.home, "", f"member as {bot_id}")
     async with connected(discord_server, Scripted()):
-        await until(lambda: rows("SELECT 1 FROM notices WHERE server = '100'"))
-    assert rows("SELECT server FROM messages") == [("another bot's",)]
+        await until(lambda: len(rows("SELECT 1 FROM messages")) == 1)
+    assert rows("SELECT server FROM messages") == [("777",)]
 
 
 async def test_its_private_answers_are_not_taken_for_dms(discord_server):

@@ -94,4 +94,4 @@ def test_a_failure_is_one_line_on_stderr_and_a_non_zero_exit():
     LOG.write_text('{"id": "1"}')
     result = chimein("replay", LOG, "--json")
     assert (result.returncode, result.stdout, result.stderr.count("\n")) == (1, "", 1)
-    assert 'log.jsonl, line 1: "speaker" is missing' in result.stderr
+    assert 'log.jsonl, line 1: "time" is missing' in result.stderr

@@ -101,7 +101,7 @@ async def test_it_cannot_see_an_image_that_it_is_pointed_at():
 async def test_replies_that_wait_together_are_written_together():
     generator = Scripted()
     generator.go.clear()
-    writer = Writer(generator, Guard(AllowList()), batch_size=3, lanes=1)
+    writer = Writer(generator, Guard(AllowList()), batch_size=3, lanes=1, limit_seconds=60)
     first = asyncio.create_task(writer.write(request("ann: first?")))
     await until(lambda: generator.requests)
     others = [asyncio.create_task(writer.write(request(f"bo: number {n}?"))) for n in range(5)]

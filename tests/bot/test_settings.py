@@ -7,7 +7,7 @@ import pytest
 
 from bot.errors import SettingsError
 from bot.runtime.logs import DiscreetFormatter
-from bot.runtime.serve import configured_platforms
+from bot.runtime.serve import configured_connections
 from bot.settings import Settings, load_settings
 from bot.settings.complaints import setting_names
 from bot.settings.layers import Channel, layered
@@ -79,7 +79,7 @@ def test_paths_are_relative_to_the_file(tmp_path):
 )
 def test_a_bad_setting_gets_one_line_with_the_cure_and_no_secret(text, said):
     with pytest.raises(SettingsError) as caught:
-        configured_platforms(load(text))
+        configured_connections(load(text))
     assert said in str(caught.value)
     assert "hunter2" not in str(caught.value) and "\n" not in str(caught.value)
 

@@ -2,9 +2,10 @@ from dataclasses import replace
 
 import pytest
 
+from bot.runtime.services import live_database
+from bot.settings import Settings
 from core.conversation.events import Content
 from storage.contexts import ContextStore
-from storage.database import scratch_database
 from storage.messages import MessageRepository
 from tests.support.messages import ANN, BO, ROOM, at, message
 
@@ -12,8 +13,8 @@ THREAD = replace(ROOM, thread="root")
 
 
 @pytest.fixture
-async def repository():
-    async with scratch_database() as database:
+async def repository(engine):
+    async with live_database(Settings()) as database:
         yield MessageRepository(database)
 
 

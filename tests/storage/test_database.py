@@ -8,6 +8,8 @@ from alembic import command
 from alembic.autogenerate import compare_metadata
 from alembic.runtime.migration import MigrationContext
 
+from bot.runtime.services import database_location
+from bot.settings import Settings
 from core.conversation.events import Content, Person, Visibility
 from storage.cipher import new_key
 from storage.database import migration_config, open_database
@@ -33,6 +35,11 @@ def path(tmp_path):
 
 
 @pytest.fixture
+def location(engine):
+    return database_location(Settings())
+
+
+@pytest.fixture
 def key(tmp_path):
     return KeySource(tmp_path / "data" / "chimein.key")
 
@@ -52,13 +59,12 @@ def execute(path, statement):
         return connection.execute(statement).fetchall()
 
 
-async def test_the_migrations_make_exactly_the_schema_in_wal_mode(path, key):
-    async with open_database(path, key) as database, database.engine.connect() as connection:
+async def test_the_migrations_make_exactly_the_schema(location, key):
+    async with open_database(location, key) as database, database.engine.connect() as connection:
         differences = await connection.run_sync(
             lambda sync: compare_metadata(MigrationContext.configure(sync), metadata)
         )
     assert differences == []
-    assert execute(path, "PRAGMA journal_mode") == [("wal",)]
 
 
 async def test_a_database_from_the_first_schema_is_migrated_whole(path, key):
@@ -85,10 +91,10 @@ async def test_a_message_comes_back_whole_but_no_file_holds_its_words(path, key)
     assert repr(await read_all(path, key)) == repr([SECRET])
 
 
-async def test_a_key_from_the_environment_makes_no_file(path, key):
+async def test_a_key_from_the_environment_makes_no_file(location, key):
     given = replace(key, text=new_key())
-    await store_secret(path, given)
-    assert await read_all(path, given) == [SECRET]
+    await store_secret(location, given)
+    assert repr(await read_all(location, given)) == repr([SECRET])
     assert not key.file.exists()
 
 

@@ -1,11 +1,10 @@
 """Headless Chromium."""
 
-import os
-import shutil
 from contextlib import asynccontextmanager
 
-import pytest
 from playwright.async_api import async_playwright
+
+from tests.support.programs import find_program
 
 HOSTILE = [
     "<script>window.broken = 1</script>",
@@ -14,18 +13,10 @@ HOSTILE = [
 ]
 
 
-def needed(path, name):
-    """A developer may lack the program. CI may not."""
-    if not path:
-        (pytest.fail if os.environ.get("CI") else pytest.skip)(f"needs {name}")
-    return path
-
-
 @asynccontextmanager
 async def chromium():
     """Yields a function that opens an address in a browser of its own. A page's error fails."""
-    names = ("chromium", "google-chrome", "chromium-browser")
-    program = needed(next(filter(None, map(shutil.which, names)), None), "Chromium")
+    program = find_program("chromium", "google-chrome", "chromium-browser")
     errors = []
 
     async def visit(address, **options):

@@ -82,6 +82,10 @@ class Discord(Community):
             place, label, self.server.messages[message["id"]]
         )
 
+    async def delete_channel(self, channel):
+        (found,) = (each for each in self.server.guild()["channels"] if each["id"] == channel)
+        await self.server.dispatch("CHANNEL_DELETE", found)
+
     async def remove_bot(self):
         await self.server.dispatch("GUILD_DELETE", {"id": discord.GUILD})
 
@@ -140,6 +144,9 @@ class Slack(Community):
 
     async def menu(self, who, label, message):
         return await self.server.shortcut(who, label, self.server.messages[message["ts"]])
+
+    async def delete_channel(self, channel):
+        await self.server.send({"type": "channel_deleted", "channel": channel})
 
     async def remove_bot(self):
         await self.server.send({"type": "app_uninstalled"})

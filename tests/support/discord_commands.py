@@ -37,7 +37,6 @@ class Interactions:
         self._serial = count(9000)
         server.app.add_routes(
             [
-                web.put("/api/applications/1/commands", self._register),
                 web.post("/api/interactions/{id}/{token}/callback", self._acknowledge),
                 web.post("/api/webhooks/1/{token}", self._follow_up),
                 web.get("/attachments/{id}", self._download),
@@ -92,7 +91,7 @@ class Interactions:
                 break
         return "\n".join(self._answers[token])
 
-    async def _register(self, request):
+    async def register(self, request):
         self.definitions = await request.json()
         for definition in self.definitions:
             check_definition(definition)

@@ -4,7 +4,8 @@ import asyncio
 
 from aiohttp import web
 
-from tests.support.server import LoopbackServer
+from bot.bench.stand_ins.base import LoopbackServer
+from tests.support.faults import Faulty
 
 
 def completion(text, finish_reason="stop"):
@@ -12,11 +13,12 @@ def completion(text, finish_reason="stop"):
     return web.json_response({"choices": [choice]})
 
 
-class ModelServer(LoopbackServer):
+class ModelServer(Faulty, LoopbackServer):
     """`faults` holds the next responses. "hang" and "drop" give none."""
 
     def __init__(self):
         super().__init__()
+        self.posts = []
         self.headers = []
         self.app.router.add_post("/v1/chat/completions", self._complete)
 

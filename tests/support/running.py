@@ -11,9 +11,10 @@ from pathlib import Path
 from typer.testing import CliRunner
 
 from bot.cli.app import app
-from bot.runtime.serve import configured_platforms
+from bot.runtime.serve import configured_connections
 from bot.runtime.services import live_database, open_services
 from bot.settings import Settings
+from tests.support.postgres import fetch
 
 ROOT = Path(__file__).parents[2]
 CHIMEIN = [sys.executable, "-m", "bot"]
@@ -48,18 +49,20 @@ async def until(condition, seconds=40):
 
 
 def rows(query):
+    if url := os.environ.get("CHIMEIN_DATABASE_URL"):
+        return fetch(url, query)
     with closing(sqlite3.connect(Settings().data_dir / "chimein.db")) as connection:
         return connection.execute(query).fetchall()
 
 
 @asynccontextmanager
-async def connected(server, generator, listener=None, **overrides):
+async def connected(server, generator, listener=None, /, **overrides):
     """The bot, connected to one stand-in server. Leaving stops it, which answers all who wait."""
     section = server.settings | overrides.pop(server.platform, {})
     defaults = {"burst_seconds": 0, "mode": "mentions", server.platform: section}
     settings, stop = Settings(**defaults | overrides), asyncio.Event()
     async with open_services(settings, live_database(settings), generator, listener) as services:
-        (platform,) = configured_platforms(settings)
+        (platform,) = configured_connections(settings)
         serving = asyncio.create_task(platform(services, stop))
         try:
             await until(lambda: serving.done() or server.is_connected)

@@ -6,7 +6,6 @@ import aiohttp
 import discord
 
 from bot.adapters.discord.access import NEW_TOKEN, NO_CONTENT_INTENT, PERMISSIONS, invite_link
-from bot.adapters.discord.client import ChimeinClient
 from bot.adapters.discord.connection import prepared_token
 from bot.errors import PlatformError
 from bot.settings import Settings
@@ -18,7 +17,7 @@ _NAMES = {"read_messages": "View Channel", "send_messages_in_threads": "Send Mes
 
 async def check_discord(settings: Settings) -> AsyncIterator[Finding]:
     try:
-        async with ChimeinClient() as client:
+        async with discord.Client(intents=discord.Intents.none()) as client:
             await client.login(prepared_token(settings.discord))
             yield Finding(Grade.OK, "Discord token", f"for {client.user}")
             async for finding in _check(client):

@@ -1,7 +1,7 @@
 """Listening to Discord's gateway."""
 
 import logging
-from collections.abc import Iterable
+from collections.abc import Awaitable, Callable, Iterable
 from datetime import UTC, datetime
 from typing import Any
 
@@ -20,9 +20,11 @@ from bot.adapters.discord.incoming import (
 from bot.commands.catalogue import catalogue
 from bot.runtime.erasing import erase_server
 from bot.runtime.live import LiveDriver
+from bot.runtime.vitals import Link
 from core.conversation.events import (
     Deletion,
     Edit,
+    Event,
     Person,
     Purge,
     Reaction,
@@ -42,8 +44,9 @@ class ChimeinClient(discord.Client):
     _translator: Translator
     _driver: LiveDriver
 
-    def __init__(self) -> None:
-        discord.VoiceClient.warn_nacl = discord.VoiceClient.warn_dave = False
+    def __init__(
+        self, shard: int, shard_count: int, count_login: Callable[[], Awaitable[None]]
+    ) -> None:
         super().__init__(
             intents=discord.Intents(
                 guilds=True,
@@ -54,18 +57,44 @@ class ChimeinClient(discord.Client):
             ),
             allowed_mentions=discord.AllowedMentions.none(),
             max_messages=None,
+            shard_id=shard,
+            shard_count=shard_count,
+            guild_ready_timeout=0.5,
         )
+        self._count_login = count_login
         self._fetched: Recent[int, Channel] = Recent(1000)
 
     def deliver_to(self, driver: LiveDriver, translator: Translator) -> None:
         self._driver = driver
         self._translator = translator
 
+    async def before_identify_hook(self, shard_id: int | None, *, initial: bool = False) -> None:
+        await super().before_identify_hook(shard_id, initial=initial)
+        self._driver.continuity.leave()  # Only a resumed session is sent what it missed.
+        await self._count_login()
+
+    async def on_disconnect(self) -> None:
+        if not self.is_closed():
+            self._driver.continuity.note_link(Link.CONNECTING)
+
+    async def on_resumed(self) -> None:
+        self._driver.continuity.note_link(Link.CONNECTED)
+
     async def on_ready(self) -> None:
+        self._driver.continuity.note_link(Link.CONNECTED)
         _log.info("Connected to Discord as %s. Servers: %d.", self.user, len(self.guilds))
-        if not self.guilds:
+        if not self.guilds and self.shard_count == 1:
             _log.info("Invite the bot with %s", invite_link(self.application_id))
-        await membership.catch_up(self._driver.pipeline, self.guilds)
+        if self.shard_id == 0:
+            self._driver.continuity.catch_up_on(Server(PLATFORM, ""))
+        await membership.erase_departed(self._driver.pipeline, self)
+
+    async def on_guild_available(self, guild: discord.Guild) -> None:
+        self._driver.continuity.catch_up_on(Server(PLATFORM, str(guild.id)))
+        await membership.settle_in(self._driver.pipeline, guild, has_just_joined=False)
+
+    async def on_guild_unavailable(self, guild: discord.Guild) -> None:
+        self._driver.continuity.leave(Server(PLATFORM, str(guild.id)))
 
     async def register_commands(self) -> None:
         wanted: Any = commands.definitions(
@@ -85,29 +114,42 @@ class ChimeinClient(discord.Client):
             )
 
     async def on_guild_join(self, guild: discord.Guild) -> None:
-        await membership.settle_in(self._driver.pipeline, guild)
+        self._driver.continuity.catch_up_on(Server(PLATFORM, str(guild.id)))
+        await membership.settle_in(self._driver.pipeline, guild, has_just_joined=True)
 
     async def on_guild_remove(self, guild: discord.Guild) -> None:
         """discord.py tells an outage apart, and does not call this for one."""
-        await erase_server(self._driver.pipeline.services, Server(PLATFORM, str(guild.id)))
+        self._driver.continuity.leave(server := Server(PLATFORM, str(guild.id)))
+        await erase_server(self._driver.pipeline.services, server)
 
     async def on_guild_channel_pins_update(self, channel: Channel, last_pin: object) -> None:
         async with self._driver.in_order(channel.id):
             await self._driver.receive(Repinning(space_of(channel), datetime.now(UTC)))
 
     async def on_message(self, message: discord.Message) -> None:
-        if not is_speech(message):
-            return
-        async with self._driver.in_order(message.channel.id):
+        async def translate() -> list[Event]:
             if isinstance(message.channel, discord.DMChannel):
-                await self._driver.receive(self._translator.message(message, message.channel))
-            elif channel := await self._channel(message.channel.id):
-                # The post may have been tagged as solved before the bot last started.
-                if isinstance(channel, discord.Thread) and channel.applied_tags:
-                    tags = tuple(tag.name for tag in channel.applied_tags)
-                    labels = Relabelling(space_of(channel), message.created_at, channel.name, tags)
-                    await self._driver.receive(labels)
-                await self._driver.receive(self._translator.message(message, channel))
+                return [self._translator.message(message, message.channel)]
+            if not (channel := await self._channel(message.channel.id)):
+                return []
+            said = self._translator.message(message, channel)
+            # The post may have been tagged as solved before the bot last started.
+            if isinstance(channel, discord.Thread) and channel.applied_tags:
+                tags = tuple(tag.name for tag in channel.applied_tags)
+                return [Relabelling(said.space, said.time, channel.name, tags), said]
+            return [said]
+
+        if is_speech(message):
+            guild = message.guild
+            is_call = (
+                not guild
+                or self.user in message.mentions
+                or guild.self_role in message.role_mentions
+            )
+            server_id = str(guild.id) if guild else ""
+            await self._driver.receive_if_room(
+                server_id, str(message.channel.id), translate, is_call
+            )
 
     async def on_raw_message_edit(self, event: discord.RawMessageUpdateEvent) -> None:
         message = event.message
@@ -125,12 +167,18 @@ class ChimeinClient(discord.Client):
 
     async def on_raw_reaction_add(self, event: discord.RawReactionActionEvent) -> None:
         person = Person(str(event.user_id), "", is_bot=bool(event.member and event.member.bot))
-        async with self._driver.in_order(event.channel_id):
-            if space := await self._space(event.guild_id, event.channel_id):
-                now, emoji = datetime.now(UTC), event.emoji.name
-                await self._driver.receive(
-                    Reaction(space, str(event.message_id), now, person, emoji)
-                )
+
+        async def translate() -> list[Event]:
+            space, now = await self._space(event.guild_id, event.channel_id), datetime.now(UTC)
+            return (
+                [Reaction(space, str(event.message_id), now, person, event.emoji.name)]
+                if space
+                else []
+            )
+
+        await self._driver.receive_if_room(
+            str(event.guild_id or ""), str(event.channel_id), translate
+        )
 
     async def on_raw_thread_update(self, event: discord.RawThreadUpdateEvent) -> None:
         space = Space(PLATFORM, str(event.guild_id), str(event.parent_id), str(event.thread_id))

@@ -1,6 +1,5 @@
 """Joining and leaving servers, also while the bot was not running."""
 
-from collections.abc import Sequence
 from datetime import timedelta
 
 import discord
@@ -15,23 +14,20 @@ _STILL_NEW = timedelta(days=7)
 _MOST_BACKFILLS = 25
 
 
-async def catch_up(pipeline: Pipeline, guilds: Sequence[discord.Guild]) -> None:
-    """`guilds` includes those in an outage. Another bot's token must not erase this one's data."""
-    present = {str(guild.id) for guild in guilds}
+async def erase_departed(pipeline: Pipeline, client: discord.Client) -> None:
+    """Of this shard's servers only. Another bot's token must not erase this one's data either."""
+    present = {str(guild.id) for guild in client.guilds}  # Those in an outage too.
     for server in await pipeline.services.posts.noticed(PLATFORM, _membership(pipeline)):
-        if server.server not in present:
+        is_ours = (int(server.server) >> 22) % (client.shard_count or 1) == client.shard_id
+        if is_ours and server.server not in present:
             await erase_server(pipeline.services, server)
-    for guild in (guild for guild in guilds if guild.me):
-        joined = guild.me.joined_at
-        await settle_in(
-            pipeline, guild, is_new=bool(joined and pipeline.clock.now() - joined < _STILL_NEW)
-        )
 
 
-async def settle_in(pipeline: Pipeline, guild: discord.Guild, is_new: bool = True) -> None:
+async def settle_in(pipeline: Pipeline, guild: discord.Guild, has_just_joined: bool) -> None:
     intake, server = pipeline.intake, Server(PLATFORM, str(guild.id))
     await pipeline.services.posts.claim_notice(server, "", _membership(pipeline))
-    if not is_new:
+    joined = guild.me.joined_at if guild.me else None
+    if not (has_just_joined or (joined and pipeline.clock.now() - joined < _STILL_NEW)):
         return
     channels = dict.fromkeys(filter(None, (guild.system_channel, *guild.text_channels)))
     open_to_it = [space_of(c) for c in channels if c.permissions_for(guild.me).send_messages]

@@ -2,13 +2,16 @@
 
 import asyncio
 import logging
-from collections.abc import AsyncIterable, Awaitable
+from collections.abc import AsyncIterable, Awaitable, Sequence
 from contextlib import suppress
+from datetime import datetime
 
 import aiohttp
 import discord
 
-from bot.adapters.discord.incoming import Translator, is_speech, visibility_of
+from bot.adapters.discord.incoming import Channel as DiscordChannel
+from bot.adapters.discord.incoming import Translator, is_speech, space_of, visibility_of
+from bot.runtime.outlet import MOST_MISSED
 from bot.settings.layers import Channel
 from core.conversation.events import Message, Server, Space, Visibility
 
@@ -59,6 +62,39 @@ class DiscordReading:
         # Without the permission Discord answers with an empty list, which would pass for one.
         if isinstance(channel, discord.abc.Messageable) and _has_history(channel):
             return await self._read(space, self._translated(channel, channel.history(limit=limit)))
+        return None
+
+    async def stirred(self, server: Server, since: datetime, known: Sequence[Space]) -> list[Space]:
+        """Discord names each channel's last message, but lists no DMs."""
+        if not server.server:
+            return list(known)
+        guild, after = (
+            self._client.get_guild(int(server.server)),
+            discord.utils.time_snowflake(since),
+        )
+        places: list[discord.TextChannel | discord.VoiceChannel | discord.Thread] = (
+            [*guild.text_channels, *guild.voice_channels, *guild.threads] if guild else []
+        )
+        return [space_of(place) for place in places if (place.last_message_id or 0) > after]
+
+    async def missed(self, space: Space, since: datetime) -> list[Message] | None:
+        async def latest(channel: DiscordChannel, source: discord.abc.Messageable) -> list[Message]:
+            found: list[Message] = []
+            async for message in source.history(limit=None):
+                if message.created_at <= since or len(found) == MOST_MISSED:
+                    break
+                found += [self._translator.message(message, channel)] if is_speech(message) else []
+            return found
+
+        async def in_dm() -> list[Message]:
+            channel = await self._client.fetch_channel(int(space.channel))
+            return await latest(channel, channel) if isinstance(channel, discord.DMChannel) else []
+
+        if not space.server:
+            return await self._read(space, in_dm())
+        channel = self._known(space)
+        if isinstance(channel, discord.abc.Messageable) and _has_history(channel):
+            return await self._read(space, latest(channel, channel))
         return None
 
     def _known(self, space: Space) -> discord.abc.GuildChannel | discord.Thread | None:

@@ -9,14 +9,13 @@ from bot.adapters.slack.directory import FAILURES, error_code
 from bot.adapters.slack.manifest import APPS_PAGE, EVENTS, SCOPES
 from bot.adapters.slack.transports import socket_address
 from bot.errors import PlatformError
-from bot.settings import Settings
+from bot.settings.model import WorkspaceSettings
 from bot.setup.findings import Finding, Grade, verdict
 
 _EVENTS_PAGE = f"under Event Subscriptions > Subscribe to bot events at {APPS_PAGE}"
 
 
-async def check_slack(settings: Settings, config_token: str | None) -> AsyncIterator[Finding]:
-    slack = settings.slack
+async def check_slack(slack: WorkspaceSettings, config_token: str | None) -> AsyncIterator[Finding]:
     assert slack.bot_token
     client = AsyncWebClient(slack.bot_token.get_secret_value(), base_url=slack.api_url, timeout=10)
     try:
@@ -28,7 +27,7 @@ async def check_slack(settings: Settings, config_token: str | None) -> AsyncIter
             f"{APPS_PAGE} and reinstall it."
         )
         yield verdict("Slack scopes", fault if missing else None, "all granted")
-        yield await _transport(client, settings)
+        yield await _transport(client, slack)
         yield await _events(client, auth["bot_id"], config_token)
         if not missing:
             joined = await client.users_conversations(types="public_channel,private_channel")
@@ -45,8 +44,7 @@ async def check_slack(settings: Settings, config_token: str | None) -> AsyncIter
         )
 
 
-async def _transport(client: AsyncWebClient, settings: Settings) -> Finding:
-    slack = settings.slack
+async def _transport(client: AsyncWebClient, slack: WorkspaceSettings) -> Finding:
     if not slack.app_token:
         return Finding(
             Grade.LOOK,

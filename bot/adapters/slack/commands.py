@@ -40,7 +40,9 @@ class SlackCommands:
         directory: Directory,
         translator: Translator,
         pipeline: Pipeline,
+        admins: Collection[str],
     ) -> None:
+        self._admins = admins
         self._team = team
         self._client = client
         self._directory = directory
@@ -72,7 +74,7 @@ class SlackCommands:
         await self._send(call, await run_named(call, body["callback_id"], {}), respond)
 
     async def _call(self, user_id: str, space: Space, target: Message | None = None) -> Call:
-        admins = self._pipeline.services.settings.slack.admins
+        admins = self._admins
         desk = _Desk(self._client, self._directory, self._team, user_id, admins)
         caller, visibility = (
             await self._directory.person(user_id),

@@ -21,13 +21,16 @@ from bot.adapters.slack.incoming import PLATFORM, Translator
 from bot.adapters.slack.manifest import APPS_PAGE, NEEDED_TO_START
 from bot.adapters.slack.outlet import SlackOutlet
 from bot.adapters.slack.transports import refusal, signed_http, socket_mode
-from bot.errors import PlatformError
+from bot.errors import PassingError, PlatformError
 from bot.runtime.erasing import erase_server
 from bot.runtime.live import LiveDriver
 from bot.runtime.services import Services
+from bot.runtime.supervising import as_owner
+from bot.runtime.vitals import Link
 from bot.runtime.waiting import first_of
-from bot.settings.model import SlackSettings
-from core.conversation.events import Person, Purge, Repinning, Server, Space
+from bot.settings.model import WorkspaceSettings
+from core.conversation.events import Event, Person, Purge, Repinning, Server, Space
+from core.formats.slack_messages import SPEECH
 from core.knowledge.answers import Standing
 from core.policy.rules import Mode
 
@@ -39,17 +42,24 @@ _LAST_WORD_SECONDS = 2
 Listener = Callable[[dict[str, Any], dict[str, Any]], Awaitable[None]]
 
 
-async def serve_slack(services: Services, stop: asyncio.Event) -> None:
+async def serve_slack(
+    settings: WorkspaceSettings, name: str, services: Services, stop: asyncio.Event
+) -> None:
+    revoked = asyncio.Event()
     try:
         async with AsyncExitStack() as stack:
-            revoked = asyncio.Event()
-            await first_of(_connect(services, stack, revoked), stop.wait())
-            await first_of(revoked.wait(), stop.wait())
+            connecting = asyncio.create_task(_connect(settings, name, services, stack, revoked))
+            await first_of(connecting, stop.wait(), revoked.wait())
+            if connecting.done():
+                await first_of(revoked.wait(), stop.wait(), connecting.result().wait())
+            else:
+                connecting.cancel()
+                await asyncio.wait([connecting])
             if revoked.is_set():  # An uninstall sends two events, in either order.
                 await asyncio.sleep(_LAST_WORD_SECONDS)
     except (aiohttp.ClientError, TimeoutError) as error:
-        raise PlatformError(
-            f"Cannot reach Slack ({type(error).__name__}); check the network and start again."
+        raise PassingError(
+            f"Cannot reach Slack ({type(error).__name__}); check the network."
         ) from None
     if revoked.is_set():
         raise PlatformError(
@@ -58,18 +68,48 @@ async def serve_slack(services: Services, stop: asyncio.Event) -> None:
         )
 
 
-async def _connect(services: Services, stack: AsyncExitStack, revoked: asyncio.Event) -> None:
-    settings = services.settings.slack
+async def _connect(
+    settings: WorkspaceSettings,
+    name: str,
+    services: Services,
+    stack: AsyncExitStack,
+    revoked: asyncio.Event,
+) -> asyncio.Event:
+    """Returns an event that is set if another process takes the workspace over."""
     assert settings.bot_token
     token = settings.bot_token.get_secret_value()
     client = AsyncWebClient(token, base_url=settings.api_url, timeout=10)
     auth = await identify(client)
     _check_scopes(auth)
     team, directory = auth["team_id"], Directory(client)
+    # Slack spreads an app's events over all its connections, so there must be only one.
+    lost = await stack.enter_async_context(as_owner(services, name, f"Slack workspace {team}"))
     me = Person(auth["user_id"], (await directory.person(auth["user_id"])).name, is_bot=True)
     translator = Translator(team, me, directory, settings.relays)
     address = auth.get("url") or "https://slack.com"
-    driver = LiveDriver(services, SlackOutlet(client, directory, translator, address, me))
+    driver = LiveDriver(
+        services, SlackOutlet(client, directory, translator, address, me), name=name
+    )
+    server = Server(PLATFORM, team)
+
+    def on_link(link: Link) -> None:
+        driver.continuity.note_link(link)
+        if link is Link.CONNECTED:
+            driver.continuity.catch_up_on(server)
+        elif link is Link.FAILED:
+            revoked.set()
+
+    async def on_message(event: dict[str, Any]) -> None:
+        async def translate() -> list[Event]:
+            return [translated] if (translated := await translator.event(event)) else []
+
+        if event.get("subtype") in SPEECH:
+            is_call = event.get("channel_type") == "im" or f"<@{me.id}" in (event.get("text") or "")
+            await driver.receive_if_room(team, event["channel"], translate, is_call)
+        else:
+            async with driver.in_order(event["channel"]):
+                for translated in await translate():
+                    await driver.receive(translated)
 
     async def on_joining(space: Space) -> None:
         intake = driver.pipeline.intake
@@ -80,13 +120,15 @@ async def _connect(services: Services, stack: AsyncExitStack, revoked: asyncio.E
     async def on_event(event: dict[str, Any], body: dict[str, Any]) -> None:
         match event["type"]:
             case "message" | "app_mention":
-                async with driver.in_order(event["channel"]):
-                    sharing = {"is_ext_shared_channel": body.get("is_ext_shared_channel")}
-                    if translated := await translator.event(event | sharing):
-                        await driver.receive(translated)
+                await on_message(
+                    event | {"is_ext_shared_channel": body.get("is_ext_shared_channel")}
+                )
             case "reaction_added" if event["item"]["type"] == "message":
-                async with driver.in_order(event["item"]["channel"]):
-                    await driver.receive(await translator.reaction(event))
+
+                async def reaction() -> list[Event]:
+                    return [await translator.reaction(event)]
+
+                await driver.receive_if_room(team, event["item"]["channel"], reaction)
             case "channel_deleted" | "group_deleted":
                 space = Space(PLATFORM, team, event["channel"])
                 await driver.receive(Purge(space, datetime.now(UTC)))
@@ -101,20 +143,24 @@ async def _connect(services: Services, stack: AsyncExitStack, revoked: asyncio.E
             case "member_joined_channel" if event["user"] == me.id:
                 await on_joining(Space(PLATFORM, team, event["channel"]))
             case "app_uninstalled":
-                await erase_server(services, Server(PLATFORM, team))
+                driver.continuity.leave(server)
+                await erase_server(services, server)
                 revoked.set()
             case "tokens_revoked" if me.id in event["tokens"].get("bot", ()):
                 revoked.set()
 
     app = _bolt_app(settings, client, auth, on_event)
-    SlackCommands(team, client, directory, translator, driver.pipeline).listen_on(app)
+    SlackCommands(team, client, directory, translator, driver.pipeline, settings.admins).listen_on(
+        app
+    )
     await stack.enter_async_context(driver.running())
     if settings.app_token:
-        transport = socket_mode(app, settings.app_token.get_secret_value())
+        transport = socket_mode(app, settings.app_token.get_secret_value(), on_link)
     else:
-        transport = signed_http(app, settings.host, settings.port)
+        transport = signed_http(app, settings.host, settings.port, on_link)
     way = await stack.enter_async_context(transport)
     _log.info("Connected to Slack workspace %s as %s, through %s.", team, me.name, way)
+    return lost
 
 
 async def identify(client: AsyncWebClient) -> AsyncSlackResponse:
@@ -142,7 +188,10 @@ def _check_scopes(auth: AsyncSlackResponse) -> None:
 
 
 def _bolt_app(
-    settings: SlackSettings, client: AsyncWebClient, auth: AsyncSlackResponse, on_event: Listener
+    settings: WorkspaceSettings,
+    client: AsyncWebClient,
+    auth: AsyncSlackResponse,
+    on_event: Listener,
 ) -> AsyncApp:
     async def authorize() -> AuthorizeResult:
         return AuthorizeResult.from_auth_test_response(

@@ -48,10 +48,13 @@ class SlackOutlet(SlackReading, Outlet):
     def me(self) -> Person:
         return self._me
 
+    def reply_space(self, asked: Message) -> Space:
+        """A thread is Slack's only kind of reply, so one starts under a message in a channel."""
+        stays = asked.space.thread or asked.visibility is Visibility.DM
+        return asked.space if stays else asked.space.thread_from(asked.id)
+
     async def post(self, reply: Reply) -> AsyncIterator[Message]:
-        asked, is_dm = reply.to, reply.to.visibility is Visibility.DM
-        # A thread is Slack's only kind of reply, so one starts under a message in a channel.
-        space = replace(asked.space, thread=asked.space.thread or ("" if is_dm else asked.id))
+        space, is_dm = self.reply_space(reply.to), reply.to.visibility is Visibility.DM
         for index, part in enumerate(mrkdwn.split_for_slack(reply.text, _LIMIT)):
             text = mrkdwn.to_mrkdwn(part)
             if index == 0 and not is_dm:

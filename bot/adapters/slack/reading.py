@@ -1,24 +1,27 @@
 """Reading what Slack holds: channels, pins and history."""
 
 import logging
-from collections.abc import Awaitable, Callable, Iterable, Mapping
+from collections.abc import Awaitable, Callable, Iterable, Sequence
+from contextlib import suppress
 from dataclasses import replace
+from datetime import datetime
 from typing import Any
 
+from slack_sdk.http_retry.builtin_async_handlers import AsyncRateLimitErrorRetryHandler
 from slack_sdk.web.async_client import AsyncWebClient
 from slack_sdk.web.async_slack_response import AsyncSlackResponse
 
 from bot.adapters.slack.directory import FAILURES, Directory, error_code, is_hidden
 from bot.adapters.slack.incoming import Translator
+from bot.runtime.outlet import MOST_MISSED
 from bot.settings.layers import Channel
 from core.conversation.events import Message, Server, Space
+from core.formats.slack_messages import Payload
 
 _log = logging.getLogger(__name__)
 
 _PAGE = 200
 _MOST_CHANNELS = 2000
-
-Payload = Mapping[str, Any]
 
 
 async def paged(
@@ -40,6 +43,10 @@ class SlackReading:
     ) -> None:
         """`address` is the workspace's, such as https://acme.slack.com/."""
         self._reader = client
+        waits = AsyncRateLimitErrorRetryHandler(max_retry_count=10)
+        self._patient = AsyncWebClient(
+            client.token, base_url=client.base_url, retry_handlers=[waits]
+        )
         self._directory = directory
         self._translator = translator
         self._address = address.rstrip("/")
@@ -85,6 +92,36 @@ class SlackReading:
             )
         except FAILURES as error:
             return _refused(space, "history", error)
+        return await self._translated(space, found)
+
+    async def stirred(self, server: Server, since: datetime, known: Sequence[Space]) -> list[Space]:
+        """Slack does not say, so every channel is asked, those lately in use first."""
+        return [*known, *(Space(*server, channel.id) for channel in await self.channels(server))]
+
+    async def missed(self, space: Space, since: datetime) -> list[Message] | None:
+        """With the threads under what is found. A thread under an older message is not seen."""
+        asked = {"channel": space.channel, "oldest": f"{since.timestamp():.6f}"}
+
+        async def thread(root: str) -> list[Payload]:
+            method = self._patient.conversations_replies
+            return await paged(method, "messages", 5 * MOST_MISSED, ts=root, **asked)
+
+        try:
+            if space.thread:
+                return await self._translated(space, await thread(space.thread))
+            # Twice as many, since some will be notices.
+            found = await paged(
+                self._patient.conversations_history, "messages", 2 * MOST_MISSED, **asked
+            )
+        except FAILURES as error:
+            return (
+                []
+                if error_code(error) == "thread_not_found"
+                else _refused(space, "history", error) or None
+            )
+        for root in [raw["ts"] for raw in found if raw.get("reply_count")]:
+            with suppress(*FAILURES):
+                found += await thread(root)
         return await self._translated(space, found)
 
     async def _translated(self, space: Space, found: Iterable[Payload]) -> list[Message]:

@@ -1,7 +1,7 @@
 """The two ways that Slack's events arrive."""
 
 import asyncio
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager, suppress
 
 from aiohttp import web
@@ -13,34 +13,54 @@ from slack_sdk.web.async_client import AsyncWebClient
 
 from bot.adapters.slack.directory import error_code
 from bot.adapters.slack.manifest import APPS_PAGE
-from bot.errors import PlatformError
+from bot.errors import PassingError, PlatformError
+from bot.runtime.vitals import Link
 
 _ADDRESS_LASTS_SECONDS = 25.0
+_REVOKED = ("invalid_auth", "token_revoked", "token_expired", "account_inactive")
+
+
+OnLink = Callable[[Link], None]
 
 
 class _SocketClient(SocketModeClient):
+    on_link: OnLink
+
     async def connect(self) -> None:
         """The SDK would try one address for ever, though its ticket soon expires."""
+        self.on_link(Link.CONNECTING)
         while not self.closed:
             with suppress(TimeoutError):
                 async with asyncio.timeout(_ADDRESS_LASTS_SECONDS):
                     await super().connect()  # type: ignore[no-untyped-call]
+                    self.on_link(Link.CONNECTED)
                     return
             self.wss_uri = None
 
+    async def issue_new_wss_url(self) -> str:
+        """The first step of every reconnection. The SDK would try a revoked token for ever."""
+        self.on_link(Link.CONNECTING)
+        try:
+            return await super().issue_new_wss_url()
+        except SlackApiError as error:
+            if error_code(error) in _REVOKED:
+                self.on_link(Link.FAILED)
+            raise
+
 
 class _Handler(AsyncSocketModeHandler):
-    def __init__(self, app: AsyncApp, app_token: str) -> None:
+    def __init__(self, app: AsyncApp, app_token: str, on_link: OnLink) -> None:
         self.app = app
-        self.client = _SocketClient(app_token, logger=app.logger, web_client=app.client)
-        self.client.socket_mode_request_listeners.append(self.handle)  # type: ignore[arg-type]
+        self.client = client = _SocketClient(app_token, logger=app.logger, web_client=app.client)
+        client.on_link = on_link
+        client.socket_mode_request_listeners.append(self.handle)  # type: ignore[arg-type]
 
 
 def refusal(error: Exception, token_name: str, cure: str) -> PlatformError:
     """An outage is not the token's fault."""
     code = error_code(error)
     if code.isdecimal() or code in ("ratelimited", "fatal_error", "service_unavailable"):
-        return PlatformError(f"Slack is not answering ({code}); start again in a few minutes.")
+        return PassingError(f"Slack is not answering ({code}); try again in a few minutes.")
     return PlatformError(f"Slack refused the {token_name} ({code}); {cure}")
 
 
@@ -57,10 +77,10 @@ async def socket_address(client: AsyncWebClient, app_token: str) -> str:
 
 
 @asynccontextmanager
-async def socket_mode(app: AsyncApp, app_token: str) -> AsyncIterator[str]:
+async def socket_mode(app: AsyncApp, app_token: str, on_link: OnLink) -> AsyncIterator[str]:
     """Yields a description of itself, for the log."""
     address = await socket_address(app.client, app_token)
-    handler = _Handler(app, app_token)
+    handler = _Handler(app, app_token, on_link)
     handler.client.wss_uri = address
     try:
         await handler.connect_async()  # type: ignore[no-untyped-call]
@@ -70,7 +90,7 @@ async def socket_mode(app: AsyncApp, app_token: str) -> AsyncIterator[str]:
 
 
 @asynccontextmanager
-async def signed_http(app: AsyncApp, host: str, port: int) -> AsyncIterator[str]:
+async def signed_http(app: AsyncApp, host: str, port: int, on_link: OnLink) -> AsyncIterator[str]:
     runner = web.AppRunner(app.web_app(), access_log=None, shutdown_timeout=2)
     await runner.setup()
     try:
@@ -81,6 +101,7 @@ async def signed_http(app: AsyncApp, host: str, port: int) -> AsyncIterator[str]
                 f"Cannot listen for Slack on {host}:{port} ({error.strerror}); set another "
                 "host or port in [slack]."
             ) from None
+        on_link(Link.CONNECTED)
         yield f"http://{host}:{port}/slack/events"
     finally:
         await runner.cleanup()

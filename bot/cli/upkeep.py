@@ -1,0 +1,67 @@
+"""`chimein backup`, `restore` and `rotate-key`"""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from bot.cli.options import ConfigOption, start_up
+from core.errors import ChimeinError
+
+
+def backup(
+    file: Annotated[Path, typer.Argument(help="The file to write.")], config: ConfigOption = None
+) -> None:
+    """Copy the database to one file, while the bot runs."""
+    import asyncio
+
+    from bot.runtime.services import database_location, key_source
+    from storage.backups import back_up
+
+    settings = start_up(config, quiet=True)
+    asyncio.run(back_up(database_location(settings), file))
+    key = "CHIMEIN_KEY" if settings.key else key_source(settings).file
+    print(
+        f"Wrote {file}. It cannot be read without the key in {key}; keep a copy of that elsewhere."
+    )
+
+
+def restore(
+    file: Annotated[Path, typer.Argument(help="A file from `chimein backup`.")],
+    replace: Annotated[bool, typer.Option("--replace", help="Restore over a database.")] = False,
+    config: ConfigOption = None,
+) -> None:
+    """Put a backup in place, in SQLite or PostgreSQL. Stop the bot first."""
+    import asyncio
+
+    from bot.runtime.services import database_location, key_source
+    from storage import backups
+
+    settings = start_up(config, quiet=True)
+    location = database_location(settings)
+    aside = asyncio.run(backups.restore(file, location, key_source(settings), replace))
+    print(
+        f"Restored {file} to {location}." + (f" The old database is now {aside}." if aside else "")
+    )
+    print("Whatever was erased after the backup was made is back, and later opt-outs are not.")
+
+
+def rotate_key(config: ConfigOption = None) -> None:
+    """Encrypt everything again under a new key. Stop the bot first."""
+    import asyncio
+
+    from bot.runtime.services import database_location, key_source
+    from storage import rotation
+
+    settings = start_up(config, quiet=True)
+    location, key = database_location(settings), key_source(settings)
+    if isinstance(location, Path) and not location.exists():
+        raise ChimeinError(f"There is no database at {location}; check data_dir.")
+    rotated = asyncio.run(rotation.rotate_key(location, key))
+    print(f"Sealed {rotated.values:,} values under the new key in {key.file}.")
+    if rotated.damaged:
+        print(f"{rotated.damaged:,} could not be read, and are left as they were.")
+    if settings.key:
+        print("Set CHIMEIN_KEY to that file's content. Earlier backups need its present value.")
+    elif rotated.old_key:
+        print(f"Earlier backups need the old key, now {rotated.old_key}. Delete it with them.")
