@@ -10,29 +10,35 @@ R = TypeVar("R")
 
 
 class Grouped(Generic[T, R]):
-    """Nothing waits for a batch to fill. Owners take turns in each, so none crowds out another."""
+    """A lone item never waits. Owners take turns in each, so none crowds out another."""
 
     def __init__(
         self,
         work: Callable[[Sequence[T]], Awaitable[Sequence[R]]],
         most: int,
         shared_faults: tuple[type[Exception], ...] = (),
+        lanes: int = 1,
+        pause_seconds: float = 0.0,
     ) -> None:
-        """After any other fault each item is tried alone, so that it fails only its own."""
+        """After any other fault each item is tried alone, so that it fails only its own.
+
+        A batch of several is a sign of load. The pause after one lets the next grow larger.
+        """
         self._work, self._most, self._shared_faults = work, most, shared_faults
         self._waiting: dict[Hashable, deque[tuple[T, asyncio.Future[R]]]] = {}
-        self._worker: asyncio.Task[None] | None = None
+        self._most_lanes, self._pause_seconds = lanes, pause_seconds
+        self._lanes: list[asyncio.Task[None]] = []
 
     async def submit(self, item: T, owner: Hashable = None) -> R:
         result: asyncio.Future[R] = asyncio.get_running_loop().create_future()
         self._waiting.setdefault(owner, deque()).append((item, result))
-        if self._worker is None or self._worker.done():
-            self._worker = asyncio.create_task(self._run())
+        self._lanes = [lane for lane in self._lanes if not lane.done()]
+        if len(self._lanes) < self._most_lanes:
+            self._lanes.append(asyncio.create_task(self._run()))
         return await result
 
     async def settle(self) -> None:
-        if self._worker:
-            await self._worker
+        await asyncio.gather(*self._lanes)
 
     async def _run(self) -> None:
         while self._waiting:
@@ -43,6 +49,8 @@ class Grouped(Generic[T, R]):
                 if queue:
                     self._waiting[owner] = queue
             await self._do(batch)
+            if 1 < len(batch) < self._most and self._pause_seconds:
+                await asyncio.sleep(self._pause_seconds)
 
     async def _do(self, batch: Sequence[tuple[T, asyncio.Future[R]]]) -> None:
         try:

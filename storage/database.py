@@ -31,7 +31,7 @@ R = TypeVar("R")
 Row = Any
 """SQLAlchemy's, whose columns a type checker cannot know."""
 
-_WRITES_AT_ONCE = 200
+_WRITES_AT_ONCE, _PAUSE_SECONDS = 200, 0.02
 
 
 @dataclass(frozen=True)
@@ -74,9 +74,13 @@ class Database:
         """With ON CONFLICT, which both engines spell alike."""
         return postgresql.insert(table) if self.is_shared else sqlite.insert(table)
 
-    def grouped(self, write: Callable[[Sequence[T]], Awaitable[Sequence[R]]]) -> Grouped[T, R]:
+    def grouped(
+        self, write: Callable[[Sequence[T]], Awaitable[Sequence[R]]], most: int = _WRITES_AT_ONCE
+    ) -> Grouped[T, R]:
         """Writes that come together then share one commit, and its wait for the disk."""
-        self._groups.append(group := Grouped(write, _WRITES_AT_ONCE, (UnavailableError,)))
+        self._groups.append(
+            group := Grouped(write, most, (UnavailableError,), pause_seconds=_PAUSE_SECONDS)
+        )
         return group
 
     async def settle(self) -> None:

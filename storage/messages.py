@@ -1,19 +1,20 @@
 """The repository of messages."""
 
 from collections.abc import Sequence
+from dataclasses import asdict, fields
 from datetime import datetime, timedelta
+from functools import cache
 from typing import Any
 
 import sqlalchemy as sa
 
 from core.conversation.events import Message, Server, Space
-from storage.database import Database
+from storage.database import Database, Row
 from storage.message_rows import from_row, to_row
 from storage.schema import (
     MESSAGE_KEY,
     decisions,
     deletions,
-    in_channel,
     in_server,
     in_space,
     is_message,
@@ -27,6 +28,18 @@ _DELETED = sa.select(*(deletions.c[name] for name in MESSAGE_KEY)).where(
 )
 _CAUGHT_UP_AGAIN = timedelta(minutes=5)
 """A catch-up starts a little before the last message that was heard."""
+_SPACES_AT_ONCE = 16
+
+
+@cache
+def _latest(count: int) -> sa.Executable:
+    def of_space(n: int) -> sa.Select[Any]:
+        here = (messages.c[f.name] == sa.bindparam(f"{f.name}_{n}") for f in fields(Space))
+        rows = sa.select(messages, sa.literal_column(str(n)).label("asked")).where(*here)
+        limit = sa.bindparam(f"limit_{n}", type_=sa.Integer)
+        return sa.select(rows.order_by(messages.c.position.desc()).limit(limit).subquery())
+
+    return sa.union_all(*map(of_space, range(count)))
 
 
 class MessageRepository:
@@ -37,6 +50,7 @@ class MessageRepository:
         self._cipher = database.cipher
         key = (messages.c[name] for name in MESSAGE_KEY)
         self._insert = database.insert(messages).on_conflict_do_nothing().returning(*key)
+        self._readings = database.grouped(self._latest_of_all, _SPACES_AT_ONCE)
         self._additions = database.grouped(self._add_all)
 
     async def add(self, message: Message) -> bool:
@@ -50,13 +64,12 @@ class MessageRepository:
 
     async def latest(self, space: Space, limit: int) -> list[Message]:
         """Oldest first. For a thread, its opening message comes before the latest `limit`."""
-        here = sa.select(messages).where(in_channel(messages, space))
-        here = here.where(messages.c.thread == space.thread)
-        found = (await self._read(here.order_by(messages.c.position.desc()).limit(limit)))[::-1]
+        found = await self._readings.submit((space, limit), space.home)
         if not space.thread:
             return found
         root = await self.get(space, space.thread)
-        opening = [root] if root else await self._read(here.order_by(messages.c.position).limit(1))
+        first = sa.select(messages).where(in_space(messages, space)).order_by(messages.c.position)
+        opening = [root] if root else await self._read(first.limit(1))
         return opening + [message for message in found if message not in opening]
 
     async def revise(self, message: Message, edited_at: datetime) -> bool:
@@ -98,7 +111,22 @@ class MessageRepository:
         return await self._read(sa.select(messages).where(theirs).order_by(messages.c.position))
 
     async def _read(self, query: sa.Select[Any]) -> list[Message]:
-        rows = await self._database.rows(query)
+        return self._readable(await self._database.rows(query))
+
+    async def _latest_of_all(self, wanted: Sequence[tuple[Space, int]]) -> list[list[Message]]:
+        """After a start every channel is read at once, so they share a query."""
+        values = {
+            f"{name}_{n}": value
+            for n, (space, limit) in enumerate(wanted)
+            for name, value in (asdict(space) | {"limit": limit}).items()
+        }
+        async with self._database.begin() as connection:
+            rows = sorted(
+                await connection.execute(_latest(len(wanted)), values), key=lambda row: row.position
+            )
+        return [self._readable([row for row in rows if row.asked == n]) for n in range(len(wanted))]
+
+    def _readable(self, rows: Sequence[Row]) -> list[Message]:
         return self._database.readable(rows, lambda row: from_row(row, self._cipher))
 
     async def _add_all(self, rows: Sequence[dict[str, Any]]) -> list[bool]:

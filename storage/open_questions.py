@@ -23,7 +23,7 @@ from storage.schema import (
 class OpenQuestionRepository:
     def __init__(self, database: Database) -> None:
         self._database = database
-        self._askers: Recent[Space, dict[str, str]] = Recent(2000)
+        self._askers: Recent[Server, dict[str, dict[str, str]]] = Recent(5000)
 
     async def add(self, question: Message, now: datetime) -> bool:
         """False if it is listed already, or has been deleted."""
@@ -36,28 +36,31 @@ class OpenQuestionRepository:
             added = await connection.execute(
                 open_questions.insert().from_select([*columns, "noted_at"], row)
             )
-            self._askers.drop(question.space.parent)
+            self._askers.drop(question.space.home)
         return bool(added.rowcount)
 
     async def askers(self, space: Space) -> dict[str, str]:
         """The author of each open question in the channel, by its id. Every message asks this."""
-        if (held := self._askers.get(space.parent)) is None:
-            query = sa.select(messages.c.message_id, messages.c.author_id)
+        if (held := self._askers.get(space.home)) is None:
+            query = sa.select(messages.c.channel, messages.c.message_id, messages.c.author_id)
             query = query.join(open_questions, same_message(open_questions))
+            held = {}
             async with self._database.begin() as connection:
-                rows = await connection.execute(query.where(in_channel(open_questions, space)))
-                held = {row.message_id: row.author_id for row in rows}
-                self._askers.put(space.parent, held)
-        return held
+                for row in await connection.execute(
+                    query.where(in_server(open_questions, space.home))
+                ):
+                    held.setdefault(row.channel, {})[row.message_id] = row.author_id
+                self._askers.put(space.home, held)
+        return held.get(space.channel, {})
 
     def let_go(self, server: Server) -> None:
-        self._askers.drop_where(lambda space: space.home == server)
+        self._askers.drop(server)
 
     async def close(self, space: Space, ids: Collection[str]) -> None:
         rows = in_channel(open_questions, space) & open_questions.c.message_id.in_(ids)
         async with self._database.begin() as connection:
             await connection.execute(open_questions.delete().where(rows))
-            self._askers.drop(space.parent)
+            self._askers.drop(space.home)
 
     async def latest(self, server: Server, limit: int) -> list[Message]:
         query = sa.select(messages).join(open_questions, same_message(open_questions))

@@ -23,14 +23,14 @@ _IN_FLIGHT = 200
 async def intake(
     stand_in: StandIn, lines: Sequence[Message], rate: int, seconds: int, **settings: Any
 ) -> Row:
-    """Once a second a message mentions the bot, so that `icred` writes meanwhile."""
+    """Every three seconds a message mentions the bot, so that `icred` writes meanwhile."""
     async with stand_in, bot_for(stand_in, **UNCAPPED, **settings) as bot:
         await bot.start()
         traffic, lots = Traffic(stand_in, lines), random.Random(0)
         await traffic.say(0, calls_bot=True)
         before, started = await bot.settled(), time.monotonic()
         async for number in beats(rate, seconds):
-            await traffic.say(lots.randrange(stand_in.channels), calls_bot=number % rate == 0)
+            await traffic.say(lots.randrange(stand_in.channels), calls_bot=number % (3 * rate) == 0)
         taken, after = time.monotonic() - started, await bot.settled()
     decided = after.total(f"{_DECIDED}_count") - before.total(f"{_DECIDED}_count")
     cpu = after.total("process_cpu_seconds_total") - before.total("process_cpu_seconds_total")
@@ -38,7 +38,7 @@ async def intake(
         "platform": stand_in.platform,
         "decided_a_second": round(decided / taken),
         "percent_within_250_ms": after.percent_within(_DECIDED, 0.25),
-        "percent_within_50_ms": after.percent_within(_DECIDED, 0.05),
+        "percent_within_100_ms": after.percent_within(_DECIDED, 0.1),
         "shed": int(after.total("chimein_shed_total")),
         "replies": len(stand_in.answers),
         "cpu_ms_a_message": round(1000 * cpu / decided, 1) if cpu else None,

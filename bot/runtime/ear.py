@@ -1,9 +1,12 @@
-"""The listener on a thread of its own, so that heartbeats and intake go on."""
+"""The listener away from the event loop. While one batch is encoded, another is judged."""
 
 import asyncio
 import logging
-from collections.abc import Callable, Sequence
+import threading
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from functools import partial
 from typing import TYPE_CHECKING, TypeVar
 
 from core.conversation.events import Message, Person, Server, Space
@@ -18,7 +21,7 @@ _log = logging.getLogger(__name__)
 T = TypeVar("T")
 Hearing = tuple[Message, Sequence[Message], Sequence[Person]]
 
-_MESSAGES_AT_ONCE = 24
+_MESSAGES_AT_ONCE, _LANES = 24, 2
 
 
 class Ear:
@@ -28,11 +31,12 @@ class Ear:
         """`load` is for when an admin turns on a mode that listens, and none did at the start."""
         self._load: Callable[[], Listener] | None = load
         self._listener = listener
-        self._thread = ThreadPoolExecutor(max_workers=1, thread_name_prefix="Ear")
-        self._hearings = Grouped(self._hear_all, _MESSAGES_AT_ONCE)
+        self._threads = ThreadPoolExecutor(_LANES, thread_name_prefix="Ear")
+        self._turn = threading.Lock()
+        self._hearings = Grouped(self._hear_all, _MESSAGES_AT_ONCE, lanes=_LANES)
 
     def close(self) -> None:
-        self._thread.shutdown(wait=False, cancel_futures=True)
+        self._threads.shutdown(wait=False, cancel_futures=True)
 
     async def hear(
         self, message: Message, earlier: Sequence[Message], me: Sequence[Person]
@@ -64,15 +68,12 @@ class Ear:
         await self._ask(lambda ear: ear.forget_server(server))
 
     async def _hear_all(self, hearings: Sequence[Hearing]) -> Sequence[Reading | None]:
-        if self._listener is None:
+        if (listener := self._listener) is None:
             return [None] * len(hearings)
         messages = [message for message, _, _ in hearings]
         earlier = {message.space: before for message, before, _ in hearings}
         names = {message.space: me for message, _, me in hearings}
-        loop = asyncio.get_running_loop()
-        return await loop.run_in_executor(
-            self._thread, self._listener.hear, messages, earlier, names
-        )
+        return await self._in_turn(lambda: listener.hear(messages, earlier, names, self._aside))
 
     async def _wake(self) -> None:
         def load() -> None:
@@ -81,16 +82,31 @@ class Ear:
 
         if self._listener is None:
             try:
-                await asyncio.get_running_loop().run_in_executor(self._thread, load)
+                await self._in_turn(load)
             except Exception:
                 _log.exception("The listener could not be loaded, so only mentions are answered.")
 
     async def _ask(self, work: Callable[["Listener"], T]) -> T | None:
-        listener = self._listener
-        if listener is None:
+        if (listener := self._listener) is None:
             return None
         try:
-            return await asyncio.get_running_loop().run_in_executor(self._thread, work, listener)
+            return await self._in_turn(partial(work, listener))
         except Exception:
             _log.exception("The listener failed.")
             return None
+
+    async def _in_turn(self, work: Callable[[], T]) -> T:
+        def locked() -> T:
+            with self._turn:
+                return work()
+
+        return await asyncio.get_running_loop().run_in_executor(self._threads, locked)
+
+    @contextmanager
+    def _aside(self) -> Iterator[None]:
+        """Callers take turns in a channel, so no other thread will touch the batch's spaces."""
+        self._turn.release()
+        try:
+            yield
+        finally:
+            self._turn.acquire()

@@ -9,7 +9,7 @@ from core.generators.drafting import Candidate, aptest, window_for
 from core.generators.options import Decoding, IcredOptions
 from core.networks.batches import BLANK, Scene, batch_of, padded, scene_of
 from core.networks.decoding import beam_search, sample
-from core.networks.device import inference_dtype, pick_device
+from core.networks.device import inference_dtype, pick_device, torch_threads
 from core.networks.responder_files import SHIPPED, load_responder
 from core.text.vocabulary import END
 
@@ -22,8 +22,15 @@ class IcredGenerator:
         self.model, self.vocabulary, _ = load_responder(options.weights or SHIPPED)
         where = pick_device(device)
         self.model.to(where, dtype or inference_dtype(where))
+        if where.type == "cpu":  # A few rows at a time multiply faster by weights laid out so.
+            for layer in self.model.modules():
+                if isinstance(layer, torch.nn.Linear | torch.nn.Embedding):
+                    layer.weight.data = layer.weight.data.T.contiguous().T
+        with torch.inference_mode():
+            self._blank = self.model.read(batch_of([BLANK], where))
 
     @torch.inference_mode()
+    @torch_threads(1)
     def generate(self, requests: Sequence[Request]) -> list[Written]:
         model, options, count = self.model, self._options, self._options.drafts
         reading = model.read(batch_of([self._scene(r) for r in requests], model.device))
@@ -34,13 +41,15 @@ class IcredGenerator:
             seeds = [request.seed for request in requests]
             found = sample(model, reading, count, seeds, options.temperature, options.top_p)
         drafts = [draft for row in found for draft in row]
-        no_context = batch_of([BLANK] * len(drafts), model.device)
+        no_context = self._blank.repeated(len(drafts))
         replies = padded([[*draft.pieces, END] for draft in drafts], model.device)
         candidates = [
             Candidate(
                 self.vocabulary.decode(d.pieces), len(d.pieces), d.complete, -d.log_chance, blank
             )
-            for d, blank in zip(drafts, model(no_context, replies).sum(dim=1).tolist(), strict=True)
+            for d, blank in zip(
+                drafts, model.surprise(no_context, replies).sum(dim=1).tolist(), strict=True
+            )
         ]
         return [aptest(candidates[n * count :][:count], r) for n, r in enumerate(requests)]
 

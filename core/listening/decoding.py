@@ -45,8 +45,9 @@ def reading_of(
         for_whom.update({person: chances.addressees[slot] for slot, person in people.items()})
         for_whom[None] = chances.addressees[0]
         # To the network, somebody who has not spoken lately is the same as nobody.
+        present = set(people.values())
         for heard, link, slot in earlier:
-            if not slot and heard.addressee and heard.addressee not in people.values():
+            if not slot and heard.addressee and heard.addressee not in present:
                 moved = min(link * heard.confidence, for_whom[None])
                 for_whom[heard.addressee] += moved
                 for_whom[None] -= moved
@@ -63,7 +64,12 @@ def reading_of(
         links = {message.reply_to: 1.0}
     else:
         # The link and the addressee must agree, so the pair likeliest to be right is taken.
-        options = [(None, chances.links[0]), *((heard, link) for heard, link, _ in earlier)]
+        # Of one other person's messages, which all imply that person, only the likeliest can win.
+        best: dict[object, tuple[Heard | None, float]] = {None: (None, chances.links[0])}
+        for heard, link, slot in earlier:
+            if link > best.get(key := slot or heard.id, (None, -1.0))[1]:
+                best[key] = heard, link
+        options = best.values()
         parent, _ = max(
             options, key=lambda option: option[1] + _ADDRESSEE_WEIGHT * for_whom[implied(option[0])]
         )

@@ -1,7 +1,8 @@
 """Reading messages as they arrive. A batch gives what one at a time would."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence, Set
+from collections.abc import Callable, Iterator, Mapping, Sequence, Set
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import replace
 from itertools import chain
 from pathlib import Path
@@ -20,15 +21,17 @@ from core.networks.device import torch_threads
 from core.networks.listener import ListenerNetwork
 from core.networks.listener_files import SHIPPED, load_listener
 from core.recent import Recent
+from core.text.language import language_of
 
 _ROWS_AT_ONCE = 128
 
+Meanwhile = Callable[[], AbstractContextManager[object]]
 Names = Sequence[Person]
 """The bot, once for each of its names."""
 
 
 class Listener:
-    """Not safe to call from two threads at once."""
+    """Threads must take turns with it, but for the time that `hear` spends in `meanwhile`."""
 
     def __init__(self, network: ListenerNetwork, encoder: SentenceEncoder, spaces: int) -> None:
         self._network = network
@@ -43,6 +46,7 @@ class Listener:
         spaces: int = 2000,
     ) -> "Listener":
         """It runs on the CPU: a message at a time is too little work for a GPU to win."""
+        language_of("The first call loads its model, which is better done now.")
         return cls(load_listener(weights or SHIPPED), SentenceEncoder(encoder), spaces)
 
     def afresh(self, *, keep_vectors: bool = False) -> "Listener":
@@ -55,10 +59,12 @@ class Listener:
         messages: Sequence[Message],
         earlier: Mapping[Space, Sequence[Message]] | None = None,
         me: Names | Mapping[Space, Names] = (),
+        meanwhile: Meanwhile = nullcontext,
     ) -> list[Reading]:
         """Read messages, already addressed, from any mix of spaces.
 
         `earlier` is what came before them, and is used where the space is not in memory.
+        Encoding is done within `meanwhile`, which may let another thread read other spaces.
         """
         memories: dict[Space, Memory] = {}
         backlog: list[Message] = []
@@ -77,7 +83,7 @@ class Listener:
         # A failure must not leave a memory that lacks these messages: it is rebuilt next time.
         for space in memories:
             self._memories.drop(space)
-        readings = self._read([*backlog, *messages], memories, selves)
+        readings = self._read([*backlog, *messages], memories, selves, meanwhile)
         for space, memory in memories.items():
             self._memories.put(space, memory)
         return readings[len(backlog) :]
@@ -121,7 +127,11 @@ class Listener:
         return [(memory, row) for memory, row in rows if row is not None]
 
     def _read(
-        self, messages: Sequence[Message], memories: Mapping[Space, Memory], me: Set[Person]
+        self,
+        messages: Sequence[Message],
+        memories: Mapping[Space, Memory],
+        me: Set[Person],
+        meanwhile: Meanwhile,
     ) -> list[Reading]:
         wordings = []
         rows_by_space = defaultdict(list)
@@ -135,7 +145,9 @@ class Listener:
             replace(m, author=replace(m.author, is_bot=False)) if m.author in me else m
             for m in messages
         ]
-        track = track_of(as_people, wordings, self._vectors(messages, wordings), self._encoder.rank)
+        track = track_of(
+            as_people, wordings, self._vectors(messages, wordings, meanwhile), self._encoder.rank
+        )
         readings: dict[int, Reading] = {}
         for group in _groups(rows_by_space):
             parts = [
@@ -151,7 +163,9 @@ class Listener:
             readings.update(zip(chain(*group.values()), read, strict=True))
         return [readings[row] for row in range(len(messages))]
 
-    def _vectors(self, messages: Sequence[Message], wordings: Sequence[Wording]) -> np.ndarray:
+    def _vectors(
+        self, messages: Sequence[Message], wordings: Sequence[Wording], meanwhile: Meanwhile
+    ) -> np.ndarray:
         """Encode each message, but for a thread's opening one, which its channel has done."""
         known = {}
         for row, message in enumerate(messages):
@@ -160,9 +174,9 @@ class Listener:
                     assert memory.track
                     known[row] = memory.track.vectors[held]
         new = [row for row in range(len(messages)) if row not in known]
-        known.update(
-            zip(new, self._encoder.encode([wordings[row].text for row in new]), strict=True)
-        )
+        with meanwhile():
+            vectors = self._encoder.encode([wordings[row].text for row in new])
+        known.update(zip(new, vectors, strict=True))
         return np.array([known[row] for row in range(len(messages))])
 
 

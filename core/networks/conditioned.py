@@ -4,9 +4,10 @@ from dataclasses import dataclass
 
 import torch
 from torch import Tensor, nn
-from torch.nn.functional import linear
+from torch.nn.functional import linear, pad
 
 from core.networks.encoder import UtteranceEncoder
+from core.networks.interaction import gru_step
 from core.networks.responder import Reading, Responder, bias_for
 from core.networks.shapes import Sizes
 from core.text.vocabulary import PAD
@@ -74,7 +75,8 @@ class ConditionedDecoder(Responder[Conditions], WordReader):
     ) -> Conditions:
         """`fixed` is [batch, fixed_size]. `memory` is the words' vectors, and which are real."""
         rows, zeros = len(fixed), self.word_bias.new_zeros
-        words, present = memory or (zeros(rows, 0, 0), zeros(rows, 0, dtype=torch.bool))
+        nothing = zeros(rows, 0, 0), zeros(rows, 0, dtype=torch.bool)
+        words, present = memory if memory and memory[1].any() else nothing
         fixed, is_given = self.dropout(fixed), bool(fixed.shape[1])
         return Conditions(
             state=zeros(rows, self.sizes.decoder_size) if state is None else state,
@@ -92,22 +94,17 @@ class ConditionedDecoder(Responder[Conditions], WordReader):
                 strength = (reading.memory * self.attention(state)[:, None]).sum(dim=-1)
                 weights = (strength + reading.memory_bias).softmax(dim=-1)  # (5)
                 attended = (weights[..., None] * reading.memory).sum(dim=1)  # (4)
-                state = self._gru(known + self.gates_from_memory(attended), state)  # (7)
+                inputs = known + self.gates_from_memory(attended)
+                state = gru_step(inputs, self.gates_from_state(state), state)  # (7)
                 steps.append(torch.cat([attended, state], dim=-1))
             else:
-                state = self._gru(known, state)
+                state = gru_step(known, self.gates_from_state(state), state)
                 steps.append(state)
-        seen = torch.cat([words, self.dropout(torch.stack(steps, dim=1))], dim=-1)
+        outputs = self.dropout(torch.stack(steps, dim=1))
+        unattended = self.readout.in_features - words.shape[-1] - outputs.shape[-1]
+        seen = torch.cat([words, pad(outputs, (unattended, 0)) if unattended else outputs], dim=-1)
         return self.readout(seen) + reading.readout[:, None], state
 
     def scores(self, vectors: Tensor) -> Tensor:
         """Equation 6 before its softmax: similarity to each word's embedding."""
         return linear(vectors, self.embedding.weight, self.word_bias)
-
-    def _gru(self, inputs: Tensor, state: Tensor) -> Tensor:
-        size = self.sizes.decoder_size
-        input_gates, input_new = inputs.split(2 * size, dim=-1)  # type: ignore[no-untyped-call]
-        state_gates, state_new = self.gates_from_state(state).split(2 * size, dim=-1)
-        reset, keep = (input_gates + state_gates).sigmoid().chunk(2, dim=-1)
-        new = (input_new + reset * state_new).tanh()
-        return torch.lerp(new.to(state.dtype), state, keep.to(state.dtype))

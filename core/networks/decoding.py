@@ -28,15 +28,15 @@ class Draft:
 def beam_search(model: Responder[Any], reading: Reading, width: int) -> list[list[Draft]]:
     """For each context, the `width` likeliest replies that the search finds."""
     search = _Search(model, reading, width)
-    search.totals[:, 1:] = _NEVER  # The beams start alike, so only one may branch at first.
-    first_rows = torch.arange(len(search.totals), device=model.device)[:, None] * width
+    search.totals.view(-1, width)[:, 1:] = _NEVER  # They start alike, so only one may branch.
+    first_rows = search.rows[::width, None]
     while not search.over:
         log_chances = search.next_log_chances()
         size = log_chances.shape[1]
         grown = (search.totals.view(-1, 1) + log_chances).view(-1, width * size)
         totals, best = grown.topk(width)
         search.follow((first_rows + best // size).flatten())
-        search.append((best % size).flatten(), totals)
+        search.append((best % size).flatten(), totals.flatten())
     return search.drafts()
 
 
@@ -54,9 +54,9 @@ def sample(
     lots = lots_for(seeds, count, MAX_PIECES).to(model.device)
     while not search.over:
         log_chances = search.next_log_chances()
-        pieces = draw(log_chances, lots[:, search.length, None], temperature, top_p)
-        totals = search.totals + log_chances.gather(1, pieces).view_as(search.totals)
-        search.append(pieces.squeeze(1), totals)
+        pieces = draw(log_chances, lots[search.rows, search.length, None], temperature, top_p)
+        search.append(pieces[:, 0], search.totals + log_chances.gather(1, pieces)[:, 0])
+        search.set_aside_ended()
     return search.drafts()
 
 
@@ -68,7 +68,11 @@ class _Search:
         self._reading = reading.repeated(width)
         self._state = self._reading.state
         self._words = torch.full((len(self._state), 1), START, device=model.device)
-        self.totals = torch.zeros(len(reading.memory), width, device=model.device)
+        self._width = width
+        self._aside: dict[int, Draft] = {}
+        self.rows = torch.arange(len(self._state), device=model.device)
+        """Which replies are still being worked on."""
+        self.totals = torch.zeros(len(self._state), device=model.device)
 
     @property
     def length(self) -> int:
@@ -95,8 +99,10 @@ class _Search:
         # Against loops: no piece twice running, and no pair of pieces twice.
         followed_last = words[:, 1:].masked_fill(words[:, :-1] != words[:, -1:], PAD)
         log_chances.scatter_(1, torch.cat([followed_last, words[:, -1:]], dim=1), _NEVER)
-        log_chances.masked_fill_(self._ended[:, None], _NEVER)
-        log_chances[:, PAD] = ~self._ended * _NEVER
+        ended = self._ended
+        if not words.is_cpu or ended.any():
+            log_chances.masked_fill_(ended[:, None], _NEVER)
+        log_chances[:, PAD] = ~ended * _NEVER
         return log_chances
 
     def follow(self, rows: Tensor) -> None:
@@ -106,12 +112,23 @@ class _Search:
         self._words = torch.cat([self._words, pieces[:, None]], dim=1)
         self.totals = totals
 
+    def set_aside_ended(self) -> None:
+        """On a CPU each row costs its share, and most replies end long before the last."""
+        if self._words.is_cpu and (ended := self._ended).any():
+            self._aside |= self._drafts_of(ended)
+            going = (~ended).nonzero()[:, 0]
+            self.follow(going)
+            self._reading = self._reading.only(going)
+            self.rows, self.totals = self.rows[going], self.totals[going]
+
     def drafts(self) -> list[list[Draft]]:
-        words = self._words[:, 1:].view(*self.totals.shape, -1).tolist()
-        return [
-            [
-                Draft([piece for piece in row if piece not in (END, PAD)], total, END in row)
-                for row, total in zip(rows, totals, strict=True)
-            ]
-            for rows, totals in zip(words, self.totals.tolist(), strict=True)
-        ]
+        found = self._aside | self._drafts_of(slice(None))
+        starts = range(0, len(found), self._width)
+        return [[found[row] for row in range(start, start + self._width)] for start in starts]
+
+    def _drafts_of(self, which: Tensor | slice) -> dict[int, Draft]:
+        columns = (part[which].tolist() for part in (self.rows, self._words[:, 1:], self.totals))
+        return {
+            row: Draft([piece for piece in words if piece not in (END, PAD)], total, END in words)
+            for row, words, total in zip(*columns, strict=True)
+        }

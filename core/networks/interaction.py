@@ -3,7 +3,9 @@
 from collections.abc import Sequence
 from enum import IntEnum
 
+import torch
 from torch import Tensor, nn
+from torch.nn.functional import linear
 
 
 class Role(IntEnum):
@@ -41,13 +43,28 @@ class SpeakerInteraction(nn.Module):
 
         utterances: [batch, turns, utterance_size]. roles: [batch, turns, people].
         """
-        batch, turns, people = roles.shape
-        matrix = self.speaker.weight_hh.new_zeros(batch * people, self.size)
-        for turn in range(turns):
-            heard, role = utterances[:, turn], roles[:, turn].reshape(-1)
-            for kind, cell in enumerate((self.speaker, self.addressee, self.observer)):
-                rows = (role == kind).nonzero().squeeze(1)
-                if len(rows):
-                    updated = cell(heard[rows // people], matrix[rows])
-                    matrix = matrix.index_copy(0, rows, updated.to(matrix.dtype))
-        return matrix.view(batch, people, self.size)
+        # All three GRUs are run and one result is kept: a few large steps beat many small ones.
+        cells, (batch, _, people) = (self.speaker, self.addressee, self.observer), roles.shape
+        w_input, b_input, w_state, b_state = (
+            torch.cat([getattr(cell, name) for cell in cells])
+            for name in ("weight_ih", "bias_ih", "weight_hh", "bias_hh")
+        )
+        kinds = roles.clamp(max=Role.OBSERVER)[..., None].expand(-1, -1, -1, 3 * self.size)
+        inputs = linear(utterances, w_input, b_input).unflatten(-1, (3, -1)).gather(2, kinds)
+        matrix = w_state.new_zeros(batch, people, self.size)
+        turns = (
+            part.unbind(1)
+            for part in (inputs, kinds[..., None, :], roles[..., None] == Role.PADDING)
+        )
+        for heard, kind, is_absent in zip(*turns, strict=True):
+            held = linear(matrix, w_state, b_state).unflatten(-1, (3, -1)).gather(2, kind)
+            matrix = matrix.where(is_absent, gru_step(heard, held[:, :, 0], matrix))
+        return matrix
+
+
+def gru_step(from_input: Tensor, from_state: Tensor, state: Tensor) -> Tensor:
+    """A GRU's next state, given the two products that hold its gates, in torch's order."""
+    gates = 2 * state.shape[-1]
+    reset, keep = (from_input[..., :gates] + from_state[..., :gates]).sigmoid().chunk(2, dim=-1)
+    new = from_input[..., gates:].addcmul(reset, from_state[..., gates:]).tanh()
+    return torch.lerp(new.to(state.dtype), state, keep.to(state.dtype))

@@ -6,22 +6,31 @@ lets a few outlying activations wipe out the rest.
 """
 
 import ctypes
+import hashlib
+import os
 import platform
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager, suppress
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import numpy as np
 import onnxruntime
 import torch
-from onnx import TensorProto, helper, numpy_helper
+from huggingface_hub import cached_assets_path
+from onnx import TensorProto, helper
 from safetensors import safe_open
 from torch import Tensor, nn
 
 from core.errors import ChimeinError
+from core.files import replacing
 from core.networks.device import CORES
 from core.networks.pretrained import CausalModel
 
 _BLOCK = 64
-_ROWS_AT_ONCE = 1024
+_ROWS_AT_ONCE = 128
+_WORTH_KEEPING = 500 * 2**20
 _MOST_THREADS = 4
 """Each layer has a thread pool of its own, and a model has some two hundred layers."""
 
@@ -33,11 +42,20 @@ def quantise(model: CausalModel) -> None:
     modules = dict(model.named_modules())
     # A tied output layer is stored under the embedding's name.
     names = {id(module.weight): name for name, module in modules.items() if module is embedding}
-    for name, layer in modules.items():
-        if type(layer) is nn.Linear and layer.in_features % _BLOCK == 0:
-            weight = stored.read(names.get(id(layer.weight), name), layer.weight)
-            model.set_submodule(name, _QuantisedLinear(weight, layer.bias))
-            _return_freed_memory()
+    layers = {
+        n: m for n, m in modules.items() if type(m) is nn.Linear and m.in_features % _BLOCK == 0
+    }
+    with stored.folder_for_layers() as folder:
+        for name, layer in layers.items():
+            if not _is_whole(path := folder / f"{name}.onnx", layer.weight):
+                _write_layer(path, stored.read(names.get(id(layer.weight), name), layer.weight))
+
+        def load(name: str) -> None:
+            model.set_submodule(name, _QuantisedLinear(folder / f"{name}.onnx", layers[name].bias))
+
+        with ThreadPoolExecutor(CORES) as threads:
+            list(threads.map(load, layers))
+    _return_freed_memory()
     # The embedding stays as it is on disk: only the rows that are looked up are ever read.
     embedding.register_forward_hook(lambda module, ids, vectors: vectors.float())
     for parameter in model.parameters():
@@ -70,6 +88,24 @@ class _StoredWeights:
             with safe_open(path, framework="pt") as file:
                 self._files |= dict.fromkeys(file.keys(), path)
 
+    @contextmanager
+    def folder_for_layers(self) -> Iterator[Path]:
+        """Quantising a large model takes far longer than loading the result, so that is kept."""
+        files = [
+            (str(p.resolve()), p.stat().st_size, p.stat().st_mtime_ns)
+            for p in sorted(set(self._files.values()))
+        ]
+        folder = None
+        if sum(size for _, size, _ in files) > _WORTH_KEEPING:
+            with suppress(OSError):
+                key = hashlib.sha256(repr([_BLOCK, files]).encode()).hexdigest()[:16]
+                folder = cached_assets_path("chimein", "eight-bit", key)
+        if folder and os.access(folder, os.W_OK):
+            yield folder
+        else:
+            with TemporaryDirectory(prefix="chimein-", ignore_cleanup_errors=True) as name:
+                yield Path(name)
+
     def read(self, layer_name: str, loaded: Tensor) -> Tensor:
         if path := self._files.get(key := f"{layer_name}.weight"):
             with safe_open(path, framework="pt") as file:
@@ -81,7 +117,7 @@ class _StoredWeights:
 
 
 class _QuantisedLinear(nn.Module):
-    def __init__(self, weight: Tensor, bias: nn.Parameter | None) -> None:
+    def __init__(self, path: Path, bias: nn.Parameter | None) -> None:
         super().__init__()
         self.bias = bias
         options = onnxruntime.SessionOptions()
@@ -89,10 +125,7 @@ class _QuantisedLinear(nn.Module):
         options.enable_cpu_mem_arena = False
         options.add_session_config_entry("session.force_spinning_stop", "1")
         onnxruntime.disable_telemetry_events()
-        self._session = onnxruntime.InferenceSession(
-            _graph(weight), options, ["CPUExecutionProvider"]
-        )
-        self._session._model_bytes = None  # Or the wrapper keeps a second copy of the weights.
+        self._session = onnxruntime.InferenceSession(path, options, ["CPUExecutionProvider"])
 
     def forward(self, inputs: Tensor) -> Tensor:
         rows = inputs.detach().reshape(-1, inputs.shape[-1]).numpy()
@@ -101,7 +134,13 @@ class _QuantisedLinear(nn.Module):
         return outputs if self.bias is None else outputs + self.bias
 
 
-def _graph(weight: Tensor) -> bytes:
+def _is_whole(path: Path, weight: Tensor) -> bool:
+    values, size = path.with_suffix(".bin"), weight.numel() + weight.numel() // _BLOCK * 4
+    return path.exists() and values.exists() and values.stat().st_size == size
+
+
+def _write_layer(path: Path, weight: Tensor) -> None:
+    """A graph of one operator, with its weights in a file beside it."""
     outputs, inputs = weight.shape
     codes = torch.empty(outputs, inputs // _BLOCK, _BLOCK, dtype=torch.uint8)
     scales = torch.empty(outputs, inputs // _BLOCK, 1)
@@ -121,15 +160,27 @@ def _graph(weight: Tensor) -> bytes:
         block_size=_BLOCK,
         accuracy_level=4,
     )
-    constants = {"codes": codes.numpy(), "scales": np.ravel(scales.numpy())}
+    constants = []
+    with replacing(values_path := path.with_suffix(".bin")) as scratch, scratch.open("wb") as file:
+        for name, values in {"codes": codes.numpy(), "scales": np.ravel(scales.numpy())}.items():
+            kind = helper.np_dtype_to_tensor_dtype(values.dtype)
+            constant = TensorProto(
+                name=name, data_type=kind, dims=values.shape, data_location=TensorProto.EXTERNAL
+            )
+            place = {"location": values_path.name, "offset": file.tell(), "length": values.nbytes}
+            for key, value in place.items():
+                constant.external_data.add(key=key, value=str(value))
+            constants.append(constant)
+            file.write(values.data)
     graph = helper.make_graph(
         [node],
         "linear",
         [helper.make_tensor_value_info("x", TensorProto.FLOAT, ["rows", inputs])],
         [helper.make_tensor_value_info("y", TensorProto.FLOAT, ["rows", outputs])],
-        [numpy_helper.from_array(values, name) for name, values in constants.items()],
+        constants,
     )
     operators = [helper.make_opsetid("", 17), helper.make_opsetid("com.microsoft", 1)]
-    return bytes(
-        helper.make_model(graph, ir_version=9, opset_imports=operators).SerializeToString()
-    )
+    with replacing(path) as scratch:
+        scratch.write_bytes(
+            helper.make_model(graph, ir_version=9, opset_imports=operators).SerializeToString()
+        )

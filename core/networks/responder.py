@@ -25,8 +25,14 @@ class Reading:
     """[batch, length]: 0 at a word of the memory, and very negative elsewhere."""
 
     def repeated(self, times: int) -> Self:
-        parts = vars(self).items()
-        return replace(self, **{name: t.repeat_interleave(times, dim=0) for name, t in parts})
+        return self.only(
+            torch.arange(len(self.state), device=self.state.device).repeat_interleave(times)
+        )
+
+    def only(self, rows: Tensor) -> Self:
+        return replace(
+            self, **{name: part.index_select(0, rows) for name, part in vars(self).items()}
+        )
 
 
 R = TypeVar("R", bound=Reading)

@@ -130,7 +130,7 @@ def test_a_bad_setting_for_several_machines_is_explained(text, said):
 
 def test_the_benchmark_runs_without_any_data():
     parts = ("--part", "intake", "--part", "memory", "--platform", "slack")
-    sizes = ("--rate", 10, "--seconds", 2, "--channels", 5, "--messages", 40)
+    sizes = ("--rate", 10, "--seconds", 6, "--channels", 5, "--messages", 40)
     tables = json.loads(run("bench", *parts, *sizes, "--json"))
     assert tables["intake"][0]["decided_a_second"] > 0 and tables["intake"][0]["replies"] > 0
     assert [row["messages"] for row in tables["memory"]] == [4, 10, 20, 40]

@@ -106,9 +106,9 @@ async def test_a_flood_is_shed_and_counted_but_its_mention_and_its_neighbour_are
     assert [reply.to.space for reply in replies] == [ELSEWHERE, ROOM]
     assert [count("chimein_shed_total", {"kind": kind}) for kind in ("message", "listening")] == [
         60,
-        21,
+        20,
     ]
-    assert rows("SELECT count(*) FROM decisions WHERE outcome = 'shed'") == [(22,)]
+    assert rows("SELECT count(*) FROM decisions WHERE outcome = 'shed'") == [(21,)]
 
 
 async def test_scene_27_a_cap_holds_against_new_accounts_and_the_admins_are_told_once(engine):

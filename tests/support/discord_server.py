@@ -1,6 +1,5 @@
 """Discord's stand-in, with one furnished server. It refuses what Discord refuses."""
 
-import asyncio
 import re
 
 from aiohttp import web
@@ -167,8 +166,6 @@ class DiscordServer(Faulty, DiscordStandIn):
         response = await super().create_message(request)
         if fault == "lost":
             request.transport.abort()
-        if fault == "hang":
-            await asyncio.sleep(3600)
         return response
 
     def on_record(self, message, request):

@@ -6,7 +6,7 @@ class Faulty:
         super().__init__(*arguments)
         self.attempts = 0
         self.faults = []
-        """For the next posts: an HTTP status, "lost" for the response, or "hang" once posted."""
+        """For the next posts: an HTTP status, or "lost" for the response."""
 
     def next_fault(self):
         self.attempts += 1

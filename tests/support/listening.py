@@ -17,7 +17,7 @@ def shipped_listener():
 class Credulous:
     """A listener that is sure every message is an open question, to try the hard limits on."""
 
-    def hear(self, messages, earlier=None, me=()):
+    def hear(self, messages, earlier=None, me=(), meanwhile=None):
         return [Reading(m.id, wants_reply=1.0, wording=m.text) for m in messages]
 
     def recall(self, space, messages, me=()):

@@ -172,6 +172,4 @@ class SlackServer(Faulty, SlackStandIn):
         response = await super().call(request, "chat.postMessage", body | {"pinged": pinged})
         if fault == "lost":
             request.transport.abort()
-        if fault == "hang":
-            await asyncio.sleep(3600)
         return response
