@@ -54,6 +54,8 @@ async def sweep(services: Services, now: datetime) -> None:
     others = await services.presence.served_since(now - _STILL_SERVED) - services.served
     for server in set(await services.erasure.servers()) - others:
         count += await expire(services, server, now)
+        if services.is_shared and not server.server:  # Other processes erase from Discord's DMs.
+            await drop_caches(services, server)
     await services.erasure.scrub()
     if count:
         _log.info("Erased %d messages that had passed their retention.", count)

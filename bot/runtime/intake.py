@@ -148,6 +148,10 @@ class Intake:
         return []
 
     async def _on_message(self, said: Message, listen: bool) -> list[Decision]:
+        if self._services.is_shared and not said.space.server:
+            # A member may opt out, or be forgotten, on a server that another process has.
+            for cache in (self._services.members, self._contexts):
+                cache.let_go(said.space.home)
         layered = await self.places.layered(said.space, said.visibility)
         rules = layered.rules
         if rules.mode is Mode.OFF:

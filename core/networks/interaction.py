@@ -50,14 +50,16 @@ class SpeakerInteraction(nn.Module):
             for name in ("weight_ih", "bias_ih", "weight_hh", "bias_hh")
         )
         kinds = roles.clamp(max=Role.OBSERVER)[..., None].expand(-1, -1, -1, 3 * self.size)
-        inputs = linear(utterances, w_input, b_input).unflatten(-1, (3, -1)).gather(2, kinds)
+        inputs = (
+            linear(utterances, w_input, b_input).view(batch, -1, 3, 3 * self.size).gather(2, kinds)
+        )
         matrix = w_state.new_zeros(batch, people, self.size)
         turns = (
             part.unbind(1)
             for part in (inputs, kinds[..., None, :], roles[..., None] == Role.PADDING)
         )
         for heard, kind, is_absent in zip(*turns, strict=True):
-            held = linear(matrix, w_state, b_state).unflatten(-1, (3, -1)).gather(2, kind)
+            held = linear(matrix, w_state, b_state).view(batch, people, 3, -1).gather(2, kind)
             matrix = matrix.where(is_absent, gru_step(heard, held[:, :, 0], matrix))
         return matrix
 

@@ -95,7 +95,8 @@ class SlackStandIn(StandIn):
     async def use(self, kind: str, payload: Json) -> Json:
         """Returns the bot's response."""
         key = f"use-{next(self.serial)}"
-        response = self._responses[key] = asyncio.get_running_loop().create_future()
+        self._responses[key] = asyncio.get_running_loop().create_future()
+        response = self._responses[key]
         await self._push(
             kind, key, payload | {"response_url": f"http://{self.address}/respond/{key}"}
         )
