@@ -25,13 +25,19 @@ def codec_for(head: bytes) -> tuple[str, str]:
 
 
 def mended(text: str) -> str:
-    """Drop a byte-order mark, and read the bytes that were not UTF-8 as Windows-1252."""
-    return _UNDECODED.sub(_as_windows_1252, text).lstrip("\ufeff")
+    """Drop a byte-order mark, and read each line that was not UTF-8 as Windows-1252."""
+    text = text.lstrip("\ufeff")
+    if not _UNDECODED.search(text):
+        return text
+    return "\n".join(map(_as_windows_1252, text.split("\n")))
 
 
 def decode(data: bytes) -> str:
     return mended(data.decode(*codec_for(data)))
 
 
-def _as_windows_1252(match: re.Match[str]) -> str:
-    return match[0].encode("utf-8", "surrogateescape").decode("cp1252", "replace")
+def _as_windows_1252(line: str) -> str:
+    """The whole line, since some of its pairs of bytes may have passed for UTF-8 by chance."""
+    if not _UNDECODED.search(line):
+        return line
+    return line.encode("utf-8", "surrogateescape").decode("cp1252", "replace")

@@ -10,6 +10,7 @@ from core.knowledge.answers import Standing
 from storage import schema
 from storage.database import Database
 from storage.schema import (
+    MESSAGE_KEY,
     answers,
     decisions,
     in_server,
@@ -90,6 +91,7 @@ class Erasure:
             for statement in first:
                 await connection.execute(statement)
             for table in (decisions, open_questions):
-                doomed = sa.exists().where(same_message(table), rows)
+                keys = sa.select(*(messages.c[name] for name in MESSAGE_KEY)).where(rows)
+                doomed = sa.tuple_(*(table.c[name] for name in MESSAGE_KEY)).in_(keys)
                 await connection.execute(table.delete().where(doomed))
             return (await connection.execute(messages.delete().where(rows))).rowcount

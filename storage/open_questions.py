@@ -36,7 +36,8 @@ class OpenQuestionRepository:
             added = await connection.execute(
                 open_questions.insert().from_select([*columns, "noted_at"], row)
             )
-            self._askers.drop(question.space.home)
+        if added.rowcount and (held := self._askers.get(question.space.home)) is not None:
+            held.setdefault(question.space.channel, {})[question.id] = question.author.id
         return bool(added.rowcount)
 
     async def askers(self, space: Space) -> dict[str, str]:
@@ -60,7 +61,8 @@ class OpenQuestionRepository:
         rows = in_channel(open_questions, space) & open_questions.c.message_id.in_(ids)
         async with self._database.begin() as connection:
             await connection.execute(open_questions.delete().where(rows))
-            self._askers.drop(space.home)
+        for key in ids:
+            (self._askers.get(space.home) or {}).get(space.channel, {}).pop(key, None)
 
     async def latest(self, server: Server, limit: int) -> list[Message]:
         query = sa.select(messages).join(open_questions, same_message(open_questions))

@@ -41,15 +41,22 @@ class ReplyRepository:
             await self._database.run(statement)
         except sa.exc.IntegrityError:
             return False
+        intent.claimed_at = now
         return True
+
+    async def begin_sending(self, intent: Intent) -> bool:
+        """False if the claim is no longer this one: another process has taken over meanwhile."""
+        async with self._database.begin() as connection:
+            change = replies.update().where(_own_claim(intent)).values(state=ReplyState.SENDING)
+            return bool((await connection.execute(change)).rowcount)
 
     async def mark(self, intent: Intent, state: ReplyState, posted_id: str | None = None) -> None:
         statement = replies.update().where(is_message(replies, intent.space, intent.message.id))
         await self._database.run(statement.values(state=state, posted_id=posted_id))
 
     async def release(self, intent: Intent) -> None:
-        """Take back a claim under which nothing was sent."""
-        row = is_message(replies, intent.space, intent.message.id)
+        """Take back the intent's claim, under which nothing was sent."""
+        row = _own_claim(intent)
         is_unsent = replies.c.state.in_([ReplyState.WRITING, ReplyState.SENDING])
         await self._database.run(replies.delete().where(row, is_unsent))
 
@@ -89,3 +96,8 @@ class ReplyRepository:
                 authors=[(time, author) for time, author in await connection.execute(authors)],
                 hushed=await connection.scalar(hush) is not None,
             )
+
+
+def _own_claim(intent: Intent) -> sa.ColumnElement[bool]:
+    row = is_message(replies, intent.space, intent.message.id)
+    return row & (replies.c.claimed_at == intent.claimed_at)

@@ -21,7 +21,7 @@ def header_of(line: str, required: Collection[str]) -> tuple[str, list[str]] | N
     """
     line = _ASIDE.sub("", line[:2000])
     for delimiter in _DELIMITERS:
-        names = ["".join(filter(str.isalnum, cell)).casefold() for cell in line.split(delimiter)]
+        names = list(map(_name, line.split(delimiter)))
         if set(required) <= set(names):
             return delimiter, names
     return None
@@ -31,9 +31,10 @@ def read_table(
     name: object, lines: Iterable[str], required: Collection[str]
 ) -> Iterator[tuple[int, dict[str, str]]]:
     """Each row that is not empty, by column, with the number of its first line."""
-    remaining, above = iter(lines), 0
-    while not (header := header_of(next(remaining, ""), required)):
-        if (above := above + 1) > LINES_ABOVE_HEADER:
+    remaining, above, titles = iter(lines), 0, 0
+    while not (header := header_of(line := next(remaining, "end"), required)):
+        above, titles = above + 1, titles + bool(line.strip())
+        if titles > LINES_ABOVE_HEADER:
             raise LogError(f"{name} has no header row; it needs the columns {', '.join(required)}.")
     delimiter, names = header
     if twice := [column for column in required if names.count(column) > 1]:
@@ -51,6 +52,10 @@ def read_table(
         if any(cell.strip() for cell in cells[len(names) :]):
             problem = f"the row has more cells than the header; quote any that holds '{delimiter}'"
             raise line_error(name, number, problem)
-        is_header = header_of(delimiter.join(cells), required)
+        is_header = list(map(_name, cells)) == names
         if any(cell.strip() for cell in cells) and not is_header:
             yield number, dict.fromkeys(names, "") | dict(zip(names, cells, strict=False))
+
+
+def _name(cell: str) -> str:
+    return "".join(filter(str.isalnum, _ASIDE.sub("", cell[:200]))).casefold()

@@ -1,7 +1,7 @@
 """The log that `replay` and `listen` are given."""
 
 import sys
-from collections.abc import Generator, Iterator, Sequence
+from collections.abc import Generator, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
@@ -49,8 +49,15 @@ def history_in(
         yield history
 
 
-def with_progress(history: "History") -> Generator["MessageEvent", None, None]:
-    from bot.cli.progress import progress
+def with_progress(
+    history: "History", by_time: bool = False
+) -> Generator["MessageEvent", None, None]:
+    from bot.cli.progress import progress, say
 
+    events: Iterable[MessageEvent] = history.events()
+    if not history.is_in_order:
+        done = "They are sorted first" if by_time else "They are taken in the file's order"
+        say(f"The messages are not oldest first. {done}.")
+        events = sorted(events, key=lambda event: event.time) if by_time else events
     with progress("Messages", history.count, beside_output=True) as meter:
-        yield from meter.over(history.events())
+        yield from meter.over(events)

@@ -121,7 +121,7 @@ async def _play(
 
     recording = Recording() if page else None
     async with open_services(settings, scratch_database()) as services:
-        with closing(with_progress(history)) as events:
+        with closing(with_progress(history, by_time=True)) as events:
             pipeline = await play_log(
                 services, events, show, stand_in=stand_in, recording=recording
             )

@@ -17,6 +17,7 @@ from core.knowledge.answers import Answer
 from core.knowledge.passages import Document, Passage, Post, passages_of
 from core.knowledge.planted import without_planted
 from core.knowledge.questions import Query
+from core.listening.reading import VECTOR_SIZE
 from core.recent import Recent
 from storage.answers import AnswerRepository
 from storage.database import Database
@@ -31,7 +32,6 @@ _log = logging.getLogger(__name__)
 
 T = TypeVar("T")
 
-_VECTOR_SIZE = 384
 _LOOK_SHARE = 0.02
 """A folder is looked over before each search, or less often if that takes more of the time."""
 
@@ -72,7 +72,7 @@ class Library:
         self.uploads = UploadRepository(database)
         self.turns = Turns(2)
         self._settings = settings
-        self._stored_vectors = VectorRepository(database, _VECTOR_SIZE)
+        self._stored_vectors = VectorRepository(database, VECTOR_SIZE)
         self._folders = [
             BoundFolder(docs, DocumentFolder(docs.folder, docs.url, docs.url_ending))
             for docs in settings.docs

@@ -34,9 +34,10 @@ class Unanswered:
             return
         if not await self._questions.add(question, now):
             return
+        if rules.staff_channel in ("", intent.space.channel) or rules.shadow or rules.is_muted(now):
+            return
         recent = await self._questions.count_since(intent.space.home, now - timedelta(hours=1))
-        is_silenced = rules.shadow or rules.is_muted(now) or recent > _NOTICES_AN_HOUR
-        if rules.staff_channel not in ("", intent.space.channel) and not is_silenced:
+        if recent <= _NOTICES_AN_HOUR:
             await self._tell_staff(question, Space(*intent.space.home, rules.staff_channel))
 
     async def notice(self, message: Message, reading: Reading | None) -> None:
@@ -46,10 +47,8 @@ class Unanswered:
         guessed = [
             id for id, chance in (reading.links if reading else {}).items() if chance >= _SURE
         ]
-        answered = {message.reply_to, message.space.thread, *guessed}
-        if ids := [
-            id for id, asker in askers.items() if id in answered and asker != message.author.id
-        ]:
+        answered = filter(None, {message.reply_to, message.space.thread, *guessed})
+        if ids := [id for id in answered if askers.get(id) not in (None, message.author.id)]:
             await self._questions.close(message.space, ids)
 
     async def _tell_staff(self, question: Message, staff: Space) -> None:

@@ -2,15 +2,14 @@
 
 import asyncio
 import logging
-from collections.abc import Callable
 from contextlib import suppress
-from datetime import timedelta
+from datetime import datetime, timedelta
 
 from bot.runtime.erasing import drop_caches
 from bot.runtime.pipeline import Pipeline
-from bot.runtime.recovery import Recovery
+from bot.runtime.recovery import InHand, Recovery
 from bot.runtime.vitals import Link
-from core.conversation.events import Event, Message, Reaction, Server, Space
+from core.conversation.events import Event, Message, Reaction, Server
 from storage.errors import UnavailableError
 
 _log = logging.getLogger(__name__)
@@ -30,14 +29,18 @@ class Continuity:
         self,
         name: str,
         pipeline: Pipeline,
-        in_hand: Callable[[], set[tuple[Space, str]]],
+        in_hand: InHand,
         changed: asyncio.Event,
     ) -> None:
         self._name, self._pipeline, self._in_hand, self._changed = name, pipeline, in_hand, changed
         self._services, self._vitals = pipeline.services, pipeline.services.vitals
         self._servers: dict[Server, asyncio.Task[bool]] = {}
         """Each with its latest recovery, which says whether it went through."""
-        self._held: list[Event] = []
+        self._held = self._services.held_events.setdefault(name, [])
+        """They outlast the connection, which may fail meanwhile."""
+        self._is_behind = bool(self._held)
+        if self._held:
+            self._vitals.without_database.add(name)
         self._few_at_once = asyncio.Semaphore(_RECOVERIES_AT_ONCE)
 
     @property
@@ -78,6 +81,7 @@ class Continuity:
         if not self.is_stalled:
             _log.error("%s Events are held until then.", error)
         self._vitals.without_database.add(self._name)
+        self._is_behind = True
 
     async def run(self) -> None:
         waited = 0.0
@@ -89,17 +93,17 @@ class Continuity:
                     await self._carry_on()
                 elif waited >= _NOTE_SECONDS:
                     waited = 0
-                    await self._note_heard(_MAY_BE_DEAF_FOR)
+                    await self._note_heard(self._pipeline.clock.now() - _MAY_BE_DEAF_FOR)
             except UnavailableError as error:
                 self.stall(error)
             except Exception:
                 _log.exception("Could not note what has been heard.")
 
-    async def close(self) -> None:
+    async def close(self, stopped_at: datetime) -> None:
         tasks = list(self._servers.values())
         with suppress(UnavailableError):
-            if not self.is_stalled and not self._services.backlog.size:
-                await self._note_heard(_STILL_ARRIVING)
+            if not self._is_behind and not self._services.backlog.size:
+                await self._note_heard(stopped_at - _STILL_ARRIVING)
         self.leave()
         self._vitals.without_database.discard(self._name)
         await asyncio.gather(*tasks, return_exceptions=True)
@@ -114,20 +118,22 @@ class Continuity:
     async def _carry_on(self) -> None:
         await self._services.presence.note([], self._pipeline.clock.now())
         _log.info("The database is back. Events held: %d.", len(self._held))
-        held, self._held = self._held, []
+        held = self._held[:]
+        self._held.clear()
         self._vitals.without_database.discard(self._name)
         # Each takes its place in its channel's queue before any new event can.
         await asyncio.gather(*(self.receive(event, len(held) < 1000) for event in held))
         for server in list(self._servers):
             self.catch_up_on(server)
+        self._is_behind = self.is_stalled
         self._changed.set()
 
-    async def _note_heard(self, margin: timedelta) -> None:
+    async def _note_heard(self, until: datetime) -> None:
         is_connected = self._vitals.links.get(self._name) is Link.CONNECTED
         current = [
             s for s, task in self._servers.items() if is_connected and task.done() and task.result()
         ]
-        await self._services.presence.note(current, self._pipeline.clock.now() - margin)
+        await self._services.presence.note(current, until)
 
     async def _recover(self, server: Server, earlier: asyncio.Task[bool] | None) -> bool:
         try:
@@ -135,8 +141,9 @@ class Continuity:
                 await earlier
             elif self._services.is_shared:  # Another process may have served it meanwhile.
                 await drop_caches(self._services, server)
-            async with self._few_at_once:
-                await Recovery(self._pipeline, server, self._in_hand).run()
+            await Recovery(self._pipeline, server, self._in_hand, self._changed.set).run(
+                self._few_at_once
+            )
         except UnavailableError as error:
             self.stall(error)
             return False

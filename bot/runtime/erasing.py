@@ -3,6 +3,7 @@
 import asyncio
 import logging
 from collections.abc import Callable
+from contextlib import suppress
 from datetime import datetime, timedelta
 
 from bot.runtime.services import Services
@@ -10,10 +11,11 @@ from bot.settings.layers import Channel
 from core.clock import Clock
 from core.conversation.events import Message, Server
 from core.knowledge.answers import LEARNT
+from storage.errors import UnavailableError
 
 _log = logging.getLogger(__name__)
 
-_SWEEP_SECONDS = 3600
+_SWEEP_SECONDS, _RETRY_SECONDS = 3600, 2
 _STILL_SERVED = timedelta(minutes=5)
 
 
@@ -32,7 +34,11 @@ async def erase_server(services: Services, server: Server) -> None:
     for policy in services.policies:
         policy.let_go(server, lambda message: True)
     await services.channel_locks.settle()
-    await services.erasure.server(server)
+    while True:  # Slack says so only once.
+        with suppress(UnavailableError):
+            await services.erasure.server(server)
+            break
+        await asyncio.sleep(_RETRY_SECONDS)
     await _let_go(services, server, lambda message: True)
     _log.info("Removed from %s server %s, whose data is now erased.", *server)
 

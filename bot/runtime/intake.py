@@ -94,6 +94,8 @@ class Intake:
         await self._services.decisions.record(decisions, self._clock.now())
         for decision in decisions:
             self._services.vitals.decisions.labels(decision.outcome).inc()
+            if decision.outcome is Outcome.SHED and decision.reason:
+                self._services.vitals.shed.labels("reply").inc()
         if self._watcher:
             self._watcher.decided(decisions)
 

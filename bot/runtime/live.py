@@ -70,6 +70,7 @@ class LiveDriver:
         try:
             yield
         finally:
+            stopped_at = self._clock.now()
             timers.cancel()
             upkeep.cancel()
             with suppress(TimeoutError):
@@ -78,7 +79,7 @@ class LiveDriver:
             for task in late:
                 task.cancel()
             await asyncio.gather(*late, return_exceptions=True)
-            await self.continuity.close()
+            await self.continuity.close(stopped_at)
 
     def _in_hand(self) -> set[tuple[Space, str]]:
         intents = (*self._answers, *self._agenda.select(lambda intent: True))

@@ -6,7 +6,7 @@ from datetime import datetime
 from bot.errors import DeliveryError
 from bot.runtime.outlet import Outlet
 from bot.runtime.services import Services
-from core.conversation.events import Message, Space
+from core.conversation.events import Message, Space, Visibility
 from core.policy.decisions import Outcome
 from core.policy.intents import Intent
 from core.policy.rules import Rules
@@ -48,15 +48,21 @@ class Notices:
             await self._once(message.space, message.space.channel, "private", _OFF_HERE)
 
     async def on_limit(self, limit: Outcome, intent: Intent, rules: Rules, now: datetime) -> None:
-        """Once a day for each server: in the staff channel, or else where the cap was met."""
-        server = intent.space.home
-        if await self._services.posts.claim_daily_notice(server, limit, now):
+        """Once a day for each server: in the staff channel, or else where the cap was met.
+
+        A DM, or a channel where the bot is to be silent, would tell no admin, so it waits.
+        """
+        server, posts, where = intent.space.home, self._services.posts, None
+        text = _LIMITS[limit].format(rules=rules)
+        if await posts.claim_daily_notice(server, f"{limit}, logged", now):
             _log.warning("On %s, server %r has reached its %s.", *server, limit.replace("_", " "))
-            text = _LIMITS[limit].format(rules=rules)
-            if rules.staff_channel and server.server:
-                await self._announce(Space(*server, rules.staff_channel), text)
-            elif intent.reason.is_explicit or not rules.shadow:
-                await self._announce(intent.space, f"For the admins: {text}")
+        is_dm = intent.message.visibility is Visibility.DM
+        if rules.staff_channel and (server.server or not is_dm):
+            where = Space(*server, rules.staff_channel)
+        elif not is_dm and (intent.reason.is_explicit or not rules.shadow):
+            where, text = intent.space, f"For the admins: {text}"
+        if where and await posts.claim_daily_notice(server, limit, now):
+            await self._announce(where, text)
 
     async def _once(self, space: Space, channel: str, kind: str, text: str) -> bool:
         if is_first := await self._services.posts.claim_notice(space.home, channel, kind):

@@ -86,5 +86,8 @@ class Outlet(Protocol):
         return []
 
     async def missed(self, space: Space, since: datetime) -> list[Message] | None:
-        """What was said since then, or else its last MOST_MISSED or more. None as for pins."""
+        """What was said since then, or else its last MOST_MISSED or more.
+
+        None if the bot may not read it. This and `stirred` raise `PassingError`.
+        """
         return None

@@ -65,7 +65,6 @@ class Pipeline:
         except WithheldError as withheld:
             await self._replies.release(intent)
             decision = intent.decided(withheld.outcome) if self.agenda.is_open(intent) else None
-            self.services.vitals.shed.labels("reply").inc(withheld.outcome is Outcome.SHED)
         except (asyncio.CancelledError, UnavailableError):  # Recovery takes it up again.
             decision = None
             raise
@@ -122,8 +121,8 @@ class Pipeline:
             words = await self._write(intent, rules, brief)
         finally:
             typing.cancel()
-        if words and words.text is not None:
-            await self._replies.mark(intent, ReplyState.SENDING)
+        if words and words.text is not None and not await self._replies.begin_sending(intent):
+            return None
         if words and (outcome := veto(intent, await self._rules(intent), self.clock.now())):
             words = Words(None, outcome)
         # The last check. Every event that has arrived has its say first.

@@ -4,76 +4,101 @@ Nothing is answered twice: a reply is claimed in the database before it is sent,
 taken back only if the platform shows that nothing was posted under it.
 """
 
+import asyncio
+import logging
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from datetime import datetime, timedelta
 
+from bot.errors import PassingError
 from bot.runtime.outlet import MOST_MISSED
 from bot.runtime.pipeline import Pipeline
+from bot.runtime.resuming import Found, Resumer
 from core.conversation.events import Deletion, Edit, Message, Server, Space
 from core.policy.budgets import STALE_AFTER
-from core.policy.decisions import Outcome
-from core.policy.intents import Intent
 from core.policy.rules import Mode
-from storage.replies import ReplyState
 from storage.unfinished import Unfinished
+
+_log = logging.getLogger(__name__)
 
 _FURTHEST_BACK = timedelta(days=1)
 _LONGEST_PLAN = timedelta(days=1, hours=1)
-_CLOCK_SKEW = timedelta(seconds=30)
 _KNOWN_SPACES = 50
-_SETTLED = {
-    ReplyState.SENT: Outcome.REPLIED,
-    ReplyState.FAILED: Outcome.POST_FAILED,
-    ReplyState.SHADOW: Outcome.SHADOW,
-}
+_PAUSES_SECONDS = (3, 15, 60, 180)
 
-Found = Mapping[Space, Sequence[Message] | None]
-"""None where the platform will not say."""
+InHand = Callable[[], set[tuple[Space, str]]]
+"""Gives the messages that this process is answering, or means to."""
 
 
 class Recovery:
     def __init__(
-        self, pipeline: Pipeline, server: Server, in_hand: Callable[[], set[tuple[Space, str]]]
+        self, pipeline: Pipeline, server: Server, in_hand: InHand, on_progress: Callable[[], None]
     ) -> None:
-        """`in_hand` gives the messages that this process is answering, or means to."""
+        self._on_progress = on_progress
         self._pipeline, self._server, self._in_hand = pipeline, server, in_hand
         self._services, self._outlet = pipeline.services, pipeline.outlet
-        self._began = self._since = pipeline.clock.now()
+        self._resumer = Resumer(pipeline)
+        self._began = pipeline.clock.now()
+        self._done: set[Space] = set()
 
-    async def run(self) -> None:
-        """A server that has never been heard has missed nothing."""
+    async def run(self, turn: asyncio.Semaphore) -> None:
+        """What the platform fails to give is asked for a few times more, and then done without."""
         heard_until = await self._services.presence.heard_until(self._server)
-        if heard_until is None:
+        if heard_until is None:  # A server that has never been heard has missed nothing.
             await self._services.presence.note([self._server], self._began)
+        self._has_gap = heard_until is not None
         self._since = max(heard_until or self._began, self._began - _FURTHEST_BACK)
         self._planned_since = (heard_until or self._began) - _LONGEST_PLAN
+        for pause in (*_PAUSES_SECONDS, 0):
+            async with turn:
+                if (fault := await self._try(is_last=not pause)) is None:
+                    return
+            _log.warning("Catching up on %s server %s is not complete. %s", *self._server, fault)
+            await asyncio.sleep(pause)
+
+    async def _try(self, is_last: bool) -> PassingError | None:
+        fault = None
         unfinished: defaultdict[Space, list[Unfinished]] = defaultdict(list)
         starts: defaultdict[Space, dict[Space, datetime]] = defaultdict(dict)
-        for each in await self._unfinished(self._server):
+        for each in filter(self._resumer.is_owed, await self._unfinished(self._server)):
             message, channel = each.message, each.message.space.parent
             unfinished[channel].append(each)
-            for space in (
-                (message.space, self._outlet.reply_space(message)) if _is_owed(each) else ()
-            ):
+            for space in (message.space, self._outlet.reply_space(message)):
                 start = min(self._since, message.time - timedelta(seconds=1))
                 starts[channel][space] = min(start, starts[channel].get(space, start))
-        if heard_until:
-            known = await self._services.messages.spaces_since(
-                self._server, self._since - _FURTHEST_BACK, _KNOWN_SPACES
-            )
-            for space in await self._outlet.stirred(self._server, self._since, known):
+        try:
+            for space in await self._stirred():
                 starts[space.parent].setdefault(space, self._since)
-        for channel, spaces in starts.items():
-            is_on = (await self._pipeline.intake.places.rules_at(channel)).mode is not Mode.OFF
+        except PassingError as error:
+            fault = error
+        is_listed = fault is None
+        for channel in [channel for channel in starts if channel not in self._done]:
+            try:
+                found = await self._fetch(channel, starts[channel])
+            except PassingError as error:
+                fault, found = error, {}
+                if not is_last:
+                    continue
             # Fetched before the lock is taken, so that a rate limit holds up nothing new.
-            found = {
-                s: await self._outlet.missed(s, t) if is_on else None for s, t in spaces.items()
-            }
             async with self._pipeline.arrivals[channel.channel]:
                 if unfinished[channel]:
-                    await self._resume_all(channel, unfinished[channel], found)
+                    await self._resume(channel, unfinished[channel], found)
                 await self._take_in(found)
+            self._on_progress()
+            self._done.update([channel] * is_listed)
+        return fault
+
+    async def _stirred(self) -> list[Space]:
+        if not self._has_gap:
+            return []
+        lately = self._since - _FURTHEST_BACK
+        known = await self._services.messages.spaces_since(self._server, lately, _KNOWN_SPACES)
+        return await self._outlet.stirred(self._server, self._since, known)
+
+    async def _fetch(self, channel: Space, starts: Mapping[Space, datetime]) -> Found:
+        if (await self._pipeline.intake.places.rules_at(channel)).mode is Mode.OFF:
+            return {}
+        return {space: await self._outlet.missed(space, start) for space, start in starts.items()}
 
     async def _unfinished(self, place: Server | Space) -> list[Unfinished]:
         busy = self._in_hand()
@@ -81,72 +106,22 @@ class Recovery:
             place, self._planned_since, self._began - STALE_AFTER
         )
         busy |= self._in_hand()
-        return [
-            each
-            for each in found
-            if (each.message.space, each.message.id) not in busy
-            and (each.decision or self._pipeline.intake.is_call(each.message))
-        ]
+        return [each for each in found if (each.message.space, each.message.id) not in busy]
 
-    async def _resume_all(self, channel: Space, before: Sequence[Unfinished], found: Found) -> None:
-        """Only what was unfinished before the fetch, and still is, can be judged by it."""
-        earlier = {each.message.id for each in before}
-        still = [each for each in await self._unfinished(channel) if each.message.id in earlier]
-        for each in filter(_is_owed, still):
-            if each.decision is None and each.claim is None:
-                await self._pipeline.intake.reconsider(each.message)
-            else:
-                await self._resume(each, still, found)
+    async def _resume(self, channel: Space, before: Sequence[Unfinished], found: Found) -> None:
+        """Only what was owed before the fetch, and still is, can be judged by it."""
+        earlier, still = {each.message.id for each in before}, await self._unfinished(channel)
+        for place, each in enumerate(still):
+            if self._resumer.is_owed(each) and each.message.id in earlier:
+                await self._resumer.resume(each, still[place + 1 :], found)
+                await self._follow_changes(each.message, found.get(each.message.space))
+
+    async def _follow_changes(self, message: Message, said: Sequence[Message] | None) -> None:
         now = self._pipeline.clock.now()
-        for message in (each.message for each in still if _is_owed(each)):
-            if (said := found.get(message.space)) is not None:
-                if current := next((m for m in said if m.id == message.id), None):
-                    await self._pipeline.receive(
-                        Edit(message.space, message.id, now, current.content)
-                    )
-                elif len(said) < MOST_MISSED:
-                    await self._pipeline.receive(Deletion(message.space, message.id, now))
-
-    async def _resume(self, each: Unfinished, others: Sequence[Unfinished], found: Found) -> None:
-        message, replies = each.message, self._services.replies
-        reason = each.decision.reason if each.decision else self._pipeline.intake.is_call(message)
-        assert reason
-        fragments = [message]
-        for later in others[others.index(each) + 1 :]:
-            if later.message.author == message.author:
-                if _is_owed(later) or (each.claim and later.message.time > each.claimed_at):
-                    break
-                fragments.append(later.message)
-        scores = each.decision.scores if each.decision else {}
-        intent = Intent(message, reason, fragments, each.decided_at, each.decided_at, scores)
-        state = each.claim
-        if state is ReplyState.SENDING:
-            state = await self._fate_of_post(intent, each.claimed_at, found)
-        if state in _SETTLED:
-            await self._pipeline.intake.record([intent.decided(_SETTLED[state])])
-        else:
-            await replies.release(intent)
-            await self._pipeline.intake.resume(intent)
-
-    async def _fate_of_post(
-        self, intent: Intent, claimed_at: datetime, found: Found
-    ) -> ReplyState | None:
-        """None if it surely was not posted."""
-        said = found.get(space := self._outlet.reply_space(intent.message))
-        posts = [
-            m
-            for m in said or ()
-            if (m.author, m.space) == (self._outlet.me, space)
-            and m.reply_to in (None, intent.message.id)
-            and m.time > max(claimed_at - _CLOCK_SKEW, intent.message.time)
-        ]
-        if not posts and said is not None and len(said) < MOST_MISSED:
-            return None
-        for post in posts[:1]:
-            await self._services.posts.add(space, post.id, intent.message, post.time)
-        state = ReplyState.SENT if posts else ReplyState.FAILED
-        await self._services.replies.mark(intent, state, posts[0].id if posts else None)
-        return state
+        if current := next((m for m in said or () if m.id == message.id), None):
+            await self._pipeline.receive(Edit(message.space, message.id, now, current.content))
+        elif said is not None and len(said) < MOST_MISSED:
+            await self._pipeline.receive(Deletion(message.space, message.id, now))
 
     async def _take_in(self, found: Found) -> None:
         """Its own replies stay out: one may repeat what has since been erased."""
@@ -154,8 +129,3 @@ class Recovery:
         for message in sorted(said.values(), key=lambda message: message.time):
             if message.time > self._since and message.author != self._outlet.me:
                 await self._pipeline.receive(message)
-
-
-def _is_owed(each: Unfinished) -> bool:
-    """The rest are later fragments of what is."""
-    return each.decision is None or each.decision.outcome is Outcome.WAITING

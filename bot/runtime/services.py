@@ -23,7 +23,7 @@ from bot.runtime.rulebook import Rulebook
 from bot.runtime.vitals import Vitals
 from bot.runtime.writer import Writer
 from bot.settings import Settings
-from core.conversation.events import Message, Server
+from core.conversation.events import Event, Message, Server
 from core.generators.base import Generator
 from core.generators.options import GeneratorName
 from core.policy.policy import Policy
@@ -76,6 +76,8 @@ class Services:
     """Whether other processes may be using the database."""
     vitals: Vitals = field(default_factory=Vitals)
     backlog: Backlog = field(default_factory=Backlog)
+    held_events: dict[str, list[Event]] = field(default_factory=dict)
+    """By connection, while the database cannot be used."""
     served: set[Server] = field(default_factory=set)
     """The servers whose events come to this process."""
     channel_locks: KeyedLocks = field(default_factory=KeyedLocks)

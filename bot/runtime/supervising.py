@@ -11,6 +11,7 @@ from dataclasses import dataclass
 from bot.errors import PassingError, PlatformError
 from bot.runtime.services import Services
 from bot.runtime.vitals import Link
+from storage.errors import UnavailableError
 
 _log = logging.getLogger(__name__)
 
@@ -77,13 +78,14 @@ async def _keep_up(
         except Exception as error:
             vitals.failures.labels(name).inc()
             is_final = isinstance(error, PlatformError) and not isinstance(error, PassingError)
-            if is_final or (is_alone and name not in vitals.have_been_up):
+            is_first = name not in vitals.have_been_up and not isinstance(error, UnavailableError)
+            if is_final or (is_alone and is_first):
                 vitals.note(name, Link.FAILED)
                 raise
             vitals.note(name, Link.CONNECTING)
             if time.monotonic() - started > _LONGEST_PAUSE_SECONDS:
                 pause = _FIRST_PAUSE_SECONDS
-            is_known = isinstance(error, PassingError)
+            is_known = isinstance(error, PassingError | UnavailableError)
             cause = error if is_known else "It stopped unexpectedly."
             _log.error(
                 "%s: %s Next try in %.0f s.",

@@ -18,6 +18,7 @@ from numpy.typing import NDArray
 from tokenizers import Tokenizer
 
 from core.errors import ChimeinError
+from core.listening.reading import VECTOR_SIZE
 from core.networks.device import CORES
 
 _log = logging.getLogger(__name__)
@@ -26,7 +27,6 @@ MODEL = "Xenova/all-MiniLM-L6-v2"
 REVISION = "751bff37182d3f1213fa05d7196b954e230abad9"
 """The listener's weights fit these very vectors."""
 FILES = ("onnx/model_quantized.onnx", "tokenizer.json")
-SIZE = 384
 _MOST_TOKENS = 32
 _FIRST_WORD_ID = 1996
 """In BERT's vocabulary, whole words start here and come in order of frequency."""
@@ -64,13 +64,13 @@ class SentenceEncoder:
         return None if place is None else max(place - _FIRST_WORD_ID, 0)
 
     def encode(self, texts: Sequence[str]) -> NDArray[np.float32]:
-        """Unit vectors, [texts, SIZE]."""
+        """Unit vectors, [texts, VECTOR_SIZE]."""
         distinct = list(dict.fromkeys(texts))
         vectors = (_THREADS.map if min(len(distinct), CORES) > 1 else map)(
             self._encode_one, distinct
         )
         found = dict(zip(distinct, vectors, strict=True))
-        return np.array([found[text] for text in texts], np.float32).reshape(-1, SIZE)
+        return np.array([found[text] for text in texts], np.float32).reshape(-1, VECTOR_SIZE)
 
     def _encode_one(self, text: str) -> NDArray[np.float32]:
         ids = np.array(

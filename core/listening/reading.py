@@ -6,6 +6,9 @@ from datetime import datetime
 
 from core.conversation.events import Message, Person
 
+VECTOR_SIZE = 384
+"""Of the sentence encoder."""
+
 
 @dataclass(frozen=True, slots=True)
 class Reading:

@@ -104,9 +104,9 @@ def _have_spoken(batch: ContextBatch) -> Tensor:
 
 
 def _likeliest_pair(scores: Tensor) -> Tensor:
-    """Nobody addresses themselves."""
+    """Nobody addresses themselves, unless nobody else has spoken."""
     speaker = scores[:, 0].argmax(dim=1, keepdim=True)
-    addressee = scores[:, 1].scatter(1, speaker, -torch.inf).argmax(dim=1, keepdim=True)
+    addressee = scores[:, 1].scatter(1, speaker, -5e3).argmax(dim=1, keepdim=True)
     return torch.cat([speaker, addressee], dim=1)
 
 

@@ -90,7 +90,8 @@ class Study:
 
     @cached_property
     def _examples(self) -> dict[Split, list[Example]]:
-        return {split: read_examples(self.corpus, split) for split in Split}
+        # Where the speaker is new to the context, a model that predicts speakers has no candidate.
+        return {s: [e for e in read_examples(self.corpus, s) if e.paper_rule] for s in Split}
 
     @cached_property
     def _chosen(self) -> list[int]:

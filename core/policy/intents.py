@@ -18,6 +18,8 @@ class Intent:
     formed: datetime
     due: datetime
     scores: Mapping[str, float] = field(default_factory=dict)
+    claimed_at: datetime | None = None
+    """It tells this intent's claim in the database from any other on the same message."""
 
     @property
     def space(self) -> Space:

@@ -25,6 +25,8 @@ from core.recent import Recent
 _SOCIAL_WAIT_SECONDS = 20
 _REPEATS_WITHIN = timedelta(minutes=10)
 _REPEATS_REMEMBERED = 10
+_MOST_PLANNED = 500
+"""On one server."""
 
 
 class Policy:
@@ -145,6 +147,12 @@ class Policy:
         # A nudge, "@chime", takes over the reply to the line that it points at.
         nudged = self._answers(intent.space, intent.fragments[0].id)
         replaced = self._drop(nudged, Outcome.PART_OF_BURST)
+        home = intent.space.home
+        if len(planned := self.agenda.select(lambda i: i.space.home == home)) >= _MOST_PLANNED:
+            least = min((*planned, intent), key=lambda i: (i.reason.urgency, i is not intent))
+            if least is intent:
+                return [*replaced, intent.decided(Outcome.SHED)]
+            replaced += self._close([least], Outcome.SHED)
         self._schedule(intent, rules, now)
         self.agenda.add(intent)
         earlier = self._planned.get(intent.space) or []

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from enum import Enum, auto
+from itertools import filterfalse
 from pathlib import Path
 
 from core.conversation.events import MessageEvent
@@ -38,15 +39,16 @@ _TRANSCRIPTS: dict[Format, transcript.Rows] = {
 }
 
 
-def format_of(source: Source) -> Format | None:
+def format_of(source: Source, is_sure: bool = True) -> Format | None:
+    """Unless it `is_sure` to be meant as a log, a stray JSON file is none."""
     with source.open() as file:
         start = decode(file.read(_BYTES_TO_SNIFF)).lstrip()
     if not start:
         return Format.EMPTY
     if start.startswith("{") or _LIST.match(start):
-        return _json_format(start)
-    lines = [line.strip() for line in start.splitlines()]
-    for line in lines[: LINES_ABOVE_HEADER + 1]:
+        return _json_format(start, is_sure)
+    lines = [line.strip() for line in start.splitlines() if line.strip()]
+    for line in filterfalse(irc.recognises, lines[: LINES_ABOVE_HEADER + 1]):
         if header_of(line, discord_export.COLUMNS):
             return Format.DISCORD_CSV
         if header_of(line, transcript.COLUMNS):
@@ -92,12 +94,14 @@ def not_a_log(name: object) -> NotALogError:
     )
 
 
-def _json_format(start: str) -> Format | None:
+def _json_format(start: str, is_sure: bool) -> Format | None:
     """By its keys, each with the first character of its value."""
     keys = {name.lower(): value for name, value in reversed(_KEY.findall(start))}
     if start.startswith("{"):
         is_export = keys.get("guild") == "{" or keys.get("messages") == "["
-        return Format.DISCORD_JSON if is_export and "speaker" not in keys else Format.TRANSCRIPT
+        if is_export and "speaker" not in keys:
+            return Format.DISCORD_JSON
+        return Format.TRANSCRIPT if is_sure or "speaker" in keys else None
     if "speaker" in keys:
         return Format.TRANSCRIPT_LIST
     return Format.SLACK_DAY if "ts" in keys else None if keys else Format.EMPTY

@@ -18,7 +18,7 @@ from storage.tables import read_table
 
 COLUMNS = ("author", "date", "content")
 
-_SPEECH = ("", "default", "reply", "0", "19")
+_SPEECH = ("", "default", "reply", "chatinputcommand", "contextmenucommand", "0", "19", "20", "23")
 _FILE_NAME = re.compile(r"(?:.* - )?(?P<name>.+?) \[(?P<id>\d+)\]")
 _DISCRIMINATOR = re.compile(r"#\d{4}$")
 _NOTICE = re.compile(
@@ -114,7 +114,13 @@ def _content(row: Row) -> Content:
     files = [string(file, "fileName") for m in (row, forward) for file in parts(m, "attachments")]
     return Content(
         text=text,
-        tagged=tuple(dict.fromkeys(person for person in people if f"@{person.name}" in spoken)),
+        tagged=tuple(
+            dict.fromkeys(
+                person
+                for person in people
+                if re.search(rf"@{re.escape(person.name)}(?!\w)", spoken)
+            )
+        ),
         embeds=tuple(filter(None, embeds)),
         attachments=(*files, *(string(sticker, "name") for sticker in parts(row, "stickers"))),
     )

@@ -6,7 +6,7 @@ from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
-from datetime import datetime
+from datetime import datetime, timedelta
 from functools import partial
 from pathlib import Path
 
@@ -21,6 +21,7 @@ from storage.logs.times import DateOrder
 Stream = Callable[[], Iterator[MessageEvent]]
 
 _CHANNELS_NAMED = 30
+_JITTER = timedelta(minutes=5)
 
 
 @dataclass(frozen=True)
@@ -31,6 +32,7 @@ class History:
     events: Stream
     count: int
     in_private: int
+    is_in_order: bool
     left_out: Sequence[str]
     """The files of a folder or a ZIP that are no logs."""
 
@@ -44,25 +46,38 @@ def open_history(
         name = str(path) if path else "standard input"
         names, left_out = ChannelNames(channels), list[str]()
         streams = _streams(name, _files(path, name, stack), names, order, left_out)
-        starts, count, in_private = [], 0, 0
-        for stream in (partial(_chosen, stream, names) for stream in streams):
-            for index, event in enumerate(stream()):
-                if index == 0:
-                    starts.append((event.time, stream))
-                count += 1
-                in_private += isinstance(event, Message) and event.visibility is Visibility.PRIVATE
+        starts, count, in_private, is_in_order = [], 0, 0, True
+        first_ids = set()
+        for number, stream in enumerate((partial(_chosen, s, names) for s in streams), 1):
+            latest = None
+            for event in stream():
+                if latest is None:
+                    # Files that start with one id have each counted for themselves.
+                    is_repeat = (key := (event.space.parent, event.id)) in first_ids
+                    first_ids.add(key)
+                    starts.append(
+                        (event.time, partial(_renumbered, stream, number) if is_repeat else stream)
+                    )
+                count, latest = count + 1, max(latest or event.time, event.time)
+                if isinstance(event, Message):
+                    in_private += event.visibility is Visibility.PRIVATE
+                    is_in_order &= latest - event.time <= _JITTER
         if names.unknown:
             more = " and more" * (len(names.seen) > _CHANNELS_NAMED)
             raise LogError(
                 f"{name} has no channel {names.unknown[0]!r}; choose from "
                 f"{', '.join(map(repr, names.seen[:_CHANNELS_NAMED])) or 'none'}{more}."
             )
-        yield History(name, partial(_merged, starts), count, in_private, left_out)
+        yield History(name, partial(_merged, starts), count, in_private, is_in_order, left_out)
 
 
 def _files(path: Path | None, name: str, stack: ExitStack) -> list[Source]:
     if path and path.is_dir():
-        return files_under(path)
+        files = files_under(path)
+        if any(slack_export.is_day(file) and file.path.parent == path.absolute() for file in files):
+            beside = (path.resolve().parent / name for name in slack_export.LISTS)
+            files += [source_of(file) for file in beside if file.is_file()]
+        return files
     if path is None:
         source = piped(sys.stdin.buffer, name, stack)
     elif path.exists() and not path.is_file():  # As the shell's <(...) gives.
@@ -82,32 +97,43 @@ def _streams(
     lists = [file for file in files if file.path.name in slack_export.LISTS]
     days = [file for file in files if slack_export.is_day(file)]
     if days and (lists or any(format_of(day) is Format.SLACK_DAY for day in days[:20])):
+        used = {id(file) for file in (*days, *lists)}
+        others = (file for file in files if id(file) not in used)
+        left_out += [file.name for file in others if file.path.parent != days[0].path.parent.parent]
         return [partial(slack_export.read, days, lists, names)]
     logs = []
     for file in files:
-        if kind := format_of(file):
+        if kind := format_of(file, is_sure=len(files) == 1):
             logs.append((file, kind))
         else:
             left_out.append(file.name)
     if not logs:
         raise not_a_log(name)
     return [
-        partial(_set_apart, file, kind, order, names, number)
+        partial(_renumbered, partial(_named, file, kind, order, names), number)
         if len(logs) > 1 and kind in (Format.IRC, Format.DISCORD_CSV)
         else partial(read_source, file, kind, order, names)
         for number, (file, kind) in enumerate(logs, 1)
     ]
 
 
-def _set_apart(
-    file: Source, kind: Format, order: DateOrder | None, names: ChannelNames, number: int
+def _named(
+    file: Source, kind: Format, order: DateOrder | None, names: ChannelNames
 ) -> Iterator[MessageEvent]:
-    """These count their ids afresh in each file, and may name their channel nowhere."""
+    """One of several files that names its channel nowhere is named by its path."""
+    name = irc.undated_name(file.path) or "main"
     for event in read_source(file, kind, order, names):
-        space = event.space
-        if space.channel == "main":
-            space = replace(space, channel=irc.undated_name(file.path) or "main")
-        yield replace(event, space=space, id=f"{number}/{event.id}")
+        is_unnamed = event.space.channel == "main"
+        yield replace(event, space=replace(event.space, channel=name)) if is_unnamed else event
+
+
+def _renumbered(stream: Stream, number: int) -> Iterator[MessageEvent]:
+    for event in stream():
+        space = replace(event.space, thread=event.space.thread and f"{number}/{event.space.thread}")
+        moved = replace(event, space=space, id=f"{number}/{event.id}")
+        if isinstance(moved, Message) and moved.reply_to:
+            moved = replace(moved, reply_to=f"{number}/{moved.reply_to}")
+        yield moved
 
 
 def _chosen(stream: Stream, names: ChannelNames) -> Iterator[MessageEvent]:

@@ -30,7 +30,8 @@ _SPEECH = re.compile(
     r"\t *[@+%~&]?(?P<column>[^\s<>*=-]\S*)\t"  # WeeChat's.
     r"|\s*(?:<[ @+%~&]?(?P<nick>[^>\t]+)>|\*[ \t](?P<actor>\S+))\s?"
 )
-_NOTICE = re.compile(r"\s*(?:===|\*\*\*|-!-|-->|<--|--)\s")
+_NOTICE = re.compile(r"\s*(?:===|\*\*\*|-!-|-->|<--|--|\* (?:Joins|Parts|Quits):)\s")
+_ODDLY_STAMPED = re.compile(r"\[.{0,40}\] ?<[^>]+>|[\w ,./+-]{0,24}\d:\d\d[\w :+-]{0,16} <[^>]+>")
 _RENAME = re.compile(r"\s*(?:===|\*\*\*|-!-|--)\s(\S+) is now known as (\S+)")
 _NEW_DAY = re.compile(r"--- (?:Log opened|Day changed) (.{1,40})")
 _PATH_DATE = re.compile(r"(?<!\d)((?:19|20)\d\d)[-/_]?(\d\d)[-/_]?(\d\d)(?!\d)")
@@ -51,46 +52,58 @@ def recognises(line: str) -> bool:
 def read(source: Source) -> Iterator[Message]:
     """Yield speech and actions. Joins, quits and other notices are skipped."""
     space = Space(PLATFORM, "", _channel_in(source.path))
-    clock = _WallClock(_day_in(source.path))
+    clock = _WallClock(_day_in(source.path), _has_24_hours(source))
     ids: dict[str, str] = {}
-    for place, (number, line) in enumerate(read_lines(source)):
-        stamp = _STAMP.match(line)
-        if rename := _RENAME.match(line, stamp.end() if stamp else 0):
+    for place, (number, coloured) in enumerate(read_lines(source)):
+        stamp = _STAMP.match(line := _FORMATTING.sub("", coloured))
+        after = stamp.end() if stamp else 0
+        if rename := _RENAME.match(line, after):
             ids[name_key(rename[2])] = ids.pop(name_key(rename[1]), rename[1])
-            continue
         if not stamp:
             if day := _NEW_DAY.match(line):
-                with suppress(ValueError, OverflowError):  # In another language, midnights count.
-                    clock = _WallClock(parser.parse(day[1], default=UNDATED), has_24_hours=True)
-            elif _SPEECH.search(line, 0, 80) and line.startswith("["):
+                clock = _WallClock(_day_named(day, clock.latest), has_24_hours=True)
+            elif _ODDLY_STAMPED.match(line):
                 raise line_error(source, number, "the time is unreadable; write it like [12:30]")
             continue
-        if not (speech := _SPEECH.match(line, stamp.end())):
-            continue
+        is_notice = rename or _NOTICE.match(line, after)
+        speech = None if is_notice else _SPEECH.match(line, after)
         try:
-            time = clock.read(stamp)
+            time = clock.read(stamp) if speech or is_notice else clock.latest
         except (ValueError, OverflowError):
             problem = f"{stamp[0].strip()} is not a real time; write it like [12:30]"
             raise line_error(source, number, problem) from None
-        nick = (speech["column"] or speech["nick"] or speech["actor"]).strip()
-        author = Person(
-            ids.setdefault(name_key(nick), nick), nick, bool(_CHANNEL_BOTS.fullmatch(nick))
-        )
-        text = _FORMATTING.sub("", line[speech.end() :]).strip()
-        yield Message(space, str(place), time, author, Content(text))
+        if speech and (nick := (speech["column"] or speech["nick"] or speech["actor"]).strip()):
+            key, is_bot = ids.setdefault(name_key(nick), nick), bool(_CHANNEL_BOTS.fullmatch(nick))
+            text = line[speech.end() :].strip()
+            yield Message(space, str(place), time, Person(key, nick, is_bot), Content(text))
+
+
+def _has_24_hours(source: Source) -> bool:
+    stamps = (_STAMP.match(line) for _, line in read_lines(source))
+    return any(stamp and not 1 <= int(stamp["hour"]) <= 12 for stamp in stamps)
+
+
+def _day_named(notice: re.Match[str], latest: datetime) -> datetime:
+    """irssi names days in its user's language. One that is not understood is simply the next."""
+    with suppress(ValueError, ArithmeticError):
+        if (day := parser.parse(notice[1], default=UNDATED)).year < 9000:
+            return day
+    return latest + timedelta(days="Day changed" in notice[0])
 
 
 def undated_name(path: PurePath) -> str:
     """A file's name less its date, or its folder's if that leaves nothing."""
-    names = (_PATH_DATE.sub("", name) for name in (path.name.partition(".")[0], path.parent.name))
-    return next((name.strip(" _-") for name in names if any(map(str.isalpha, name))), "")
+    names = (
+        _PATH_DATE.sub("", name) for name in (path.stem.removesuffix(".raw"), path.parent.name)
+    )
+    return next((name.strip(" ._-") for name in names if any(map(str.isalpha, name))), "")
 
 
 def _channel_in(path: PurePath) -> str:
     """As in #help.log, irc.libera.#help.weechatlog, #help_20260302.log and #help/2026-03-02.log."""
     for name in (path.stem, path.parent.name):
-        if "#" in name:
-            return _PATH_DATE.sub("", name[name.index("#") :]).rstrip(" ._")
+        if channel := re.search(r"(?<![^._-])#.*", name):
+            return _PATH_DATE.sub("", channel[0]).rstrip(" ._")
     return "main"
 
 
@@ -108,7 +121,7 @@ class _WallClock:
     _JITTER = timedelta(hours=1)
 
     def __init__(self, day: datetime, has_24_hours: bool = False) -> None:
-        self._start = self._latest = day.replace(hour=0, minute=0, second=0, tzinfo=UTC)
+        self._start = self.latest = day.replace(hour=0, minute=0, second=0, tzinfo=UTC)
         self._period = timedelta(hours=24 if has_24_hours else 12)
 
     def read(self, stamp: re.Match[str]) -> datetime:
@@ -124,7 +137,7 @@ class _WallClock:
             self._start = self._start.replace(hour=0)
         UNDATED.replace(hour=hour, minute=minute, second=second)  # Raises if out of range.
         offset = timedelta(hours=hour, minutes=minute, seconds=second)
-        while self._start + offset < self._latest - self._JITTER:
+        while self._start + offset < self.latest - self._JITTER:
             self._start += self._period
-        self._latest = self._start + offset
-        return self._latest
+        self.latest = self._start + offset
+        return self.latest

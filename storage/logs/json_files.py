@@ -14,7 +14,11 @@ LARGEST_JSON = 4 * GB
 Row = Mapping[str, Any]
 
 # Numbers stay as written: a float would round an id such as 1700000000.000100.
-DECODER = json.JSONDecoder(parse_int=str, parse_float=str, strict=False)
+DECODER = json.JSONDecoder(
+    parse_int=str, parse_float=str, parse_constant=lambda _: None, strict=False
+)
+_TRUE = ("true", "1", "yes", "wahr", "vrai", "verdadero")
+_FALSE = ("false", "0", "no", "falsch", "faux", "falso")
 _BLANK = re.compile(r"\s*")
 _LONE_SURROGATE = re.compile("[\ud800-\udfff]")
 
@@ -111,10 +115,10 @@ def well_formed(text: str) -> str:
 
 
 def flag(row: Row, key: str) -> bool:
-    value = str(row.get(key) or False).strip().lower()
-    if value not in ("true", "false", "1", "0", "yes", "no"):
+    value = str(row.get(key) or False).strip().lower().removesuffix(".0")
+    if value not in (*_TRUE, *_FALSE):
         raise BadRowError(f'"{key}" is {value[:40]!r}; write true or false')
-    return value in ("true", "1", "yes")
+    return value in _TRUE
 
 
 def part(row: Row, key: str) -> Row:

@@ -27,7 +27,7 @@ def raw_lines(source: Path | Source) -> Iterator[str]:
         head = raw.read(2**16)
         raw.seek(0)
         # A stray CR inside an IRC line must not shift the line numbers, which are ids.
-        newline = "\r" if b"\r" in head and b"\n" not in head else "\n"
+        newline = "\r" if head.count(b"\r") > 2 * head.count(b"\n") else "\n"
         file = io.TextIOWrapper(raw, *codec_for(head), newline)
         for number, line in enumerate(iter(lambda: file.readline(LONGEST_LINE), ""), 1):
             if len(line) == LONGEST_LINE:

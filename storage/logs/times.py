@@ -12,11 +12,13 @@ from storage.logs.errors import BadRowError
 
 _YEARS = range(1970, 9000)
 _NUMBER = re.compile(r"[0-9]{1,19}(?:[.,][0-9]{1,12})?")
-_DIGITS_ALONE = re.compile(r"\d{8}(?:\d{6})?")
+_DIGITS_ALONE = re.compile(r"\d{8}(?:\d{6})?|20\d{10}")
 """20260302, or 20260302091504."""
 _DAY_AND_MONTH = re.compile(r"(?<![\d:./-])(\d\d?)([/.-]) ?(\d\d?)\2 ?(?:\d\d){1,2}(?![\d:])")
 _YEAR_FIRST = re.compile(r"\D*\d{4}")
-_ZONE_NAME_BEFORE_OFFSET = re.compile(r"(?:UTC|GMT) ?(?=[+-]\d)| \([\w ]+\)$")
+_ZONE_NAME_BEFORE_OFFSET = re.compile(r"(?:UTC|GMT) ?(?=[+-]\d)|(?<=[+-]\d{4}) \([\w ]+\)$")
+_DOTTED_TIME = re.compile(r"(?<=\d[ T])\d\d?(?:\.\d\d){1,2}(?![\d:])")
+_ALL_IN_PAIRS = re.compile(r"\d\d-\d\d-\d\d\b")
 _SPREADSHEET_EPOCH = datetime(1899, 12, 30, tzinfo=UTC)
 _SPREADSHEET_DAYS = (32_000, 80_000)
 _DEFAULTS = [datetime(2000, 1, 1, tzinfo=UTC), datetime(2004, 3, 2, tzinfo=UTC)]
@@ -31,11 +33,11 @@ class Times:
     """Reads one file's times. A date such as 01/02/2026 is settled by the file's other dates."""
 
     def __init__(self, order: DateOrder | None, all_times: Callable[[], Iterable[str]]) -> None:
-        self._order = order
+        self._order, self._is_given = order, order is not None
         self._all_times = all_times
 
     def read(self, text: str, field: str) -> datetime:
-        with suppress(ValueError, OverflowError):
+        with suppress(ValueError, ArithmeticError):
             time = self._parse(text.strip())
             if time.year in _YEARS:
                 return time.astimezone(UTC) if time.tzinfo else time.replace(tzinfo=UTC)
@@ -44,6 +46,11 @@ class Times:
     def _parse(self, text: str) -> datetime:
         if _NUMBER.fullmatch(text) and not _DIGITS_ALONE.fullmatch(text):
             return _counted(float(text.replace(",", ".")))
+        text = _DOTTED_TIME.sub(lambda time: time[0].replace(".", ":"), text)
+        if _ALL_IN_PAIRS.match(text) and not self._is_given:
+            raise BadRowError(
+                f"{text[:8]} may start with its year; write years in full, or give --dates"
+            )
         with suppress(ValueError):
             return datetime.fromisoformat(text.upper())
         if len(text) > 80:

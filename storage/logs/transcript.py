@@ -1,6 +1,7 @@
 """Chimein's own format: JSON Lines, oldest first. The same fields may come as a list or as CSV."""
 
 import json
+import re
 from collections.abc import Callable, Iterable, Iterator
 from datetime import UTC, datetime
 
@@ -22,6 +23,7 @@ from storage.logs.times import DateOrder, Times
 from storage.tables import read_table
 
 COLUMNS = ("id", "time", "speaker", "text")
+_ROUNDED = re.compile(r"\d[.,]\d+E\+\d+", re.IGNORECASE)
 
 Rows = Callable[[Source], Iterable[tuple[int, Row]]]
 
@@ -102,6 +104,8 @@ def _field(row: Row, key: str) -> str:
 def _id(row: Row, key: str) -> str:
     """A data frame writes 7 as 7.0 in a column that has gaps."""
     value = _field(row, key)
+    if key != "time" and _ROUNDED.fullmatch(value):
+        raise BadRowError(f"a spreadsheet has rounded the id {value}; save that column as text")
     return value[:-2] if value.endswith(".0") and value[:-2].isdecimal() else value
 
 

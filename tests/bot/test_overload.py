@@ -14,6 +14,7 @@ from bot.runtime.turns import Turns, WithheldError
 from core.clock import SystemClock
 from core.conversation.events import Person, Server, Space, Visibility
 from core.grouping import Grouped
+from core.policy import policy
 from core.policy.decisions import Reason
 from tests.support import slack_server as slack
 from tests.support.listening import Credulous
@@ -109,6 +110,14 @@ async def test_a_flood_is_shed_and_counted_but_its_mention_and_its_neighbour_are
         20,
     ]
     assert rows("SELECT count(*) FROM decisions WHERE outcome = 'shed'") == [(21,)]
+
+
+async def test_a_full_agenda_gives_up_a_question_for_a_mention_and_then_takes_no_more(monkeypatch):
+    monkeypatch.setattr(policy, "_MOST_PLANNED", 1)
+    async with stage(listener=Credulous(), mode="help") as room:
+        lines = ((ANN, "is it down?"), (BO, "@chime hello?"), (Person("3", "cy"), "@chime and me?"))
+        said = [await room.say(*line, space=replace(ROOM, channel=line[0].name)) for line in lines]
+        assert list(map(room.outcome, said)) == ["shed", "waiting", "shed"]
 
 
 async def test_scene_27_a_cap_holds_against_new_accounts_and_the_admins_are_told_once(engine):

@@ -3,23 +3,26 @@
 import asyncio
 import sqlite3
 from contextlib import closing
+from dataclasses import replace
 
 import pytest
 import sqlalchemy as sa
 from aiohttp import web
 
 from bot.bench.kills import kills
-from bot.runtime import monitor, supervising
+from bot.runtime import monitor, recovery, supervising
+from bot.runtime.recovery import Recovery
 from bot.runtime.serve import configured_connections
 from bot.runtime.services import live_database, open_services
 from bot.settings import Settings
 from core.errors import GeneratorError
-from storage import logins
+from core.policy.decisions import Decision, Outcome
+from storage import logins, schema
 from tests.support import discord_server as discord
 from tests.support import slack_server as slack
 from tests.support.generators import Scripted
 from tests.support.listening import Credulous
-from tests.support.messages import ANN, message
+from tests.support.messages import ANN, ROOM, at, message
 from tests.support.running import connected, rows, until
 from tests.support.stage import stage
 
@@ -93,6 +96,43 @@ async def test_a_reply_cut_short_at_any_point_is_given_exactly_once(place, cut):
     assert (found, len(place.said)) == (
         ([("too_late",)], 0) if "ago" in cut else ([("replied",)], 1)
     )
+
+
+async def test_a_resumed_question_takes_no_fragment_from_a_private_thread():
+    thread = replace(ROOM, thread="hidden")
+    async with stage(burst_seconds=60) as room:
+        await room.say(ANN, "@chime is it down")
+        await room.say(ANN, "the mirror, I mean", after=1)
+        for text in ("@chime psst", "the code word is plum"):
+            said = await room.say(ANN, text, after=1, space=thread, in_private_thread=True)
+        await room.services.decisions.record([Decision(said, Outcome.PART_OF_BURST)], at(3))
+    async with stage(start=5) as room:
+        await Recovery(room.driver.pipeline, ROOM.home, set, lambda: None).run(asyncio.Semaphore())
+        await room.wait()
+    assert room.generator.questions[0] == "is it down the mirror, I mean"
+
+
+async def test_a_reply_is_not_sent_under_a_claim_that_another_process_has_taken(place):
+    (generator := Scripted()).go.clear()
+    async with connected(place.server, generator) as services:
+        await place.say(place.ann, f"{place.bot} one?")
+        await until(lambda: generator.requests)
+        await services.messages._database.run(schema.replies.update().values(claimed_at=at(0)))
+        generator.go.set()
+    assert not place.said and rows("SELECT state FROM replies") == [("writing",)]
+
+
+async def test_a_catch_up_that_the_platform_fails_is_tried_again(slack_server, monkeypatch, caplog):
+    monkeypatch.setattr(recovery, "_PAUSES_SECONDS", (0.1,) * 100)
+    async with connected(slack_server, Scripted()) as services:
+        await is_caught_up(services)
+    slack_server.build(slack.ANN, f"<@{slack.ME}> anybody there?")
+    slack_server.broken.add("conversations.history")
+    async with connected(slack_server, Scripted()):
+        await until(lambda: "is not complete" in caplog.text)
+        slack_server.broken.clear()
+        await until(lambda: slack_server.posts)
+    assert len(slack_server.posts) == 1
 
 
 async def test_a_few_kills_lose_nothing_and_repeat_nothing():

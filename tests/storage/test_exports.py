@@ -235,7 +235,8 @@ def test_dates_that_nothing_settles_need_the_option():
 
 @pytest.mark.parametrize(
     "text",
-    ["1772442904", "1772442904000", "46083.38546296", "2026/03/02 09:15:04", "20260302091504",
+    ["1772442904", "1772442904000", "02.03.2026 09.15.04",
+     "46083.38546296", "2026/03/02 09:15:04", "20260302091504",
      "Mon, 02 Mar 2026 10:15:04 +0100", "Mon Mar 02 2026 11:15:04 GMT+0200 (Eastern Europe)",
      "March 2, 2026 at 9:15:04 AM", "2026-03-02 09:15:04 UTC", "2.3.2026 09:15:04"],
 )  # fmt: skip
@@ -318,6 +319,56 @@ def test_the_limits_on_size_hold(module, limit, monkeypatch):
     monkeypatch.setattr(module, limit, 5)
     with pytest.raises(LogError, match=r"over .*; export"):
         read(as_zip(SLACK))
+
+
+def said(number, time, **more):
+    return json.dumps({"id": number, "time": time, "speaker": "a", "text": "x"} | more) + "\n"
+
+
+def test_transcripts_that_each_count_from_one_are_kept_apart_and_strays_left_out():
+    files = {
+        f"{day}.jsonl": said(1, f"2026-03-0{day}") + said(2, f"2026-03-0{day}", reply_to=1)
+        for day in (1, 2)
+    }
+    messages = read(as_folder(files | {"sticker.json": {"v": "5"}}))
+    assert [(m.id, m.reply_to) for m in messages] == [
+        ("1", None),
+        ("2", "1"),
+        ("2/1", None),
+        ("2/2", "2/1"),
+    ]
+
+
+def test_replay_sorts_a_transcript_that_is_out_of_order():
+    Path("log.jsonl").write_text(
+        "".join(said(n, f"2026-03-0{n}", text="@chime hi?") for n in (2, 1))
+    )
+    printed = run("replay", "log.jsonl", "--generator", "none", "--mode", "mentions", "--json")
+    assert [json.loads(line)["reply_to"] for line in printed.splitlines()] == ["1", "2"]
+
+
+def test_one_channels_folder_still_has_its_names_and_its_privacy():
+    assert [m.visibility for m in read(Path(as_folder(SLACK), "staff"))] == ["private"]
+    assert read(Path("export", "help"))[0].author.name == "Zoë"
+
+
+def test_windows_1252_that_partly_passes_for_utf_8_and_text_that_looks_like_a_header():
+    texts = ["„Spaß“ und CAFÉ’s", "author, date, content"]
+    rows = [TABLE[0], *([*TABLE[1][:3], text] for text in texts)]
+    assert [message.text for message in read(as_csv(rows, "cp1252"))] == texts
+
+
+@pytest.mark.parametrize(
+    ("text", "hours"),
+    [
+        ("09:00 <a> x\n--- Day changed Di Mär 03 2026\n10:00 <a> x", 25),
+        ("[14:00] <a> x\n[23:00] *** Joins: b\n[03:00] * Quits: b\n[15:00] <a> x", 25),
+        ("[11:00] <a> x\n[08:00] <a> x\n[14:00] < > x", 21),
+    ],
+)
+def test_days_pass_in_an_irc_log_wherever_it_shows_that_they_did(text, hours):
+    first, second = read(as_folder({"a.log": text}))
+    assert (second.time - first.time).total_seconds() == 3600 * hours
 
 
 def test_nothing_is_trained_on_an_export():

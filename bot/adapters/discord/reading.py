@@ -11,6 +11,7 @@ import discord
 
 from bot.adapters.discord.incoming import Channel as DiscordChannel
 from bot.adapters.discord.incoming import Translator, is_speech, space_of, visibility_of
+from bot.errors import PassingError
 from bot.runtime.outlet import MOST_MISSED
 from bot.settings.layers import Channel
 from core.conversation.events import Message, Server, Space, Visibility
@@ -91,10 +92,10 @@ class DiscordReading:
             return await latest(channel, channel) if isinstance(channel, discord.DMChannel) else []
 
         if not space.server:
-            return await self._read(space, in_dm())
+            return await self._read(space, in_dm(), insists=True)
         channel = self._known(space)
         if isinstance(channel, discord.abc.Messageable) and _has_history(channel):
-            return await self._read(space, latest(channel, channel))
+            return await self._read(space, latest(channel, channel), insists=True)
         return None
 
     def _known(self, space: Space) -> discord.abc.GuildChannel | discord.Thread | None:
@@ -119,11 +120,15 @@ class DiscordReading:
                 )
         return openings
 
-    async def _read(self, space: Space, work: Awaitable[list[Message]]) -> list[Message] | None:
+    async def _read(
+        self, space: Space, work: Awaitable[list[Message]], insists: bool = False
+    ) -> list[Message] | None:
         try:
             async with asyncio.timeout(_SECONDS):
                 return sorted(await work, key=lambda message: int(message.id))
         except (discord.HTTPException, aiohttp.ClientError, OSError) as error:
+            if insists and not isinstance(error, discord.Forbidden | discord.NotFound):
+                raise PassingError(f"Discord did not answer ({type(error).__name__}).") from None
             _log.warning(
                 "Cannot read Discord channel %s (%s); the bot needs Read Message History there.",
                 space.thread or space.channel,

@@ -16,6 +16,13 @@ _log = logging.getLogger(__name__)
 
 _FRESH_SECONDS = 3600
 _RETRY_SECONDS = 60
+_OUTAGES = (
+    "ratelimited",
+    "fatal_error",
+    "service_unavailable",
+    "internal_error",
+    "request_timeout",
+)
 
 FAILURES = (SlackApiError, aiohttp.ClientError, TimeoutError)
 
@@ -75,3 +82,9 @@ def error_code(error: Exception) -> str:
     data = getattr(error.response, "data", None)
     status = getattr(error.response, "status_code", None) or error.response.status
     return str(data.get("error", status) if isinstance(data, dict) else status)
+
+
+def may_pass(error: Exception) -> bool:
+    """Whether it is an outage, not a refusal."""
+    code = error_code(error)
+    return not isinstance(error, SlackApiError) or code.isdecimal() or code in _OUTAGES

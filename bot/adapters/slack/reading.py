@@ -1,8 +1,8 @@
 """Reading what Slack holds: channels, pins and history."""
 
 import logging
-from collections.abc import Awaitable, Callable, Iterable, Sequence
-from contextlib import suppress
+from collections.abc import Awaitable, Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from datetime import datetime
 from typing import Any
@@ -11,8 +11,9 @@ from slack_sdk.http_retry.builtin_async_handlers import AsyncRateLimitErrorRetry
 from slack_sdk.web.async_client import AsyncWebClient
 from slack_sdk.web.async_slack_response import AsyncSlackResponse
 
-from bot.adapters.slack.directory import FAILURES, Directory, error_code, is_hidden
+from bot.adapters.slack.directory import FAILURES, Directory, error_code, is_hidden, may_pass
 from bot.adapters.slack.incoming import Translator
+from bot.errors import PassingError
 from bot.runtime.outlet import MOST_MISSED
 from bot.settings.layers import Channel
 from core.conversation.events import Message, Server, Space
@@ -64,15 +65,11 @@ class SlackReading:
         )
 
     async def channels(self, server: Server) -> list[Channel]:
-        kinds = "public_channel,private_channel"
         try:
-            joined = await paged(
-                self._reader.users_conversations, "channels", _MOST_CHANNELS, types=kinds
-            )
+            return await self._joined(self._reader)
         except FAILURES as error:
             _log.warning("Cannot list the bot's Slack channels (%s).", error_code(error))
             return []
-        return [Channel(c["id"], c["name"], is_hidden(c)) for c in joined]
 
     async def pins(self, space: Space) -> list[Message] | None:
         """Slack lists a thread's pins with its channel's."""
@@ -96,7 +93,10 @@ class SlackReading:
 
     async def stirred(self, server: Server, since: datetime, known: Sequence[Space]) -> list[Space]:
         """Slack does not say, so every channel is asked, those lately in use first."""
-        return [*known, *(Space(*server, channel.id) for channel in await self.channels(server))]
+        joined = []
+        with _passing_faults_raised():
+            joined = await self._joined(self._patient)
+        return [*known, *(Space(*server, channel.id) for channel in joined)]
 
     async def missed(self, space: Space, since: datetime) -> list[Message] | None:
         """With the threads under what is found. A thread under an older message is not seen."""
@@ -114,20 +114,41 @@ class SlackReading:
                 self._patient.conversations_history, "messages", 2 * MOST_MISSED, **asked
             )
         except FAILURES as error:
+            if may_pass(error):
+                raise _not_answering(error) from None
             return (
                 []
                 if error_code(error) == "thread_not_found"
                 else _refused(space, "history", error) or None
             )
         for root in [raw["ts"] for raw in found if raw.get("reply_count")]:
-            with suppress(*FAILURES):
+            with _passing_faults_raised():
                 found += await thread(root)
         return await self._translated(space, found)
+
+    async def _joined(self, client: AsyncWebClient) -> list[Channel]:
+        kinds = "public_channel,private_channel"
+        joined = await paged(client.users_conversations, "channels", _MOST_CHANNELS, types=kinds)
+        return [Channel(c["id"], c["name"], is_hidden(c)) for c in joined]
 
     async def _translated(self, space: Space, found: Iterable[Payload]) -> list[Message]:
         here = {"type": "message", "channel": space.channel}
         events = [await self._translator.event({**raw, **here}) for raw in found]
         return sorted((e for e in events if isinstance(e, Message)), key=lambda m: m.time)
+
+
+@contextmanager
+def _passing_faults_raised() -> Iterator[None]:
+    """A refusal is passed over."""
+    try:
+        yield
+    except FAILURES as error:
+        if may_pass(error):
+            raise _not_answering(error) from None
+
+
+def _not_answering(error: Exception) -> PassingError:
+    return PassingError(f"Slack did not answer ({error_code(error)}).")
 
 
 def _refused(space: Space, what: str, error: Exception) -> list[Message] | None:

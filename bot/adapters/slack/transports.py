@@ -11,7 +11,7 @@ from slack_sdk.errors import SlackApiError
 from slack_sdk.socket_mode.aiohttp import SocketModeClient
 from slack_sdk.web.async_client import AsyncWebClient
 
-from bot.adapters.slack.directory import error_code
+from bot.adapters.slack.directory import error_code, may_pass
 from bot.adapters.slack.manifest import APPS_PAGE
 from bot.errors import PassingError, PlatformError
 from bot.runtime.vitals import Link
@@ -59,7 +59,7 @@ class _Handler(AsyncSocketModeHandler):
 def refusal(error: Exception, token_name: str, cure: str) -> PlatformError:
     """An outage is not the token's fault."""
     code = error_code(error)
-    if code.isdecimal() or code in ("ratelimited", "fatal_error", "service_unavailable"):
+    if isinstance(error, SlackApiError) and may_pass(error):
         return PassingError(f"Slack is not answering ({code}); try again in a few minutes.")
     return PlatformError(f"Slack refused the {token_name} ({code}); {cure}")
 

@@ -100,7 +100,7 @@ function drawMessage(message, { target, conversation, onConversation, time, plac
   const [button, why] = verdict(message, target, isOpen, onToggle);
   const hasConversation = conversation !== undefined;
   const item = el(`li.message${message.givenFor ? ".own" : ""}`, {},
-    el("span.avatar", { "aria-hidden": "true" }, [...message.author][0].toUpperCase()),
+    el("span.avatar", { "aria-hidden": "true" }, [...(message.author ?? "?")][0].toUpperCase()),
     el("div.heading", {},
       el("bdi.author", {}, message.author),
       message.isBot && el("span.tag", {}, message.isOwn && !message.givenFor ? "from the log" : "bot"),

@@ -1,0 +1,91 @@
+"""Taking up one reply that was cut short."""
+
+from collections.abc import Mapping, Sequence
+from datetime import datetime, timedelta
+
+from bot.runtime.outlet import MOST_MISSED
+from bot.runtime.pipeline import Pipeline
+from core.conversation.events import Message, Space
+from core.policy.decisions import Outcome
+from core.policy.intents import Intent
+from storage.replies import ReplyState
+from storage.unfinished import Unfinished
+
+_CLOCK_SKEW = timedelta(seconds=30)
+_LONGEST_PAUSE_IN_BURST = timedelta(seconds=90)
+_SETTLED = {
+    ReplyState.SENT: Outcome.REPLIED,
+    ReplyState.FAILED: Outcome.POST_FAILED,
+    ReplyState.SHADOW: Outcome.SHADOW,
+}
+
+Found = Mapping[Space, Sequence[Message] | None]
+"""What the platform holds now. A space is None, or missing, where it will not say."""
+
+
+class Resumer:
+    def __init__(self, pipeline: Pipeline) -> None:
+        self._intake, self._outlet = pipeline.intake, pipeline.outlet
+        self._replies, self._posts = pipeline.services.replies, pipeline.services.posts
+        self._adopted: set[str] = set()
+
+    def is_owed(self, each: Unfinished) -> bool:
+        if each.decision:
+            return each.decision.outcome is Outcome.WAITING
+        return self._intake.is_call(each.message) is not None
+
+    async def resume(self, each: Unfinished, later: Sequence[Unfinished], found: Found) -> None:
+        """`later` are those after it in its channel."""
+        if each.decision is None and each.claim is None:
+            await self._intake.reconsider(each.message)
+            return
+        intent, state = self._intent(each, later), each.claim
+        if state is ReplyState.SENDING:
+            state = await self._fate_of_post(intent, each.claimed_at, found)
+        if state in _SETTLED:
+            await self._intake.record([intent.decided(_SETTLED[state])])
+            return
+        await self._replies.release(intent)
+        # A later message that was stored and never judged may have answered it, or hushed the bot.
+        if not intent.reason.is_explicit and any(other.decision is None for other in later):
+            await self._intake.record([intent.decided(Outcome.SHED)])
+        else:
+            await self._intake.resume(intent)
+
+    def _intent(self, each: Unfinished, later: Sequence[Unfinished]) -> Intent:
+        message, fragments = each.message, [each.message]
+        for other in later:
+            if (other.message.author, other.message.space) == (message.author, message.space):
+                is_apart = other.message.time - fragments[-1].time > _LONGEST_PAUSE_IN_BURST
+                came_after = each.claim and other.message.time > each.claimed_at
+                if is_apart or came_after or not other.decision or self.is_owed(other):
+                    break
+                fragments.append(other.message)
+        reason = each.decision.reason if each.decision else self._intake.is_call(message)
+        assert reason
+        scores = each.decision.scores if each.decision else {}
+        return Intent(
+            message, reason, fragments, each.decided_at, each.decided_at, scores, each.claimed_at
+        )
+
+    async def _fate_of_post(
+        self, intent: Intent, claimed_at: datetime, found: Found
+    ) -> ReplyState | None:
+        """None if it surely was not posted."""
+        asked = intent.message
+        said = found.get(space := self._outlet.reply_space(asked))
+        earliest = max(claimed_at - _CLOCK_SKEW, asked.time)
+        own = (m for m in said or () if (m.author, m.space) == (self._outlet.me, space))
+        for post in (m for m in own if m.reply_to in (None, asked.id) and m.time > earliest):
+            known = await self._posts.reply_holding(space, post.id)
+            if not known:
+                self._adopted.add(post.id)
+                await self._posts.add(space, post.id, asked, post.time)
+            # Where posts name no message, one that was just adopted may as well be this one's.
+            if post.id in self._adopted or known[0].answers_id == asked.id:
+                await self._replies.mark(intent, ReplyState.SENT, post.id)
+                return ReplyState.SENT
+        if said is not None and len(said) < MOST_MISSED:
+            return None
+        await self._replies.mark(intent, ReplyState.FAILED)
+        return ReplyState.FAILED
