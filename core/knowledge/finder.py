@@ -13,7 +13,8 @@ from core.knowledge.cross_encoder import CrossEncoder
 from core.knowledge.passages import Passage
 from core.knowledge.questions import Query
 from core.knowledge.shelf import Hit, Shelf, as_prose, texts_to_encode
-from core.listening.encoder import SIZE, SentenceEncoder
+from core.listening.encoder import SentenceEncoder
+from core.listening.reading import VECTOR_SIZE
 from core.text.markup import without_markup
 from core.text.words import keywords
 
@@ -77,7 +78,9 @@ class Finder:
         vectors = {d: known[d] for d in digests if d in known} | dict(
             zip(new, encoded, strict=True)
         )
-        matrix = np.array([vectors[digest] for digest in digests], np.float32).reshape(-1, SIZE)
+        matrix = np.array([vectors[digest] for digest in digests], np.float32).reshape(
+            -1, VECTOR_SIZE
+        )
         return Shelf(passages, matrix), vectors
 
     def search(self, query: Query, views: Sequence[View]) -> list[Hit]:
