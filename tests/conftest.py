@@ -89,7 +89,8 @@ def cluster():
 def postgres(cluster, isolated, monkeypatch):
     """The settings name a new PostgreSQL database."""
     monkeypatch.setenv("CHIMEIN_DATABASE_URL", url := cluster.new_database())
-    return url
+    yield url
+    cluster.drop(url)
 
 
 @pytest.fixture(params=["sqlite", "postgresql"])

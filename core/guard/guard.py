@@ -16,6 +16,7 @@ from core.text.words import shares_run, words
 _LAST_REPLIES = 3
 _RULES_RUN, _PERSONA_RUN, _SHORTEST_ECHO = 7, 14, 5
 """In words. A persona may hold facts that the bot is meant to pass on, so more may match."""
+_UNPRINTABLE = re.compile("[\\x00-\\x08\\x0b-\\x1f\\x7f\\ud800-\\udfff]")
 _LEFT_OPEN = re.compile(r"(?:[:,]|(?<![:;=-])\(|\n\s*(?:\d+\.|[-*]))$")
 
 
@@ -38,7 +39,7 @@ class Guard:
     allowed_links: AllowList
 
     def check(self, written: Written, request: Request) -> str | Fault:
-        whole = written.text.strip()
+        whole = _UNPRINTABLE.sub("", written.text).strip()
         text = own_turn(whole, request)
         if not words(text) and not text.strip(" .-*_"):
             return Fault.OTHERS_TURN if words(whole) else Fault.EMPTY

@@ -109,7 +109,9 @@ async def test_a_flood_is_shed_and_counted_but_its_mention_and_its_neighbour_are
         60,
         20,
     ]
-    assert rows("SELECT count(*) FROM decisions WHERE outcome = 'shed'") == [(21,)]
+    assert rows("SELECT count(*) FROM decisions WHERE outcome = 'shed'") == [
+        (22,)
+    ]  # Two were plans.
 
 
 async def test_a_full_agenda_gives_up_a_question_for_a_mention_and_then_takes_no_more(monkeypatch):

@@ -9,11 +9,16 @@ import pytest
 from playwright.async_api import expect
 
 from bot.adapters.demo import DEMO_DOCS
+from bot.pages.views import Seen
 from bot.report.page import write_page
+from bot.report.rehearsal import Rehearsal
 from core.errors import ChimeinError
+from core.listening.reading import Reading
 from tests.support.browser import HOSTILE, chromium, fits, stayed_text
 from tests.support.logs import write_transcript
+from tests.support.messages import ANN, BOT, message
 from tests.support.running import run
+from tests.support.stage import stage
 
 ROWS = [
     (0, "ann", "@chime how do I install Lantern on Linux?"),
@@ -36,11 +41,12 @@ def findings_of(*options):
     return json.loads(data), [json.loads(line) for line in printed.splitlines()]
 
 
-async def test_the_report_shows_what_the_replay_did_and_keeps_text_as_text():
+async def test_the_report_shows_what_the_replay_did_and_keeps_text_as_text(monkeypatch):
+    monkeypatch.setenv("CHIMEIN_SHARE_OF_MESSAGES", "1")
     findings, replies = await asyncio.to_thread(findings_of, "--mode", "help")
     assert [reply["reason"] for reply in replies] == ["mention", "follow_up", "unanswered"]
-    shy, _, middle, *_ = (setting["replies"] for setting in findings["otherSettings"])
-    assert middle == {"mention": 1, "follow_up": 1, "unanswered": 1} != shy
+    rehearsed = {each["chattiness"]: each["replies"] for each in findings["otherSettings"]}
+    assert rehearsed[0.5] == {"mention": 1, "follow_up": 1, "unanswered": 1}
     assert [findings["messages"][n]["author"] for n in findings["unanswered"]][:2] == ["dee", "eve"]
     assert "fay" not in [findings["messages"][n]["author"] for n in findings["unanswered"]]
     assert findings["peers"]["mentions only"] == 1 and "hunter2" not in str(findings)
@@ -78,6 +84,17 @@ async def test_a_report_of_50000_messages_draws_a_page_at_a_time():
         assert await page.locator("*").count() < 3000
         await page.fill("#search", "LINE 49999.")
         await expect(page.locator(".message")).to_have_count(1)
+
+
+async def test_a_doubtful_follow_up_counts_only_at_a_chatty_setting():
+    reading = Reading("1", addressee=BOT, addressees={BOT: 0.45}, wants_reply=0.9)
+    recorded = [Seen(message(ANN, "and mine?"), reading)]
+    async with stage(mode="follow") as room:
+        rehearsals = (Rehearsal(room.driver.pipeline, chattiness, {}) for chattiness in (0.5, 1))
+        assert [await each.replies_to(recorded, False) for each in rehearsals] == [
+            {},
+            {"follow_up": 1},
+        ]
 
 
 def test_the_report_never_takes_the_place_of_the_log():

@@ -147,7 +147,7 @@ async def test_one_person_does_it_all_by_keyboard_after_giving_the_token():
             await say(page, "/chimein sources add-file")
         await (await chooser.value).set_files("notes.md")
         await expect(page.locator(".private").nth(1)).to_contain_text("notes.md")
-        await say(page, "/chimein me export")
+        await say(page, "/chimein me mydata")
         async with page.expect_download() as download:
             await page.get_by_role("link", name="Download").click()
         assert "second" in Path(await (await download.value).path()).read_text()

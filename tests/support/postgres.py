@@ -50,6 +50,10 @@ class Cluster:
         fetch(f"{address}/postgres", f"CREATE DATABASE {name}")
         return f"{address}/{name}"
 
+    def drop(self, url):
+        address, _, name = url.rpartition("/")
+        fetch(f"{address}/postgres", f"DROP DATABASE {name} WITH (FORCE)")
+
     def _run(self, *arguments):
         command = [self._control, "-D", f"{self._folder}/data", *arguments]
         subprocess.run(command, user=self._user, cwd=self._folder, check=True, capture_output=True)
