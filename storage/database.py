@@ -31,7 +31,7 @@ R = TypeVar("R")
 Row = Any
 """SQLAlchemy's, whose columns a type checker cannot know."""
 
-_WRITES_AT_ONCE, _PAUSE_SECONDS = 200, 0.02
+_WRITES_AT_ONCE, _PAUSE_SECONDS = 200, 0.015
 
 
 @dataclass(frozen=True)

@@ -21,7 +21,7 @@ _log = logging.getLogger(__name__)
 T = TypeVar("T")
 Hearing = tuple[Message, Sequence[Message], Sequence[Person]]
 
-_MESSAGES_AT_ONCE, _LANES = 24, 2
+_MESSAGES_AT_ONCE, _LANES = 32, 2
 
 
 class Ear:
@@ -34,6 +34,7 @@ class Ear:
         self._threads = ThreadPoolExecutor(_LANES, thread_name_prefix="Ear")
         self._turn = threading.Lock()
         self._hearings = Grouped(self._hear_all, _MESSAGES_AT_ONCE, lanes=_LANES)
+        self._recalls = Grouped(self._recall_all, 1)
 
     def close(self) -> None:
         self._threads.shutdown(wait=False, cancel_futures=True)
@@ -52,8 +53,9 @@ class Ear:
     async def recall(
         self, space: Space, messages: Sequence[Message], me: Sequence[Person]
     ) -> list[Heard]:
+        """It may have a whole window to read, so servers take turns, on one lane."""
         await self._wake()
-        return await self._ask(lambda ear: ear.recall(space, messages, me)) or []
+        return await self._recalls.submit(lambda ear: ear.recall(space, messages, me), space.home)
 
     async def revise(self, message: Message) -> None:
         await self._ask(lambda ear: ear.revise(message))
@@ -74,6 +76,11 @@ class Ear:
         earlier = {message.space: before for message, before, _ in hearings}
         names = {message.space: me for message, _, me in hearings}
         return await self._in_turn(lambda: listener.hear(messages, earlier, names, self._aside))
+
+    async def _recall_all(
+        self, recalls: Sequence[Callable[["Listener"], list[Heard]]]
+    ) -> list[list[Heard]]:
+        return [await self._ask(recall) or [] for recall in recalls]
 
     async def _wake(self) -> None:
         def load() -> None:

@@ -127,7 +127,8 @@ class Intake:
         space = intent.space
         context, heard = await self._contexts.context(space), []
         wants_links = rules.mode.listens or rules.generator.follows_prompts
-        if wants_links and intent.message.visibility is not Visibility.DM:
+        has_time = not self._services.backlog.is_pressed(space.server, space.channel, 0)
+        if wants_links and has_time and intent.message.visibility is not Visibility.DM:
             heard = await self._services.ear.recall(space, context.messages, self._aliases(space))
         return request_for(intent.fragments, context, self._outlet.me, heard, rules.persona)
 

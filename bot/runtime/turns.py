@@ -26,6 +26,7 @@ class WithheldError(Exception):
 class _Waiter:
     server: Server
     reason: Reason
+    is_flooded: bool
     is_let_in: asyncio.Future[bool]
 
 
@@ -37,15 +38,21 @@ class Turns:
         self._waiting: list[_Waiter] = []
         self._last_served: dict[Server, int] = {}
         self._ticks = count()
+        self._in_use: Counter[Server] = Counter()
 
     @property
     def waiting(self) -> int:
         return len(self._waiting)
 
     @asynccontextmanager
-    async def take(self, server: Server, reason: Reason) -> AsyncIterator[None]:
-        """Raises `WithheldError` if the work is shed."""
-        waiter = _Waiter(server, reason, asyncio.get_running_loop().create_future())
+    async def take(
+        self, server: Server, reason: Reason, is_flooded: bool = False
+    ) -> AsyncIterator[None]:
+        """Raises `WithheldError` if the work is shed.
+
+        A server that is flooded gets one slot at a time, which keeps the others' batches short.
+        """
+        waiter = _Waiter(server, reason, is_flooded, asyncio.get_running_loop().create_future())
         self._waiting.append(waiter)
         self._let_in()
         self._shed_excess()
@@ -61,14 +68,19 @@ class Turns:
                 self._waiting.remove(waiter)
             elif waiter.is_let_in.result():
                 self._free += 1
+                self._in_use -= Counter([server])
                 self._let_in()
 
     def _let_in(self) -> None:
-        while self._free and self._waiting:
-            chosen = min(self._waiting, key=self._rank)
+        while self._free and (ready := [w for w in self._waiting if self._may_go(w)]):
+            chosen = min(ready, key=self._rank)
+            self._in_use[chosen.server] += 1
             self._free -= 1
             self._last_served[chosen.server] = next(self._ticks)
             self._answer(chosen, True)
+
+    def _may_go(self, waiter: _Waiter) -> bool:
+        return not (waiter.is_flooded and self._in_use[waiter.server])
 
     def _rank(self, waiter: _Waiter) -> tuple[bool, int, int]:
         reason = waiter.reason

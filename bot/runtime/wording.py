@@ -111,7 +111,8 @@ class Wording:
         """Raises `WithheldError` if the reply is shed, or the server's tokens are used up."""
         intent, rules, services = brief.intent, brief.rules, self._services
         server, writer = intent.space.home, services.writers[rules.generator]
-        async with writer.turns.take(server, intent.reason):
+        is_flooded = services.backlog.is_pressed(server.server, intent.space.channel, 0)
+        async with writer.turns.take(server, intent.reason, is_flooded):
             is_metered = rules.generator is GeneratorName.ENDPOINT
             spent = await services.spending.today(server, self._clock.now()) if is_metered else -1
             if spent < rules.endpoint_tokens_per_day:

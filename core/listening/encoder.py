@@ -5,6 +5,8 @@ and it keeps a vector from depending on its neighbours, whose values would set i
 """
 
 import logging
+import os
+import sys
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
@@ -30,7 +32,16 @@ FILES = ("onnx/model_quantized.onnx", "tokenizer.json")
 _MOST_TOKENS = 32
 _FIRST_WORD_ID = 1996
 """In BERT's vocabulary, whole words start here and come in order of frequency."""
-_THREADS = ThreadPoolExecutor(CORES, thread_name_prefix="Encoder")
+
+
+def _give_way() -> None:
+    """Encoding needs no interpreter lock, so it gives up its core to a thread that has it."""
+    if sys.platform == "linux":  # Only there does each thread have a priority of its own.
+        with suppress(OSError):
+            os.nice(10)
+
+
+_THREADS = ThreadPoolExecutor(CORES, "Encoder", _give_way)
 
 
 class SentenceEncoder:
