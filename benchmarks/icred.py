@@ -1,4 +1,4 @@
-"""The shipped ICRED on a corpus: perplexity, variety of replies, and speed.
+"""The shipped ICRED on a corpus: perplexity, and variety of replies.
 
 python benchmarks/icred.py CORPUS [--show N]
 """
@@ -6,7 +6,6 @@ python benchmarks/icred.py CORPUS [--show N]
 import argparse
 import random
 import statistics
-import time
 from dataclasses import replace
 from pathlib import Path
 
@@ -48,19 +47,16 @@ def main(corpus: Path, show: int) -> None:
     sample = random.Random(0).sample(dev, REPLIES)
     for decoding in Decoding:
         generator = IcredGenerator(IcredOptions(decoding=decoding), "cpu")
-        replies, seconds, changed = [], [], []
+        replies, changed = [], []
         for seed, example in enumerate(sample):
-            started = time.perf_counter()
             replies += generator.generate([request_to(example.addressee, example, seed)])
-            seconds.append(time.perf_counter() - started)
             if other := somebody_else(example):
                 changed.append(
                     generator.generate([request_to(other, example, seed)]) != replies[-1:]
                 )
         print(
             f"{decoding}: {len(set(replies)) / REPLIES:.1%} distinct, "
-            f"{statistics.mean(changed):.1%} change with the addressee, "
-            f"median {1000 * statistics.median(seconds):.0f} ms"
+            f"{statistics.mean(changed):.1%} change with the addressee"
         )
         for example, reply in zip(sample[:show], replies, strict=False):
             request = request_to(example.addressee, example, 0)

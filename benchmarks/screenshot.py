@@ -1,4 +1,4 @@
-"""Make the README's picture: the sample conversation in the web room, with the default generator.
+"""Make the README's picture: the sample conversation in the web room.
 
 python benchmarks/screenshot.py [--out docs/room.png] [--generator NAME] [--dark] [--phone]
 """
@@ -21,7 +21,7 @@ def main(out: str, generator: str, dark: bool, phone: bool) -> None:
         try:
             address = next(line for line in room.stdout if "http://" in line).split()[-1]
             page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page(
-                viewport={"width": 390, "height": 800} if phone else {"width": 1100, "height": 800},
+                viewport={"width": 390, "height": 800} if phone else {"width": 1100, "height": 900},
                 device_scale_factor=1.5,
                 color_scheme="dark" if dark else "light",
             )
@@ -41,7 +41,7 @@ def main(out: str, generator: str, dark: bool, phone: bool) -> None:
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--out", default="docs/room.png")
-    parser.add_argument("--generator", default="instruct")
+    parser.add_argument("--generator", default="icred")
     parser.add_argument("--dark", action="store_true")
     parser.add_argument("--phone", action="store_true")
     main(**vars(parser.parse_args()))
