@@ -106,6 +106,13 @@ class MessageRepository:
         query = query.group_by(*place).order_by(sa.func.max(messages.c.sent_at).desc()).limit(limit)
         return [Space(*server, *row) for row in await self._database.rows(query)]
 
+    async def ids_since(self, channel: Space, time: datetime) -> set[str]:
+        """In the channel and its threads."""
+        query = sa.select(messages.c.message_id).where(
+            in_space(messages, channel), messages.c.sent_at > time
+        )
+        return {row.message_id for row in await self._database.rows(query)}
+
     async def by(self, server: Server, author_id: str) -> list[Message]:
         theirs = in_server(messages, server) & (messages.c.author_id == author_id)
         return await self._read(sa.select(messages).where(theirs).order_by(messages.c.position))

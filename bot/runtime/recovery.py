@@ -13,7 +13,7 @@ from datetime import datetime, timedelta
 from bot.errors import PassingError
 from bot.runtime.outlet import MOST_MISSED
 from bot.runtime.pipeline import Pipeline
-from bot.runtime.resuming import Found, Resumer
+from bot.runtime.resuming import CLOCK_SKEW, Found, Resumer
 from core.conversation.events import Deletion, Edit, Message, Server, Space
 from core.policy.budgets import STALE_AFTER
 from core.policy.rules import Mode
@@ -52,9 +52,11 @@ class Recovery:
         for pause in (*_PAUSES_SECONDS, 0):
             async with turn:
                 if (fault := await self._try(is_last=not pause)) is None:
-                    return
+                    break
             _log.warning("Catching up on %s server %s is not complete. %s", *self._server, fault)
             await asyncio.sleep(pause)
+        # At once, or a bot that keeps crashing would have ever more to fetch.
+        await self._services.presence.note([self._server], self._began - CLOCK_SKEW)
 
     async def _try(self, is_last: bool) -> PassingError | None:
         fault = None
@@ -83,7 +85,7 @@ class Recovery:
             async with self._pipeline.arrivals[channel.channel]:
                 if unfinished[channel]:
                     await self._resume(channel, unfinished[channel], found)
-                await self._take_in(found)
+                await self._take_in(channel, found)
             self._on_progress()
             self._done.update([channel] * is_listed)
         return fault
@@ -123,9 +125,11 @@ class Recovery:
         elif said is not None and len(said) < MOST_MISSED:
             await self._pipeline.receive(Deletion(message.space, message.id, now))
 
-    async def _take_in(self, found: Found) -> None:
+    async def _take_in(self, channel: Space, found: Found) -> None:
         """Its own replies stay out: one may repeat what has since been erased."""
         said = {m.id: m for messages in found.values() for m in messages or ()}
+        stored = await self._services.messages.ids_since(channel, self._since) if said else set()
         for message in sorted(said.values(), key=lambda message: message.time):
-            if message.time > self._since and message.author != self._outlet.me:
+            is_new = message.time > self._since and message.id not in stored
+            if is_new and message.author != self._outlet.me:
                 await self._pipeline.receive(message)

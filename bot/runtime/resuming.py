@@ -11,7 +11,7 @@ from core.policy.intents import Intent
 from storage.replies import ReplyState
 from storage.unfinished import Unfinished
 
-_CLOCK_SKEW = timedelta(seconds=30)
+CLOCK_SKEW = timedelta(seconds=30)
 _LONGEST_PAUSE_IN_BURST = timedelta(seconds=90)
 _SETTLED = {
     ReplyState.SENT: Outcome.REPLIED,
@@ -74,7 +74,7 @@ class Resumer:
         """None if it surely was not posted."""
         asked = intent.message
         said = found.get(space := self._outlet.reply_space(asked))
-        earliest = max(claimed_at - _CLOCK_SKEW, asked.time)
+        earliest = max(claimed_at - CLOCK_SKEW, asked.time)
         own = (m for m in said or () if (m.author, m.space) == (self._outlet.me, space))
         for post in (m for m in own if m.reply_to in (None, asked.id) and m.time > earliest):
             known = await self._posts.reply_holding(space, post.id)

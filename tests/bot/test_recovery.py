@@ -52,6 +52,13 @@ async def test_a_restart_catches_up_and_answers_each_recent_mention_once(place, 
     assert outcome(place, plain) == "not_mentioned"
 
 
+async def test_a_finished_catch_up_is_noted_at_once_and_so_is_not_done_again_after_a_crash():
+    async with stage(start=3600) as room:
+        await room.services.presence.note([ROOM.home], at(0))
+        await Recovery(room.driver.pipeline, ROOM.home, set, lambda: None).run(asyncio.Semaphore())
+        assert at(3500) < await room.services.presence.heard_until(ROOM.home) < at(3600)
+
+
 async def test_a_waiting_question_resumes_unless_it_was_taken_up_or_deleted_meanwhile(place):
     settings = {"mode": "help", "patience_seconds": 3, "cooldown_seconds": 0}
     async with connected(place.server, Scripted(), Credulous(), **settings) as services:
