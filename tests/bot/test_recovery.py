@@ -142,6 +142,16 @@ async def test_a_catch_up_that_the_platform_fails_is_tried_again(slack_server, m
     assert len(slack_server.posts) == 1
 
 
+async def test_a_catch_up_on_slack_needs_no_look_up_of_each_channel(slack_server):
+    async with connected(slack_server, Scripted()) as services:
+        await is_caught_up(services)
+    slack_server.build(slack.ANN, f"<@{slack.ME}> anybody there?")
+    slack_server.broken.add("conversations.info")
+    async with connected(slack_server, Scripted()):
+        await until(lambda: slack_server.posts)
+    assert len(slack_server.posts) == 1
+
+
 async def test_a_few_kills_lose_nothing_and_repeat_nothing():
     lines = [message(ANN, f"line number {n}") for n in range(50)]
     result = await kills(lines, 3, lambda: None)

@@ -38,6 +38,7 @@ _log = logging.getLogger(__name__)
 
 _OAUTH_PAGE = f"under OAuth & Permissions at {APPS_PAGE}"
 _LAST_WORD_SECONDS = 2
+_CALL_TIMEOUT = aiohttp.ClientTimeout(total=10)
 
 Listener = Callable[[dict[str, Any], dict[str, Any]], Awaitable[None]]
 
@@ -78,7 +79,9 @@ async def _connect(
     """Returns an event that is set if another process takes the workspace over."""
     assert settings.bot_token
     token = settings.bot_token.get_secret_value()
-    client = AsyncWebClient(token, base_url=settings.api_url, timeout=10)
+    # Left to itself, the SDK would open a connection for each call.
+    session = await stack.enter_async_context(aiohttp.ClientSession(timeout=_CALL_TIMEOUT))
+    client = AsyncWebClient(token, base_url=settings.api_url, session=session)
     auth = await identify(client)
     _check_scopes(auth)
     team, directory = auth["team_id"], Directory(client)
@@ -87,10 +90,9 @@ async def _connect(
     me = Person(auth["user_id"], (await directory.person(auth["user_id"])).name, is_bot=True)
     translator = Translator(team, me, directory, settings.relays)
     address = auth.get("url") or "https://slack.com"
-    driver = LiveDriver(
-        services, SlackOutlet(client, directory, translator, address, me), name=name
-    )
-    server = Server(PLATFORM, team)
+    outlet, server = SlackOutlet(client, directory, translator, address, me), Server(PLATFORM, team)
+    driver = LiveDriver(services, outlet, name=name)
+    await outlet.channels(server)  # This fills the directory.
 
     def on_link(link: Link) -> None:
         driver.continuity.note_link(link)

@@ -2,7 +2,7 @@
 
 import logging
 import time
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import aiohttp
@@ -49,6 +49,11 @@ class Directory:
 
     async def channel(self, channel_id: str) -> Mapping[str, Any]:
         return await self._look_up("conversations.info", "channel", channel_id)
+
+    def learn(self, channels: Iterable[Mapping[str, Any]]) -> None:
+        """From a listing, since Slack allows only some 50 look-ups of a channel a minute."""
+        for channel in channels:
+            self._known.put(channel["id"], (time.monotonic() + _FRESH_SECONDS, channel))
 
     def doubt(self, key: str) -> None:
         self._known.drop(key)

@@ -37,7 +37,8 @@ class SlackOutlet(SlackReading, Outlet):
         super().__init__(client, directory, translator, address)
         self._me = me
         # Slack has no idempotency key, so the SDK's usual retry after a lost response could post
-        # twice. Only a 429, which proves that nothing was posted, is tried again.
+        # twice. Only a 429, which proves that nothing was posted, is tried again. For the same
+        # reason each post has a new connection: a kept one may turn out to have been closed.
         retries = AsyncRateLimitErrorRetryHandler(max_retry_count=3)
         self._client = AsyncWebClient(
             client.token, base_url=client.base_url, retry_handlers=[retries]

@@ -46,7 +46,7 @@ class SlackReading:
         self._reader = client
         waits = AsyncRateLimitErrorRetryHandler(max_retry_count=10)
         self._patient = AsyncWebClient(
-            client.token, base_url=client.base_url, retry_handlers=[waits]
+            client.token, base_url=client.base_url, session=client.session, retry_handlers=[waits]
         )
         self._directory = directory
         self._translator = translator
@@ -129,6 +129,7 @@ class SlackReading:
     async def _joined(self, client: AsyncWebClient) -> list[Channel]:
         kinds = "public_channel,private_channel"
         joined = await paged(client.users_conversations, "channels", _MOST_CHANNELS, types=kinds)
+        self._directory.learn(joined)
         return [Channel(c["id"], c["name"], is_hidden(c)) for c in joined]
 
     async def _translated(self, space: Space, found: Iterable[Payload]) -> list[Message]:
