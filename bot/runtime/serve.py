@@ -24,6 +24,8 @@ _log = logging.getLogger(__name__)
 
 _CHANNEL_ID = re.compile(r"\d+|[CDG][A-Z]*\d[A-Z\d]*", re.IGNORECASE)
 
+_NEW_OBJECTS_WHILE_LOADING = 100_000
+"""Between garbage collections, which would slow the imports."""
 _SWITCH_SECONDS = 0.001
 """How long the event loop may wait for a network's thread to let go of the interpreter."""
 
@@ -68,6 +70,8 @@ def check_slack_tokens(name: str, slack: WorkspaceSettings) -> None:
 
 
 async def serve(settings: Settings, connections: list[Connection]) -> None:
+    usual = gc.get_threshold()
+    gc.set_threshold(_NEW_OBJECTS_WHILE_LOADING)
     with stop_signal() as stop:
         async with (
             open_services(settings, live_database(settings)) as services,
@@ -75,6 +79,7 @@ async def serve(settings: Settings, connections: list[Connection]) -> None:
         ):
             # The libraries' objects last for ever, and collecting among them stalls the loop.
             gc.freeze()
+            gc.set_threshold(*usual)
             sys.setswitchinterval(_SWITCH_SECONDS)
             sweeper = asyncio.create_task(sweep_for_ever(services, SystemClock()))
             serving = asyncio.create_task(run_all(services, connections, stop))

@@ -124,6 +124,8 @@ class _QuantisedLinear(nn.Module):
         options.intra_op_num_threads = min(CORES, _MOST_THREADS)
         options.enable_cpu_mem_arena = False
         options.add_session_config_entry("session.force_spinning_stop", "1")
+        # A new pool's threads would otherwise spin for long, and starve the loading of the rest.
+        options.add_session_config_entry("session.intra_op.spin_duration_us", "500")
         onnxruntime.disable_telemetry_events()
         self._session = onnxruntime.InferenceSession(path, options, ["CPUExecutionProvider"])
 
