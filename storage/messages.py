@@ -23,8 +23,13 @@ from storage.schema import (
     open_questions,
 )
 
-_DELETED = sa.select(*(deletions.c[name] for name in MESSAGE_KEY)).where(
-    deletions.c.message_id.in_(sa.bindparam("ids", expanding=True))
+_KEY = [messages.c[name] for name in MESSAGE_KEY]
+# Spelt out, because SQLAlchemy leaves the names of tables out of a RETURNING clause.
+_WAS_DELETED = sa.literal_column(
+    "EXISTS (SELECT 1 FROM deletions WHERE "
+    + " AND ".join(f"deletions.{name} = messages.{name}" for name in MESSAGE_KEY)
+    + ")",
+    sa.Boolean,
 )
 _CAUGHT_UP_AGAIN = timedelta(minutes=5)
 """A catch-up starts a little before the last message that was heard."""
@@ -48,8 +53,8 @@ class MessageRepository:
     def __init__(self, database: Database) -> None:
         self._database = database
         self._cipher = database.cipher
-        key = (messages.c[name] for name in MESSAGE_KEY)
-        self._insert = database.insert(messages).on_conflict_do_nothing().returning(*key)
+        insert = database.insert(messages).on_conflict_do_nothing()
+        self._insert = insert.returning(_WAS_DELETED, *_KEY)
         self._readings = database.grouped(self._latest_of_all, _SPACES_AT_ONCE)
         self._additions = database.grouped(self._add_all)
 
@@ -91,7 +96,7 @@ class MessageRepository:
             await connection.execute(mark)
 
     async def purge(self, space: Space, now: datetime) -> None:
-        latest = sa.select(*(messages.c[name] for name in MESSAGE_KEY), messages.c.sent_at).where(
+        latest = sa.select(*_KEY, messages.c.sent_at).where(
             in_space(messages, space), messages.c.sent_at > now - _CAUGHT_UP_AGAIN
         )
         await self._database.run(
@@ -137,10 +142,11 @@ class MessageRepository:
         return self._database.readable(rows, lambda row: from_row(row, self._cipher))
 
     async def _add_all(self, rows: Sequence[dict[str, Any]]) -> list[bool]:
+        """One statement as a rule, since each costs several trips to the driver's thread."""
         keys = [tuple(row[name] for name in MESSAGE_KEY) for row in rows]
         async with self._database.begin() as connection:
-            ids = {"ids": [row["message_id"] for row in rows]}
-            deleted = set(map(tuple, await connection.execute(_DELETED, ids)))
-            kept = [row for row, key in zip(rows, keys, strict=True) if key not in deleted]
-            added = set(map(tuple, await connection.execute(self._insert, kept))) if kept else set()
+            inserted = (await connection.execute(self._insert, rows)).all()
+            if deleted := [tuple(key) for was_deleted, *key in inserted if was_deleted]:
+                await connection.execute(messages.delete().where(sa.tuple_(*_KEY).in_(deleted)))
+        added = {tuple(key) for was_deleted, *key in inserted if not was_deleted}
         return [key in added for key in keys]

@@ -72,7 +72,6 @@ deletions = sa.Table(
     metadata,
     *_message_key(primary=True),
     sa.Column("deleted_at", Instant, nullable=False),
-    sa.Index("ix_deletions_id", "message_id"),
 )
 
 # Keyed by the message answered, so that it can be answered only once.

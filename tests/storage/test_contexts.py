@@ -1,3 +1,4 @@
+import asyncio
 from dataclasses import replace
 
 import pytest
@@ -71,6 +72,14 @@ async def test_neither_a_repeat_nor_a_late_delivery_brings_a_message_back(store,
         await store.delete(ROOM, said.id, at(1))
     assert not await store.add(first) and not await store.add(late)
     assert await texts() == []
+
+
+async def test_a_deleted_message_is_kept_out_of_a_shared_commit_and_no_other_is(store, texts):
+    spaces = [ROOM, *(replace(ROOM, **{part: "x"}) for part in ("platform", "server", "channel"))]
+    await store.delete(ROOM, "same", at(1))
+    said = [message(ANN, str(n), space=space, id="same") for n, space in enumerate(spaces)]
+    assert await asyncio.gather(*map(store.add, said)) == [False, True, True, True]
+    assert [await texts(space) for space in spaces] == [[], ["1"], ["2"], ["3"]]
 
 
 async def test_an_overtaken_edit_is_ignored(store, texts):

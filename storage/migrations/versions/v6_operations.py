@@ -14,7 +14,6 @@ def _server() -> list[sa.Column[str]]:
 
 
 def upgrade() -> None:
-    op.create_index("ix_deletions_id", "deletions", ["message_id"])
     op.create_table(
         "presence",
         *_server(),
