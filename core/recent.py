@@ -21,6 +21,10 @@ class Recent(Generic[K, V]):
             self._entries.move_to_end(key)
         return value
 
+    def peek(self, key: K) -> V | None:
+        """It changes nothing, so it is safe beside another thread's use."""
+        return self._entries.get(key)
+
     def put(self, key: K, value: V) -> None:
         self._entries[key] = value
         self._entries.move_to_end(key)

@@ -1,27 +1,42 @@
-"""The listener away from the event loop. While one batch is encoded, another is judged."""
+"""The listener beside the event loop.
+
+As a rule a message is encoded on a thread while it is being stored, and then judged on the loop,
+in a small batch. Judging is hundreds of tiny steps, and a thread would have to win back the
+interpreter lock after each. Longer work, such as a channel's whole window, goes to threads.
+"""
 
 import asyncio
 import logging
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext, suppress
 from functools import partial
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
 from core.conversation.events import Message, Person, Server, Space
 from core.grouping import Grouped
 from core.listening.reading import Heard, Reading
 
 if TYPE_CHECKING:
-    from core.listening.listener import Listener
+    from core.listening.encoder import Begun
+    from core.listening.listener import Listener, Meanwhile
 
 _log = logging.getLogger(__name__)
 
 T = TypeVar("T")
-Hearing = tuple[Message, Sequence[Message], Sequence[Person]]
 
 _MESSAGES_AT_ONCE, _LANES = 32, 2
+_MESSAGES_ON_LOOP, _PAUSE_SECONDS = 16, 0.015
+_MOST_EXPECTED = 48
+"""Servers take no turns at being expected, so only a few messages may be."""
+
+
+class Hearing(NamedTuple):
+    message: Message
+    earlier: Sequence[Message]
+    me: Sequence[Person]
+    begun: "Begun"
 
 
 class Ear:
@@ -33,19 +48,37 @@ class Ear:
         self._listener = listener
         self._threads = ThreadPoolExecutor(_LANES, thread_name_prefix="Ear")
         self._turn = threading.Lock()
-        self._hearings = Grouped(self._hear_all, _MESSAGES_AT_ONCE, lanes=_LANES)
+        self._expected = 0
+        self._on_loop = Grouped(self._hear_on_loop, _MESSAGES_ON_LOOP, pause_seconds=_PAUSE_SECONDS)
+        self._on_threads = Grouped(self._hear_on_thread, _MESSAGES_AT_ONCE, lanes=_LANES)
         self._recalls = Grouped(self._recall_all, 1)
 
     def close(self) -> None:
         self._threads.shutdown(wait=False, cancel_futures=True)
 
-    async def hear(
-        self, message: Message, earlier: Sequence[Message], me: Sequence[Person]
-    ) -> Reading | None:
+    @contextmanager
+    def expecting(self, message: Message) -> Iterator["Begun"]:
+        """Encode a message while it is being stored. Pass what this gives to `hear`."""
+        begun: Begun = {}
+        if self._listener and self._expected < _MOST_EXPECTED:
+            with suppress(Exception):  # `hear` will meet the same fault, and report it.
+                begun = self._listener.expect(message)
+        self._expected += len(begun)
+        try:
+            yield begun
+        finally:
+            self._expected -= len(begun)
+
+    async def hear(self, hearing: Hearing) -> Reading | None:
         """Messages that wait together, from whatever channels, are read together."""
         await self._wake()
+        if self._listener is None:
+            return None
+        space = hearing.message.space
         try:
-            return await self._hearings.submit((message, earlier, me), message.space.home)
+            is_quick = not hearing.earlier or self._listener.knows(space)
+            way = self._on_loop if is_quick else self._on_threads
+            return await way.submit(hearing, space.home)
         except Exception:
             _log.exception("The listener failed.")
             return None
@@ -69,13 +102,29 @@ class Ear:
     async def forget_server(self, server: Server) -> None:
         await self._ask(lambda ear: ear.forget_server(server))
 
-    async def _hear_all(self, hearings: Sequence[Hearing]) -> Sequence[Reading | None]:
-        if (listener := self._listener) is None:
-            return [None] * len(hearings)
-        messages = [message for message, _, _ in hearings]
-        earlier = {message.space: before for message, before, _ in hearings}
-        names = {message.space: me for message, _, me in hearings}
-        return await self._in_turn(lambda: listener.hear(messages, earlier, names, self._aside))
+    async def _hear_on_loop(self, hearings: Sequence[Hearing]) -> list[Reading]:
+        assert self._listener
+        hearings = [h._replace(begun=h.begun or self._listener.expect(h.message)) for h in hearings]
+        await asyncio.gather(*(asyncio.wrap_future(v) for h in hearings for v in h.begun.values()))
+        if not self._turn.acquire(blocking=False):
+            return await self._hear_on_thread(hearings)
+        try:
+            return self._read(hearings, nullcontext)
+        finally:
+            self._turn.release()
+
+    async def _hear_on_thread(self, hearings: Sequence[Hearing]) -> list[Reading]:
+        return await self._in_turn(partial(self._read, hearings, self._aside))
+
+    def _read(self, hearings: Sequence[Hearing], meanwhile: "Meanwhile") -> list[Reading]:
+        assert self._listener
+        return self._listener.hear(
+            [h.message for h in hearings],
+            {h.message.space: h.earlier for h in hearings},
+            {h.message.space: h.me for h in hearings},
+            meanwhile,
+            {text: vector for h in hearings for text, vector in h.begun.items()},
+        )
 
     async def _recall_all(
         self, recalls: Sequence[Callable[["Listener"], list[Heard]]]

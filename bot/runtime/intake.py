@@ -1,11 +1,13 @@
 """The first half of a message's way: store it, read it, decide, and record the decision."""
 
 from collections.abc import Sequence
+from contextlib import ExitStack
 from dataclasses import replace
 from datetime import timedelta
 
 from bot.knowledge.curator import Curator
 from bot.knowledge.unanswered import Unanswered
+from bot.runtime.ear import Hearing
 from bot.runtime.notices import Notices
 from bot.runtime.outlet import Outlet
 from bot.runtime.places import Places
@@ -172,11 +174,14 @@ class Intake:
             message = replace(message, reply_to_author=target.author if target else None)
         message = await self._addressed(message)
         earlier = (await self._contexts.context(message.space)).messages
-        if not await self._contexts.add(message):
-            return []
-        reading, is_dm = None, message.visibility is Visibility.DM
-        if listen and (rules.mode.listens or self._watcher) and not is_dm:
-            reading = await self._services.ear.hear(message, earlier, self._aliases(message.space))
+        ear, is_dm = self._services.ear, message.visibility is Visibility.DM
+        hears = listen and (rules.mode.listens or self._watcher) and not is_dm
+        with ExitStack() as stack:
+            begun = stack.enter_context(ear.expecting(message)) if hears else {}
+            if not await self._contexts.add(message):
+                return []
+            hearing = Hearing(message, earlier, self._aliases(message.space), begun)
+            reading = await ear.hear(hearing) if hears else None
         if self._watcher:
             self._watcher.heard(message, reading)
         reading = reading if rules.mode.listens else None

@@ -7,8 +7,8 @@ and it keeps a vector from depending on its neighbours, whose values would set i
 import logging
 import os
 import sys
-from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Mapping, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from copy import copy
 from functools import cache
@@ -43,6 +43,9 @@ def _give_way() -> None:
 
 _THREADS = ThreadPoolExecutor(CORES, "Encoder", _give_way)
 
+Begun = Mapping[str, Future[NDArray[np.float32]]]
+"""Texts whose vectors are on their way."""
+
 
 class SentenceEncoder:
     def __init__(self, folder: Path | None = None, most_tokens: int = _MOST_TOKENS) -> None:
@@ -74,13 +77,18 @@ class SentenceEncoder:
         place = self._ids.get(word)
         return None if place is None else max(place - _FIRST_WORD_ID, 0)
 
-    def encode(self, texts: Sequence[str]) -> NDArray[np.float32]:
+    def begin(self, text: str) -> Begun:
+        return {text: _THREADS.submit(self._encode_one, text)}
+
+    def encode(self, texts: Sequence[str], begun: Begun | None = None) -> NDArray[np.float32]:
         """Unit vectors, [texts, VECTOR_SIZE]."""
-        distinct = list(dict.fromkeys(texts))
+        begun = begun or {}
+        distinct = [text for text in dict.fromkeys(texts) if text not in begun]
         vectors = (_THREADS.map if min(len(distinct), CORES) > 1 else map)(
             self._encode_one, distinct
         )
         found = dict(zip(distinct, vectors, strict=True))
+        found |= {text: vector.result() for text, vector in begun.items()}
         return np.array([found[text] for text in texts], np.float32).reshape(-1, VECTOR_SIZE)
 
     def _encode_one(self, text: str) -> NDArray[np.float32]:

@@ -10,10 +10,10 @@ from pathlib import Path
 import numpy as np
 
 from core.conversation.events import Message, Person, Server, Space
-from core.listening.encoder import SentenceEncoder
+from core.listening.encoder import Begun, SentenceEncoder
 from core.listening.judging import Part, judge
 from core.listening.memory import Memory
-from core.listening.names import Wording
+from core.listening.names import NameIndex, Wording
 from core.listening.reading import Heard, Reading
 from core.listening.tracks import track_of
 from core.listening.windows import WINDOW
@@ -26,6 +26,7 @@ from core.text.language import language_of
 _ROWS_AT_ONCE = 128
 
 Meanwhile = Callable[[], AbstractContextManager[object]]
+_Encode = Callable[[Sequence[str]], np.ndarray]
 Names = Sequence[Person]
 """The bot, once for each of its names."""
 
@@ -54,17 +55,31 @@ class Listener:
         encoder = self._encoder.remembering() if keep_vectors else self._encoder
         return Listener(self._network, encoder, self._memories.limit)
 
+    def knows(self, space: Space) -> bool:
+        return self._memories.peek(space) is not None
+
+    def expect(self, message: Message) -> Begun:
+        """Start encoding a message that is soon to be heard. It changes no reading.
+
+        Like `knows`, it needs no turn, so long as no thread is reading this space.
+        """
+        memory = self._memories.peek(message.space)
+        names = memory.names if memory else NameIndex(self._encoder.rank)
+        return self._encoder.begin(names.wording(message).text)
+
     def hear(
         self,
         messages: Sequence[Message],
         earlier: Mapping[Space, Sequence[Message]] | None = None,
         me: Names | Mapping[Space, Names] = (),
         meanwhile: Meanwhile = nullcontext,
+        begun: Begun | None = None,
     ) -> list[Reading]:
         """Read messages, already addressed, from any mix of spaces.
 
         `earlier` is what came before them, and is used where the space is not in memory.
         Encoding is done within `meanwhile`, which may let another thread read other spaces.
+        `begun` is whatever `expect` gave for these messages.
         """
         memories: dict[Space, Memory] = {}
         backlog: list[Message] = []
@@ -83,7 +98,12 @@ class Listener:
         # A failure must not leave a memory that lacks these messages: it is rebuilt next time.
         for space in memories:
             self._memories.drop(space)
-        readings = self._read([*backlog, *messages], memories, selves, meanwhile)
+
+        def encode(texts: Sequence[str]) -> np.ndarray:
+            with meanwhile():
+                return self._encoder.encode(texts, begun)
+
+        readings = self._read([*backlog, *messages], memories, selves, encode)
         for space, memory in memories.items():
             self._memories.put(space, memory)
         return readings[len(backlog) :]
@@ -131,7 +151,7 @@ class Listener:
         messages: Sequence[Message],
         memories: Mapping[Space, Memory],
         me: Set[Person],
-        meanwhile: Meanwhile,
+        encode: _Encode,
     ) -> list[Reading]:
         wordings = []
         rows_by_space = defaultdict(list)
@@ -146,7 +166,7 @@ class Listener:
             for m in messages
         ]
         track = track_of(
-            as_people, wordings, self._vectors(messages, wordings, meanwhile), self._encoder.rank
+            as_people, wordings, self._vectors(messages, wordings, encode), self._encoder.rank
         )
         readings: dict[int, Reading] = {}
         for group in _groups(rows_by_space):
@@ -164,7 +184,7 @@ class Listener:
         return [readings[row] for row in range(len(messages))]
 
     def _vectors(
-        self, messages: Sequence[Message], wordings: Sequence[Wording], meanwhile: Meanwhile
+        self, messages: Sequence[Message], wordings: Sequence[Wording], encode: _Encode
     ) -> np.ndarray:
         """Encode each message, but for a thread's opening one, which its channel has done."""
         known = {}
@@ -174,9 +194,7 @@ class Listener:
                     assert memory.track
                     known[row] = memory.track.vectors[held]
         new = [row for row in range(len(messages)) if row not in known]
-        with meanwhile():
-            vectors = self._encoder.encode([wordings[row].text for row in new])
-        known.update(zip(new, vectors, strict=True))
+        known.update(zip(new, encode([wordings[row].text for row in new]), strict=True))
         return np.array([known[row] for row in range(len(messages))])
 
 

@@ -1,4 +1,3 @@
-import random
 from dataclasses import replace
 
 import pytest
@@ -10,34 +9,14 @@ from core.errors import ChimeinError
 from core.listening.encoder import SentenceEncoder
 from core.listening.following import follow
 from core.listening.listener import Listener
-from tests.support.listening import shipped_listener
+from tests.support.listening import assert_same, shipped_listener, talk
 from tests.support.messages import ANN, BO, CY, ROOM, at, message
 
 THREAD = replace(ROOM, thread="0")
-LINES = ["is the mirror down?", "yes since noon", "@ann try again", "thanks bo", "", "lunch?", "ok"]
-
-
-def talk(count, seed=0, spaces=(ROOM,)):
-    dice, seconds, said = random.Random(seed), 0, []
-    for n in range(count):
-        seconds += dice.choice([1, 20, 4000, -30])
-        reply_to = str(dice.randrange(n)) if n and dice.random() < 0.1 else None
-        fields = {"space": dice.choice(spaces) if n else ROOM, "id": str(n), "reply_to": reply_to}
-        said.append(message(dice.choice([ANN, BO, CY]), dice.choice(LINES), seconds, **fields))
-    return said
 
 
 def read(events):
     return [reading for _, reading in follow(events, shipped_listener())]
-
-
-def assert_same(found, expected):
-    assert [(r.reply_to, r.addressee) for r in found] == [
-        (r.reply_to, r.addressee) for r in expected
-    ]
-    for name in ("confidence", "wants_reply"):
-        values = [getattr(reading, name) for reading in expected]
-        assert [getattr(reading, name) for reading in found] == pytest.approx(values, abs=2e-3)
 
 
 def test_a_batch_gives_what_one_at_a_time_does_so_nothing_later_is_used():
@@ -107,10 +86,14 @@ def test_names_do_not_matter():
 
 
 def test_each_message_is_encoded_once(monkeypatch):
-    encoded, encode = [], SentenceEncoder.encode
-    monkeypatch.setattr(SentenceEncoder, "encode", lambda s, t: encoded.extend(t) or encode(s, t))
+    encoded, encode = [], SentenceEncoder._encode_one
+    monkeypatch.setattr(
+        SentenceEncoder,
+        "_encode_one",
+        lambda self, text: encoded.append(text) or encode(self, text),
+    )
     listener, root = shipped_listener(), message(ANN, "is it down?", id="0")
-    listener.hear([root])
+    listener.hear([root], begun=listener.expect(root))
     for text in ("yes", "since noon"):
         listener.hear([message(BO, text, space=THREAD)], {THREAD: [root]})
     assert encoded == ["is it down?", "yes", "since noon"]
