@@ -3,6 +3,7 @@
 As a rule a message is encoded on a thread while it is being stored, and then judged on the loop,
 in a small batch. Judging is hundreds of tiny steps, and a thread would have to win back the
 interpreter lock after each. Longer work, such as a channel's whole window, goes to threads.
+So does all of it while a local model writes a reply, when the loop has less time to spare.
 """
 
 import asyncio
@@ -42,8 +43,14 @@ class Hearing(NamedTuple):
 class Ear:
     """If the listener is absent or fails there is no reading, and mentions still work."""
 
-    def __init__(self, listener: "Listener | None", load: Callable[[], "Listener"]) -> None:
+    def __init__(
+        self,
+        listener: "Listener | None",
+        load: Callable[[], "Listener"],
+        is_writing: Callable[[], bool] = lambda: False,
+    ) -> None:
         """`load` is for when an admin turns on a mode that listens, and none did at the start."""
+        self._is_writing = is_writing
         self._load: Callable[[], Listener] | None = load
         self._listener = listener
         self._threads = ThreadPoolExecutor(_LANES, thread_name_prefix="Ear")
@@ -106,7 +113,7 @@ class Ear:
         assert self._listener
         hearings = [h._replace(begun=h.begun or self._listener.expect(h.message)) for h in hearings]
         await asyncio.gather(*(asyncio.wrap_future(v) for h in hearings for v in h.begun.values()))
-        if not self._turn.acquire(blocking=False):
+        if self._is_writing() or not self._turn.acquire(blocking=False):
             return await self._hear_on_thread(hearings)
         try:
             return self._read(hearings, nullcontext)

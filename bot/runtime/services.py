@@ -129,7 +129,11 @@ async def open_services(
                 if listener is None and settings.needs_listener:
                     listener = load_listener(settings)
                 await library.open()
-            ear = stack.enter_context(closing(Ear(listener, lambda: load_listener(settings))))
+            local = [w for name, w in writers.items() if name is not GeneratorName.ENDPOINT]
+            ear = Ear(
+                listener, lambda: load_listener(settings), lambda: any(w.is_busy for w in local)
+            )
+            stack.callback(ear.close)
             messages = MessageRepository(opened)
             yield Services(
                 settings,

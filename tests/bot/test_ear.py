@@ -37,13 +37,14 @@ async def test_more_channels_than_can_be_expected_are_each_read_as_if_alone():
         assert_same(readings, expected[start:])
 
 
-async def test_a_channels_past_is_read_off_the_event_loop():
+@pytest.mark.parametrize("is_writing", [False, True])
+async def test_the_event_loop_reads_no_channels_past_and_nothing_beside_a_generator(is_writing):
     listener, threads = shipped_listener(), []
     hear = listener.hear
     listener.hear = lambda *given: threads.append(threading.current_thread()) or hear(*given)
-    with closing(Ear(listener, shipped_listener)) as ear:
+    with closing(Ear(listener, shipped_listener, lambda: is_writing)) as ear:
         await hear_in_turn(ear, channel(0, 12)[0], start=10)
-    assert [thread is threading.current_thread() for thread in threads] == [False, True]
+    assert [thread is threading.current_thread() for thread in threads] == [False, not is_writing]
 
 
 @pytest.mark.parametrize("step", ["expect", "hear"])
