@@ -10,7 +10,8 @@ from itertools import count
 from core.conversation.events import Server
 from core.policy.decisions import Outcome, Reason
 
-_MOST_FOR_ONE_SERVER, _MOST_IN_ALL = 32, 512
+_MOST_FOR_ONE_SERVER, _MOST_IN_ALL = 200, 512
+"""A catch-up brings many minutes' mentions at once. 200 is the default cap for a whole hour."""
 _UNPROMPTED_SECONDS, _PROMPTED_SECONDS = 20.0, 120.0
 """The longest waits. After that a reply is stale."""
 
