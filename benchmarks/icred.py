@@ -9,15 +9,15 @@ import statistics
 from dataclasses import replace
 from pathlib import Path
 
-from core.corpus.examples import Example, read_examples
-from core.corpus.splits import Split
-from core.evaluation.replies import request_of
-from core.generators.base import Request
 from core.generators.icred import IcredGenerator
 from core.generators.options import Decoding, IcredOptions
-from core.networks.batches import encode_examples
 from core.networks.responder_files import SHIPPED, load_responder
-from core.training.responders import perplexity
+from core.prompts.request import Request
+from core.research.corpus.encoding import encode_examples
+from core.research.corpus.examples import Example, read_examples
+from core.research.corpus.splits import Split
+from core.research.evaluation.replies import request_of
+from core.research.training.responders import perplexity
 
 REPLIES = 200
 

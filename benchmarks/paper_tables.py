@@ -6,11 +6,11 @@ python benchmarks/paper_tables.py
 import re
 from pathlib import Path
 
-from bot.cli.tables import markdown
-from core.papers.curves import draw_curves
-from core.papers.icred_tables import RUNS, icred_tables
-from core.papers.results import read_result
-from core.papers.three_way_tables import three_way_tables
+from bot.cli.research.tables import markdown
+from core.research.papers.curves import draw_curves
+from core.research.papers.icred_tables import RUNS, icred_tables
+from core.research.papers.results import read_result
+from core.research.papers.three_way_tables import three_way_tables
 
 DOCS = Path(__file__).parents[1] / "docs"
 PAGE = DOCS / "papers.md"

@@ -1,1 +1,5 @@
-"""What thinks: messages, context, policy, generators, networks and their training."""
+"""What thinks: messages, evidence, the listener, the policy, generators and their training."""
+
+from core import old_names
+
+old_names.install()

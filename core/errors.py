@@ -17,6 +17,10 @@ class GeneratorError(ChimeinError):
     """A reply could not be written. The message never quotes a member, so it may be stored."""
 
 
+class OutOfMemory(GeneratorError):
+    """A smaller batch may fit."""
+
+
 class MissingExtraError(ChimeinError):
     def __init__(self, purpose: str, extra: str) -> None:
         super().__init__(

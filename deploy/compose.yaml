@@ -3,6 +3,9 @@ services:
   chimein:
     build: ..
     env_file: chimein.env
+    environment:
+      # For Slack's events by HTTP. Within the container, loopback is out of a proxy's reach.
+      CHIMEIN_SLACK__HOST: 0.0.0.0
     restart: unless-stopped
     init: true
     stop_grace_period: 30s
@@ -10,8 +13,15 @@ services:
     tmpfs: [/tmp]
     cap_drop: [ALL]
     security_opt: ["no-new-privileges:true"]
-    ports: ["127.0.0.1:9464:9464"]
-    volumes: ["data:/data"]
+    # A model server on this host is at http://host.docker.internal:11434/v1, say.
+    extra_hosts: ["host.docker.internal:host-gateway"]
+    ports:
+      - "127.0.0.1:9464:9464"
+      - "127.0.0.1:${SLACK_PORT:-3000}:3000"
+    volumes:
+      - data:/data
+      # To answer from it, put CHIMEIN_DOCS='[{"folder": "/docs", "servers": ["*"]}]' in chimein.env.
+      - ${DOCS_FOLDER:-./docs}:/docs:ro
 
 volumes:
   data:

@@ -4,11 +4,11 @@ from collections.abc import Collection, Sequence
 from typing import Any
 
 import sqlalchemy as sa
+from cachetools import LRUCache
 
 from core.conversation.events import Person, Server, Space
+from core.evidence import Post
 from core.knowledge.answers import LEARNT, Answer, Standing
-from core.knowledge.passages import Post
-from core.recent import Recent
 from storage.database import Database
 from storage.schema import answers, in_channel, in_server, in_space, is_message, key_of
 
@@ -20,7 +20,7 @@ class AnswerRepository:
 
     def __init__(self, database: Database) -> None:
         self._database = database
-        self._held: Recent[Server, Sequence[Answer]] = Recent(1000)
+        self._held: LRUCache[Server, Sequence[Answer]] = LRUCache(1000)
 
     async def of(self, server: Server) -> Sequence[Answer]:
         """Oldest first."""
@@ -29,12 +29,12 @@ class AnswerRepository:
             async with self._database.begin() as connection:
                 rows = await connection.execute(query)
                 held = self._database.readable(rows, self._answer)
-                self._held.put(server, held)
+                self._held[server] = held
         return held
 
-    def let_go(self, server: Server) -> None:
+    def evict(self, server: Server) -> None:
         """For when rows have been deleted from outside."""
-        self._held.drop(server)
+        self._held.pop(server, None)
 
     async def put(self, answer: Answer) -> int:
         """In place of what the message was before. Returns its number."""
@@ -46,7 +46,7 @@ class AnswerRepository:
                 await connection.execute(answers.delete().where(before))
             insert = answers.insert().values(self._row(answer)).returning(answers.c.number)
             number: int = (await connection.execute(insert)).scalar_one()
-            self._held.drop(post.space.home)
+            self._held.pop(post.space.home, None)
         return number
 
     async def mirror(self, space: Space, standing: Standing, found: Sequence[Answer]) -> None:
@@ -76,7 +76,7 @@ class AnswerRepository:
         async with self._database.begin() as connection:
             for statement in statements:
                 await connection.execute(statement)
-            self._held.drop(server)
+            self._held.pop(server, None)
 
     def _row(self, answer: Answer) -> dict[str, Any]:
         post = answer.post

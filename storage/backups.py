@@ -1,8 +1,11 @@
 """A backup is one SQLite file, whichever engine it came from. It holds no key."""
 
 import asyncio
+import glob
+import logging
 import sqlite3
 from contextlib import closing
+from datetime import UTC, datetime
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -16,6 +19,8 @@ from storage.engines import Location, engine_for
 from storage.errors import StorageError
 from storage.keys import KeySource
 from storage.ownership import Use, in_use
+
+_log = logging.getLogger(__name__)
 
 _ROWS_AT_ONCE = 2000
 
@@ -96,7 +101,27 @@ def _put_in_place(copy: Path, path: Path, replace: bool) -> Path | None:
         for ending in ("", "-wal", "-shm"):  # A log left beside another database would corrupt it.
             if (old := Path(f"{path}{ending}")).exists():
                 old.replace(f"{aside}{ending}") if aside else old.unlink()
+    if aside:
+        aside.touch()  # Its time says when it was replaced, and so when it is to be erased.
     return aside
+
+
+def replaced_copies(location: Location) -> dict[Path, datetime]:
+    """The databases that `restore` has moved aside, each with when that was."""
+    if not isinstance(location, Path):
+        return {}
+    found = location.parent.glob(f"{glob.escape(location.name)}.replaced-*")
+    copies = sorted(path for path in found if path.name.rpartition("-")[2].isdecimal())
+    return {path: datetime.fromtimestamp(path.stat().st_mtime, UTC) for path in copies}
+
+
+def erase_replaced_copies(location: Location, before: datetime) -> None:
+    """No erasure reaches into them, so they last no longer than the messages that they hold."""
+    for path, replaced_at in replaced_copies(location).items():
+        if replaced_at < before:
+            for ending in ("-wal", "-shm", ""):
+                Path(f"{path}{ending}").unlink(missing_ok=True)
+            _log.info("Erased %s, the database that a restore replaced.", path)
 
 
 def _dump(source: sa.Connection, location: Location, target: Path) -> None:

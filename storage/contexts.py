@@ -1,10 +1,13 @@
 """Rolling contexts: the busiest in memory, and all of them in the database."""
 
+from collections.abc import Sequence
 from datetime import datetime
 
+from cachetools import LRUCache
+
+from core.caches import evict_where
 from core.conversation.context import Context
 from core.conversation.events import Message, Server, Space
-from core.recent import Recent
 from storage.messages import MessageRepository
 
 
@@ -14,13 +17,13 @@ class ContextStore:
     def __init__(self, repository: MessageRepository, messages: int, spaces: int) -> None:
         self._repository = repository
         self._limit = messages
-        self._contexts: Recent[Space, Context] = Recent(spaces)
+        self._contexts: LRUCache[Space, Context] = LRUCache(spaces)
 
     async def context(self, space: Space) -> Context:
         context = self._contexts.get(space)
         if context is None:
             context = Context(space, self._limit, await self._repository.latest(space, self._limit))
-            self._contexts.put(space, context)
+            self._contexts[space] = context
         return context
 
     async def find(self, space: Space, message_id: str) -> Message | None:
@@ -34,32 +37,43 @@ class ContextStore:
         context.add(message)
         if message.space.thread != message.id:
             # A thread that got here before its opening message is read again, with it.
-            self._contexts.drop(message.space.thread_from(message.id))
+            self._contexts.pop(message.space.thread_from(message.id), None)
         return True
+
+    async def add_earlier(self, space: Space, earlier: Sequence[Message]) -> int:
+        """Store history that was fetched from the platform. Returns how many are new."""
+        if count := await self._repository.add_earlier(space, earlier):
+            evict_where(self._contexts, space.holds)
+        return count
+
+    def remove(self, space: Space, message_id: str) -> None:
+        """For a message whose row has been deleted from outside."""
+        for context in self._showing(space, message_id):
+            context.remove(message_id)
 
     async def revise(self, message: Message, edited_at: datetime) -> bool:
         """False for an edit that a later one has overtaken."""
         if not await self._repository.revise(message, edited_at):
             return False
-        for context in self._showing(message):
+        for context in self._showing(message.space, message.id):
             context.revise(message)
         return True
 
     async def delete(self, space: Space, message_id: str, now: datetime) -> None:
         message = await self.find(space, message_id)
         await self._repository.delete(space, message_id, now)
-        for context in self._showing(message) if message else ():
-            context.remove(message_id)
+        if message:
+            self.remove(message.space, message_id)
 
     async def purge(self, space: Space, now: datetime) -> None:
         await self._repository.purge(space, now)
-        self._contexts.drop_where(space.holds)
+        evict_where(self._contexts, space.holds)
 
-    def let_go(self, server: Server) -> None:
+    def evict(self, server: Server) -> None:
         """For when rows have been deleted from outside."""
-        self._contexts.drop_where(lambda space: space.home == server)
+        evict_where(self._contexts, lambda space: space.home == server)
 
-    def _showing(self, message: Message) -> list[Context]:
+    def _showing(self, own: Space, message_id: str) -> list[Context]:
         """A message shows in its own space, and in the thread that it opens."""
-        spaces = {message.space, message.space.thread_from(message.id)}
+        spaces = {own, own.thread_from(message_id)}
         return [context for space in spaces if (context := self._contexts.get(space))]

@@ -16,7 +16,7 @@ from alembic.script import ScriptDirectory
 from sqlalchemy.dialects import postgresql, sqlite
 from sqlalchemy.ext.asyncio import AsyncConnection, AsyncEngine
 
-from core.grouping import Grouped
+from core.batching import Batcher
 from storage.cipher import Cipher, new_key
 from storage.engines import FAULTS, Location, engine_for, passing_cause
 from storage.errors import StorageError, UnavailableError
@@ -39,7 +39,7 @@ class Database:
     engine: AsyncEngine
     cipher: Cipher
     ownership: Ownership
-    _groups: list[Grouped[Any, Any]] = field(default_factory=list)
+    _batchers: list[Batcher[Any, Any]] = field(default_factory=list)
 
     @property
     def is_shared(self) -> bool:
@@ -74,18 +74,18 @@ class Database:
         """With ON CONFLICT, which both engines spell alike."""
         return postgresql.insert(table) if self.is_shared else sqlite.insert(table)
 
-    def grouped(
+    def batched(
         self, write: Callable[[Sequence[T]], Awaitable[Sequence[R]]], most: int = _WRITES_AT_ONCE
-    ) -> Grouped[T, R]:
+    ) -> Batcher[T, R]:
         """Writes that come together then share one commit, and its wait for the disk."""
-        self._groups.append(
-            group := Grouped(write, most, (UnavailableError,), pause_seconds=_PAUSE_SECONDS)
+        self._batchers.append(
+            batcher := Batcher(write, most, (UnavailableError,), pause_seconds=_PAUSE_SECONDS)
         )
-        return group
+        return batcher
 
     async def settle(self) -> None:
-        for group in self._groups:
-            await group.settle()
+        for batcher in self._batchers:
+            await batcher.settle()
 
     async def check_integrity(self) -> None:
         """PostgreSQL looks after its own."""

@@ -43,7 +43,7 @@ class DecisionRepository:
         self._upsert = insert.on_conflict_do_update(
             index_elements=MESSAGE_KEY, set_={name: insert.excluded[name] for name in _VALUES}
         )
-        self._records = database.grouped(self._record_all)
+        self._records = database.batched(self._record_all)
 
     async def record(self, made: Sequence[Decision], now: datetime) -> None:
         if made:

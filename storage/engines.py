@@ -3,15 +3,19 @@
 The repositories' caches rest on that, and grouped writes keep it from being the bottleneck.
 """
 
+import logging
 import sqlite3
 from dataclasses import dataclass, field
+from functools import cache
 from pathlib import Path
 from typing import Any
-from urllib.parse import urlsplit
+from urllib.parse import parse_qsl, urlencode, urlsplit
 
 import asyncpg
 import sqlalchemy as sa
 from sqlalchemy.ext.asyncio import AsyncEngine, create_async_engine
+
+_log = logging.getLogger(__name__)
 
 _CONNECT_SECONDS = 10
 _STATEMENT_SECONDS = 300
@@ -21,6 +25,7 @@ _KEEPALIVES = {
     "tcp_keepalives_count": "3",
 }
 """So that the server soon frees the locks of a machine that has vanished."""
+_ONLY_FOR_LIBPQ = ("channel_binding", "connect_timeout", "keepalives", "gssencmode", "pgbouncer")
 _PASSING_IN_SQLITE = ("BUSY", "LOCKED", "FULL", "IOERR", "READONLY", "CANTOPEN", "NOMEM")
 _PASSING_IN_POSTGRES = ("08", "25006", "40", "53", "55P03", "57", "58")
 """SQLSTATEs: the connection, read-only, deadlock, resources, a lock, shutdown, and I/O."""
@@ -36,12 +41,29 @@ class Postgres:
         return f"postgresql://{parts.netloc.rpartition('@')[2]}{parts.path}"
 
     async def connect(self) -> Any:
-        return await asyncpg.connect(
-            self.url,
+        """A pooler refuses start-up parameters that it does not know, so the rest are set after."""
+        connection = await asyncpg.connect(
+            _for_asyncpg(self.url),
             timeout=_CONNECT_SECONDS,
             command_timeout=_STATEMENT_SECONDS,
-            server_settings={"application_name": "chimein", **_KEEPALIVES},
+            server_settings={"application_name": "chimein"},
         )
+        await connection.execute("; ".join(f"SET {name} = {n}" for name, n in _KEEPALIVES.items()))
+        return connection
+
+
+@cache
+def _for_asyncpg(url: str) -> str:
+    """asyncpg sends the server any option that it does not know, and the server refuses libpq's."""
+    address, _, query = url.partition("?")
+    options = parse_qsl(query, keep_blank_values=True)
+    if ("channel_binding", "require") in options and ("sslmode", "verify-full") not in options:
+        _log.warning(
+            "The PostgreSQL driver cannot do the channel binding that database_url asks for. To be "
+            "sure of the server, set sslmode=verify-full there."
+        )
+    kept = [(name, value) for name, value in options if not name.startswith(_ONLY_FOR_LIBPQ)]
+    return f"{address}?{urlencode(kept)}" if kept else address
 
 
 Location = Path | Postgres

@@ -1,18 +1,25 @@
 """Deleting for good: a member's words, whatever has expired, or a whole server."""
 
 import logging
+from collections.abc import Callable, Sequence
 from datetime import datetime, timedelta
 
 import sqlalchemy as sa
+from sqlalchemy.ext.asyncio import AsyncConnection
 
-from core.conversation.events import Server
+from core.conversation.events import Message, Server, Space
+from core.conversation.redaction import people_named_by, without_names
 from core.knowledge.answers import Standing
 from storage import schema
 from storage.database import Database
+from storage.derived import Erased, among, erase_replies, in_runs, keys_from, replies_drawing_on
+from storage.message_rows import from_row, to_row
 from storage.schema import (
     MESSAGE_KEY,
     answers,
     decisions,
+    evidence,
+    in_channel,
     in_server,
     messages,
     open_questions,
@@ -24,27 +31,119 @@ _log = logging.getLogger(__name__)
 
 _AUDIT_LASTS = timedelta(days=365)
 """Whatever the retention, or an admin could clear the record of having shortened it."""
+_ROWS_AT_ONCE = 500
+_SCRUB_WAITS_MILLISECONDS = 100
 _BUDGETS_LOOK_BACK = timedelta(days=7)
 
 
 class Erasure:
-    """Callers let go of what they hold in memory afterwards."""
+    """Callers evict what they hold in memory afterwards."""
 
     def __init__(self, database: Database) -> None:
         self._database = database
+        self._scrubs = database.batched(self._scrub_for_all)
+        self.is_scrub_due = False
+        """Another program was reading the database, so the last `scrub` must be tried again."""
 
-    async def person(self, server: Server, person_id: str) -> int:
-        """Their messages, and those of the bot's that answer or quote them."""
-        about = (posts.c.addressee_id == person_id) | (posts.c.quoted_id == person_id)
-        to_them = sa.exists().where(same_message(posts), about)
+    async def person(self, server: Server, person_id: str, now: datetime) -> int:
+        """Their messages, the bot's that answer them or drew on them, and their name elsewhere.
+
+        Returns how many messages went.
+        """
         theirs = in_server(messages, server) & (messages.c.author_id == person_id)
-        drafts = in_server(decisions, server)  # Any of them might repeat anybody.
-        involved = (answers.c.author_id == person_id) | (answers.c.asker_id == person_id)
-        return await self._erase(
-            theirs | (in_server(messages, server) & to_them),
-            decisions.update().where(drafts & decisions.c.draft.is_not(None)).values(draft=None),
-            answers.delete().where(in_server(answers, server) & involved),
+        spoke_in = sa.select(messages.c.channel).where(theirs)
+        is_recorded = sa.exists().where(
+            in_server(evidence, server),
+            evidence.c.channel == posts.c.channel,
+            evidence.c.message_id == posts.c.answers_id,
         )
+        to_or_about_them = sa.select(posts.c.channel, posts.c.answers_id).where(
+            in_server(posts, server),
+            (posts.c.addressee_id == person_id)
+            | (posts.c.quoted_id == person_id)
+            # Replies from before revision 7 have no record, and may have drawn on anybody there.
+            | (~is_recorded & posts.c.channel.in_(spoke_in)),
+        )
+        drew_on_them = replies_drawing_on(server, evidence.c.author_id == person_id)
+        involved = (answers.c.author_id == person_id) | (answers.c.asker_id == person_id)
+        drafts = in_server(decisions, server) & decisions.c.draft.is_not(None)
+        stored = sa.select(sa.func.count()).where(in_server(messages, server))
+        async with self._database.begin() as connection:
+            before = (await connection.execute(stored)).scalar_one()
+            answered = await keys_from(connection, sa.union(to_or_about_them, drew_on_them))
+            erased = await erase_replies(connection, server, answered, now)
+            for run in in_runs([(space.channel, post_id) for space, post_id in erased]):
+                await connection.execute(answers.delete().where(among(answers, server, run)))
+            await connection.execute(decisions.update().where(drafts).values(draft=None))
+            await connection.execute(answers.delete().where(in_server(answers, server) & involved))
+            await _erase_messages(connection, theirs)
+            return before - (await connection.execute(stored)).scalar_one()
+
+    async def name(self, server: Server, person_id: str) -> None:
+        """Take their name out of other people's replies to them, a page of messages at a time."""
+        cipher, position = self._database.cipher, -1
+        page = sa.select(messages).where(in_server(messages, server)).order_by(messages.c.position)
+        rewrite = messages.update().where(messages.c.position == sa.bindparam("at"))
+        while True:
+            async with self._database.begin() as connection:
+                after = page.where(messages.c.position > position).limit(_ROWS_AT_ONCE)
+                if not (rows := (await connection.execute(after)).all()):
+                    return
+                read = self._database.readable(rows, lambda r: (r.position, from_row(r, cipher)))
+                changes = [
+                    {
+                        "at": at,
+                        "body": to_row(without_names(m, lambda p: p.id == person_id), cipher)[
+                            "body"
+                        ],
+                    }
+                    for at, m in read
+                    if any(person.id == person_id for person in people_named_by(m))
+                ]
+                if changes:
+                    await connection.execute(rewrite, changes)
+            position = rows[-1].position
+
+    async def replies_from(self, space: Space, message_id: str, now: datetime) -> Erased:
+        """What the bot made from a message that was deleted, or that it said about it."""
+        about = sa.select(posts.c.channel, posts.c.answers_id).where(
+            in_channel(posts, space), posts.c.answers_id == message_id
+        )
+        drew = replies_drawing_on(space.home, *_is_source(space, message_id))
+        return await self._erase_replies(space.home, sa.union(about, drew), now)
+
+    async def replies_from_space(self, space: Space, now: datetime) -> Erased:
+        """What the bot made, anywhere, from a thread or a channel that was deleted."""
+        there = [evidence.c.source_channel == space.channel, evidence.c.source_id != ""]
+        there += [evidence.c.source_thread == space.thread] if space.thread else []
+        return await self._erase_replies(space.home, replies_drawing_on(space.home, *there), now)
+
+    async def replies_repeating(
+        self, space: Space, message_id: str, repeats: Callable[[str], bool], now: datetime
+    ) -> Erased:
+        """What the bot made from an edited message, as far as it `repeats` the old text."""
+        drew = replies_drawing_on(space.home, *_is_source(space, message_id))
+        if not (answered := [(channel, key) for channel, key in await self._database.rows(drew)]):
+            return []
+        cipher, server, unposted, repeating = self._database.cipher, space.home, set(answered), []
+        async with self._database.begin() as connection:
+            for run in in_runs(answered):
+                said = sa.select(messages, posts.c.answers_id).join(posts, same_message(posts))
+                said = said.where(among(posts, server, run, "channel", "answers_id"))
+                for key, post in self._database.readable(
+                    await connection.execute(said),
+                    lambda row: ((row.channel, row.answers_id), from_row(row, cipher)),
+                ):
+                    unposted.discard(key)
+                    repeating += [key] * repeats(post.text)
+            # A draft made in shadow has no post, and goes whatever it says.
+            return await erase_replies(connection, server, [*repeating, *unposted], now)
+
+    async def reply_to(self, asked: Message, now: datetime) -> Erased:
+        async with self._database.begin() as connection:
+            return await erase_replies(
+                connection, asked.space.home, [(asked.space.channel, asked.id)], now
+            )
 
     async def expired(self, server: Server, before: datetime, now: datetime) -> int:
         """Approved answers stay, and so do pins and FAQ posts, which mirror the platform."""
@@ -52,15 +151,18 @@ class Erasure:
         old = (
             (answers, unapproved & (answers.c.sent_at < before)),
             (posts, posts.c.posted_at < before),
+            # A reply is posted a little after its record is made, which must not expire first.
+            (evidence, evidence.c.recorded_at < before - timedelta(days=1)),
             (schema.deletions, schema.deletions.c.deleted_at < before),
             (schema.replies, schema.replies.c.claimed_at < min(before, now - _BUDGETS_LOOK_BACK)),
             (schema.hushes, schema.hushes.c.until < now),
             (schema.audit, schema.audit.c.done_at < now - _AUDIT_LASTS),
         )
-        return await self._erase(
-            in_server(messages, server) & (messages.c.sent_at < before),
-            *(table.delete().where(in_server(table, server) & rows) for table, rows in old),
-        )
+        async with self._database.begin() as connection:
+            for table, rows in old:
+                await connection.execute(table.delete().where(in_server(table, server) & rows))
+            too_old = in_server(messages, server) & (messages.c.sent_at < before)
+            return await _erase_messages(connection, too_old)
 
     async def server(self, server: Server) -> None:
         tables = (t for t in schema.metadata.tables.values() if "server" in t.c)
@@ -68,7 +170,15 @@ class Erasure:
 
     async def servers(self) -> list[Server]:
         """Each that has anything that can expire."""
-        tables = (messages, answers, posts, schema.deletions, schema.replies, schema.audit)
+        tables = (
+            messages,
+            answers,
+            posts,
+            evidence,
+            schema.deletions,
+            schema.replies,
+            schema.audit,
+        )
         query = sa.union(*(sa.select(table.c.platform, table.c.server) for table in tables))
         return [Server(*row) for row in await self._database.rows(query)]
 
@@ -77,21 +187,36 @@ class Erasure:
 
         PostgreSQL keeps deleted rows, still sealed, until its vacuum reuses their space.
         """
-        if self._database.is_shared:
-            return True
-        async with self._database.begin() as connection:
-            result = await connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)")
-            is_blocked = result.scalar()
-        if is_blocked:
-            _log.warning("Another program is reading the database, so its log is cleared later.")
-        return not is_blocked
+        return self._database.is_shared or await self._scrubs.submit(None)
 
-    async def _erase(self, rows: sa.ColumnElement[bool], *first: sa.Executable) -> int:
+    async def _scrub_for_all(self, callers: Sequence[None]) -> list[bool]:
         async with self._database.begin() as connection:
-            for statement in first:
-                await connection.execute(statement)
-            for table in (decisions, open_questions):
-                keys = sa.select(*(messages.c[name] for name in MESSAGE_KEY)).where(rows)
-                doomed = sa.tuple_(*(table.c[name] for name in MESSAGE_KEY)).in_(keys)
-                await connection.execute(table.delete().where(doomed))
-            return (await connection.execute(messages.delete().where(rows))).rowcount
+            # Waiting for a reader would hold up every other use of the one connection.
+            usual = (await connection.exec_driver_sql("PRAGMA busy_timeout")).scalar()
+            await connection.exec_driver_sql(f"PRAGMA busy_timeout = {_SCRUB_WAITS_MILLISECONDS}")
+            try:
+                result = await connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)")
+                is_blocked = bool(result.scalar())
+            finally:
+                await connection.exec_driver_sql(f"PRAGMA busy_timeout = {usual}")
+        if is_blocked and not self.is_scrub_due:
+            _log.warning("Another program is reading the database, so its log is cleared later.")
+        self.is_scrub_due = is_blocked
+        return [not is_blocked] * len(callers)
+
+    async def _erase_replies(self, server: Server, query: sa.Executable, now: datetime) -> Erased:
+        async with self._database.begin() as connection:
+            answered = await keys_from(connection, query)
+            return await erase_replies(connection, server, answered, now)
+
+
+def _is_source(space: Space, message_id: str) -> list[sa.ColumnElement[bool]]:
+    return [evidence.c.source_id == message_id, evidence.c.source_channel == space.channel]
+
+
+async def _erase_messages(connection: AsyncConnection, rows: sa.ColumnElement[bool]) -> int:
+    for table in (decisions, open_questions):
+        keys = sa.select(*(messages.c[name] for name in MESSAGE_KEY)).where(rows)
+        doomed = sa.tuple_(*(table.c[name] for name in MESSAGE_KEY)).in_(keys)
+        await connection.execute(table.delete().where(doomed))
+    return (await connection.execute(messages.delete().where(rows))).rowcount

@@ -1,14 +1,16 @@
 """Who has opted out, is ignored, or has asked to be forgotten. Ids only."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import asdict, dataclass, replace
 from datetime import datetime
 from typing import Any
 
 import sqlalchemy as sa
+from cachetools import LRUCache
 
 from core.conversation.events import Message, Server
-from core.recent import Recent
+from core.conversation.redaction import people_named_by, redacted, without_names
+from core.text.secrets import without_secrets
 from storage.database import Database
 from storage.schema import in_server, members
 
@@ -24,7 +26,7 @@ class Status:
 class MemberRepository:
     def __init__(self, database: Database) -> None:
         self._database = database
-        self._held: Recent[Server, Mapping[str, Status]] = Recent(5000)
+        self._held: LRUCache[Server, Mapping[str, Status]] = LRUCache(5000)
 
     async def of(self, server: Server) -> Mapping[str, Status]:
         if (held := self._held.get(server)) is None:
@@ -33,7 +35,7 @@ class MemberRepository:
                     sa.select(members).where(in_server(members, server))
                 )
                 held = {r.person_id: Status(r.opted_out, r.ignored, r.forgotten_at) for r in rows}
-                self._held.put(server, held)
+                self._held[server] = held
         return held
 
     async def status(self, server: Server, person_id: str) -> Status:
@@ -44,6 +46,22 @@ class MemberRepository:
         is_forgotten = status.forgotten_at is not None and message.time <= status.forgotten_at
         return not (status.opted_out or status.ignored or is_forgotten)
 
+    async def admitted(self, messages: Iterable[Message]) -> list[Message]:
+        """Those that may be kept, less their secrets. Every message passes here first."""
+        kept = []
+        for message in messages:
+            if await self.may_keep(message):
+                title = without_secrets(message.title)
+                clean = replace(message, content=redacted(message.content), title=title)
+                kept.append(await self.without_opted_out(clean))
+        return kept
+
+    async def without_opted_out(self, message: Message) -> Message:
+        """A reply to somebody who has opted out would otherwise bring their name back."""
+        statuses = await self.of(message.space.home)
+        gone = [p for p in people_named_by(message) if statuses.get(p.id, Status()).opted_out]
+        return without_names(message, gone.__contains__) if gone else message
+
     async def change(self, server: Server, person_id: str, **changes: Any) -> None:
         key = {**server._asdict(), "person_id": person_id}
         async with self._database.begin() as connection:
@@ -51,7 +69,7 @@ class MemberRepository:
             if not (await connection.execute(update)).rowcount:
                 status = asdict(replace(Status(), **changes))
                 await connection.execute(members.insert().values(**key, **status))
-            self._held.drop(server)
+            self._held.pop(server, None)
 
-    def let_go(self, server: Server) -> None:
-        self._held.drop(server)
+    def evict(self, server: Server) -> None:
+        self._held.pop(server, None)

@@ -8,13 +8,15 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from core.conversation.events import Message, Server, Space
+from core.conversation.events import Message, Person, Server, Space
+from core.evidence import Post
 from storage.database import Database, Row
 from storage.message_rows import from_row, to_row
 from storage.schema import (
     MESSAGE_KEY,
     decisions,
     deletions,
+    in_channel,
     in_server,
     in_space,
     is_message,
@@ -47,6 +49,11 @@ def _latest(count: int) -> sa.Executable:
     return sa.union_all(*map(of_space, range(count)))
 
 
+def _reset_mark(space: Space) -> str:
+    """In `deletions`, this id stands for all that was said in the space until then."""
+    return f"*{space.thread}"
+
+
 class MessageRepository:
     """Callers take turns within a channel. The unique key is the backstop."""
 
@@ -55,12 +62,45 @@ class MessageRepository:
         self._cipher = database.cipher
         insert = database.insert(messages).on_conflict_do_nothing()
         self._insert = insert.returning(_WAS_DELETED, *_KEY)
-        self._readings = database.grouped(self._latest_of_all, _SPACES_AT_ONCE)
-        self._additions = database.grouped(self._add_all)
+        self._readings = database.batched(self._latest_of_all, _SPACES_AT_ONCE)
+        self._additions = database.batched(self._add_all)
 
     async def add(self, message: Message) -> bool:
         """False if the message was delivered before, or has been deleted."""
         return await self._additions.submit(to_row(message, self._cipher), message.space.home)
+
+    async def add_earlier(self, space: Space, earlier: Sequence[Message]) -> int:
+        """Put a space's history in its place, before what was heard later. Returns how many are
+        new.
+
+        What was deleted stays out, and so does all from before a reset.
+        """
+        resets = [_reset_mark(space), _reset_mark(space.parent)]
+        async with self._database.begin() as connection:
+            ids = [message.id for message in earlier]
+            marks = sa.select(deletions).where(in_channel(deletions, space))
+            marks = marks.where(deletions.c.message_id.in_([*ids, *resets]))
+            gone = {row.message_id: row.deleted_at for row in await connection.execute(marks)}
+            held = sa.select(messages.c.message_id).where(in_channel(messages, space))
+            known = {*gone, *await connection.scalars(held.where(messages.c.message_id.in_(ids)))}
+            rows = [
+                to_row(message, self._cipher)
+                for message in earlier
+                if message.id not in known
+                and all(message.time > gone[mark] for mark in resets if mark in gone)
+            ]
+            if not (count := len(rows)):
+                return 0
+            # Order is by arrival, so the later ones are stored again, after these.
+            later = in_channel(messages, space) & (messages.c.thread == space.thread)
+            later &= messages.c.sent_at > min(row["sent_at"] for row in rows)
+            columns = (column for column in messages.c if column.name != "position")
+            moved = sa.select(*columns).where(later).order_by(messages.c.position)
+            every: list[dict[str, Any]] = [row | {"edited_at": None} for row in rows]
+            every += map(dict, (await connection.execute(moved)).mappings())
+            await connection.execute(messages.delete().where(later))
+            await connection.execute(messages.insert(), sorted(every, key=lambda r: r["sent_at"]))
+        return count
 
     async def get(self, space: Space, message_id: str) -> Message | None:
         """Look in the space's whole channel."""
@@ -100,6 +140,8 @@ class MessageRepository:
             in_space(messages, space), messages.c.sent_at > now - _CAUGHT_UP_AGAIN
         )
         await self._database.run(
+            deletions.delete().where(is_message(deletions, space, _reset_mark(space))),
+            deletions.insert().values(**key_of(space, _reset_mark(space)), deleted_at=now),
             deletions.insert().from_select([*MESSAGE_KEY, "deleted_at"], latest),
             *(t.delete().where(in_space(t, space)) for t in (messages, decisions, open_questions)),
         )
@@ -110,6 +152,21 @@ class MessageRepository:
         query = sa.select(*place).where(in_server(messages, server), messages.c.sent_at > time)
         query = query.group_by(*place).order_by(sa.func.max(messages.c.sent_at).desc()).limit(limit)
         return [Space(*server, *row) for row in await self._database.rows(query)]
+
+    async def latest_time(self, server: Server) -> datetime | None:
+        query = sa.select(messages.c.sent_at).where(in_server(messages, server))
+        rows = await self._database.rows(query.order_by(messages.c.sent_at.desc()).limit(1))
+        return rows[0].sent_at if rows else None
+
+    async def posts_before(self, space: Space, time: datetime, limit: int) -> list[Post]:
+        """The latest that were said in just this space before then, less their authors' names."""
+        query = sa.select(messages.c.message_id, messages.c.author_id, messages.c.sent_at).where(
+            in_channel(messages, space),
+            messages.c.thread == space.thread,
+            messages.c.sent_at < time,
+        )
+        rows = await self._database.rows(query.order_by(messages.c.sent_at.desc()).limit(limit))
+        return [Post(space, key, Person(author, ""), sent_at) for key, author, sent_at in rows]
 
     async def ids_since(self, channel: Space, time: datetime) -> set[str]:
         """In the channel and its threads."""

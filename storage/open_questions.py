@@ -4,9 +4,9 @@ from collections.abc import Collection
 from datetime import datetime
 
 import sqlalchemy as sa
+from cachetools import LRUCache
 
 from core.conversation.events import Message, Server, Space
-from core.recent import Recent
 from storage.database import Database
 from storage.message_rows import from_row
 from storage.schema import (
@@ -23,7 +23,7 @@ from storage.schema import (
 class OpenQuestionRepository:
     def __init__(self, database: Database) -> None:
         self._database = database
-        self._askers: Recent[Server, dict[str, dict[str, str]]] = Recent(5000)
+        self._askers: LRUCache[Server, dict[str, dict[str, str]]] = LRUCache(5000)
 
     async def add(self, question: Message, now: datetime) -> bool:
         """False if it is listed already, or has been deleted."""
@@ -51,11 +51,11 @@ class OpenQuestionRepository:
                     query.where(in_server(open_questions, space.home))
                 ):
                     held.setdefault(row.channel, {})[row.message_id] = row.author_id
-                self._askers.put(space.home, held)
+                self._askers[space.home] = held
         return held.get(space.channel, {})
 
-    def let_go(self, server: Server) -> None:
-        self._askers.drop(server)
+    def evict(self, server: Server) -> None:
+        self._askers.pop(server, None)
 
     async def close(self, space: Space, ids: Collection[str]) -> None:
         rows = in_channel(open_questions, space) & open_questions.c.message_id.in_(ids)

@@ -19,12 +19,14 @@ class PresenceRepository:
         return rows[0].heard_until if rows else None
 
     async def note(self, servers: Collection[Server], time: datetime) -> None:
-        """It never moves back. With no servers it still writes, and so shows that writing works."""
+        """With no servers it still writes, and so shows that writing works.
+
+        It may move back, so that a clock that was once ahead spoils no later catch-up.
+        """
         insert = self._database.insert(presence)
         upsert = insert.on_conflict_do_update(
             index_elements=["platform", "server"],
             set_={"heard_until": insert.excluded.heard_until},
-            where=presence.c.heard_until < insert.excluded.heard_until,
         )
         async with self._database.begin() as connection:
             if rows := [{**server._asdict(), "heard_until": time} for server in servers]:

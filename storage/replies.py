@@ -2,13 +2,14 @@
 
 from datetime import datetime
 from enum import StrEnum
+from typing import Any
 
 import sqlalchemy as sa
 
 from core.conversation.events import Space
+from core.policy.agenda import Intent
 from core.policy.budgets import MESSAGES_IN_SHARE, PastReply, Usage
 from core.policy.decisions import Reason
-from core.policy.intents import Intent
 from storage.database import Database
 from storage.schema import hushes, in_channel, is_message, key_of, messages, replies
 
@@ -71,7 +72,6 @@ class ReplyRepository:
     async def usage(
         self, space: Space, since: datetime, now: datetime, message_id: str = ""
     ) -> Usage:
-        """A hush may be on the thread that a reply to the message would open."""
         given = replies.c
         past = sa.select(
             given.claimed_at, given.reason, given.channel, given.addressee_id, given.relay
@@ -84,18 +84,25 @@ class ReplyRepository:
             .order_by(messages.c.position.desc())
             .limit(MESSAGES_IN_SHARE)
         )
-        hush = sa.select(hushes.c.until).where(
-            in_channel(hushes, space),
-            hushes.c.thread.in_(["", space.thread, message_id]),
-            hushes.c.until > now,
-        )
         async with self._database.begin() as connection:
             rows = await connection.execute(past)
             return Usage(
                 replies=[PastReply(time, Reason(why), *rest) for time, why, *rest in rows],
                 authors=[(time, author) for time, author in await connection.execute(authors)],
-                hushed=await connection.scalar(hush) is not None,
+                hushed=await connection.scalar(_hush_on(space, message_id, now)) is not None,
             )
+
+    async def is_hushed(self, space: Space, now: datetime, message_id: str = "") -> bool:
+        return bool(await self._database.rows(_hush_on(space, message_id, now)))
+
+
+def _hush_on(space: Space, message_id: str, now: datetime) -> sa.Select[Any]:
+    """A hush may be on the thread that a reply to the message would open."""
+    return sa.select(hushes.c.until).where(
+        in_channel(hushes, space),
+        hushes.c.thread.in_(["", space.thread, message_id]),
+        hushes.c.until > now,
+    )
 
 
 def _own_claim(intent: Intent) -> sa.ColumnElement[bool]:

@@ -156,6 +156,20 @@ posts = sa.Table(
     *_message_key(primary=True),
     *_texts("thread", "answers_id", "addressee_id", "quoted_id"),
     sa.Column("posted_at", Instant, nullable=False),
+    sa.Index("ix_posts_answered", "platform", "server", "answers_id"),
+)
+
+# What each reply drew on. Like `posts.answers_id`, the key names the message that was answered.
+evidence = sa.Table(
+    "evidence",
+    metadata,
+    *_message_key(primary=True),
+    sa.Column("place", sa.Integer, primary_key=True, autoincrement=False),
+    *_texts("kind", "source_channel", "source_thread", "source_id", "author_id"),
+    sa.Column("recorded_at", Instant, nullable=False),
+    # Sealed: the name of a piece that is no message, such as a document.
+    sa.Column("label", sa.LargeBinary),
+    sa.Index("ix_evidence_source", "platform", "server", "source_id"),
 )
 
 # What the bot says only once.

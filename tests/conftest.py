@@ -56,7 +56,7 @@ async def model_server():
 @pytest.fixture(scope="session")
 def tiny_base(tmp_path_factory):
     """A chat model of two layers, with random weights."""
-    from core.evaluation.random_bases import TINY, write_random_base
+    from core.research.evaluation.random_bases import TINY, write_random_base
 
     return write_random_base(tmp_path_factory.mktemp("tiny-base"), TINY)
 

@@ -3,7 +3,7 @@
 from collections.abc import AsyncIterator, Callable
 from itertools import count
 
-from bot.runtime.outlet import Outlet, Reply
+from bot.outlet import Outlet, Reply
 from bot.settings.layers import Channel
 from core.clock import Clock
 from core.conversation.events import Message, Person, Server, Space

@@ -4,8 +4,8 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 
 from bot.adapters.local import LocalOutlet
+from bot.outlet import Reply
 from bot.report.recording import Recording
-from bot.runtime.outlet import Reply
 from bot.runtime.pipeline import Pipeline
 from bot.runtime.playback import PlaybackDriver
 from bot.runtime.services import Services

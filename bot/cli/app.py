@@ -4,16 +4,36 @@ import io
 import os
 import sys
 import threading
-from typing import Annotated
+from importlib import import_module
+from typing import Annotated, Any
 
 import typer
+from typer.core import TyperGroup
 
-from bot.cli import bench, corpus, doctor, evaluate, init, listen, replay, run, train, upkeep, web
+from bot.cli import doctor, init, listen, replay, run, upkeep, web
 from core.errors import ChimeinError
 
 _LAST_REPLY_SECONDS = 10
 
+_RESEARCH_COMMANDS = ("corpus", "train", "evaluate", "bench")
+
+
+class _Commands(TyperGroup):
+    """Imports a research command only when it is asked for, so the bot itself loads none."""
+
+    def list_commands(self, ctx: Any) -> list[str]:
+        return [*super().list_commands(ctx), *_RESEARCH_COMMANDS]
+
+    def get_command(self, ctx: Any, cmd_name: str) -> Any:
+        if cmd_name not in _RESEARCH_COMMANDS:
+            return super().get_command(ctx, cmd_name)
+        holder = typer.Typer(rich_markup_mode=None)
+        holder.add_typer(import_module(f"bot.cli.research.{cmd_name}").app, name=cmd_name)
+        return typer.main.get_group(holder).commands[cmd_name]
+
+
 app = typer.Typer(
+    cls=_Commands,
     help="A bot for Discord and Slack that knows who is talking to whom.",
     no_args_is_help=True,
     add_completion=False,
@@ -32,10 +52,6 @@ app.command()(listen.listen)
 app.command()(upkeep.backup)
 app.command()(upkeep.restore)
 app.command()(upkeep.rotate_key)
-app.add_typer(corpus.app, name="corpus")
-app.add_typer(train.app, name="train")
-app.add_typer(evaluate.app, name="evaluate")
-app.add_typer(bench.app, name="bench")
 
 
 def _print_version(wanted: bool) -> None:
@@ -79,7 +95,7 @@ def _fail(message: str) -> None:
 def _leave_hung_generators() -> None:
     """Python would wait for their threads for ever."""
     for thread in threading.enumerate():
-        if thread.name.startswith("Writer"):
+        if thread.name.startswith("Generator"):
             thread.join(_LAST_REPLY_SECONDS)
             if thread.is_alive():
                 sys.stdout.flush()

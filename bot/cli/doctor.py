@@ -1,6 +1,5 @@
 """`chimein doctor`"""
 
-import os
 from collections.abc import AsyncIterator
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -8,7 +7,7 @@ from typing import TYPE_CHECKING
 import typer
 
 from bot.cli.options import ConfigOption, start_up
-from bot.setup.findings import Finding, Grade
+from bot.findings import Finding, Grade
 from core.errors import ChimeinError
 
 if TYPE_CHECKING:
@@ -49,23 +48,21 @@ async def _findings(config: Path | None) -> AsyncIterator[Finding]:
 
 
 async def _platforms(settings: "Settings") -> AsyncIterator[Finding]:
-    from bot.adapters.discord.checks import check_discord
-    from bot.adapters.slack.checks import check_slack
-    from bot.runtime.serve import check_slack_tokens
+    from bot.plugins import platforms
 
-    if settings.discord.token:
-        async for finding in check_discord(settings):
-            yield finding
-    for name, workspace in settings.slack.by_name.items():
+    has_any = False
+    for platform in platforms():
         try:
-            check_slack_tokens(name, workspace)
+            is_wanted = bool(platform.connections(settings))
         except ChimeinError as error:
-            yield Finding(Grade.FAIL, "Slack tokens", str(error))
-            return
-        if workspace.bot_token:
-            async for finding in check_slack(workspace, os.environ.get("SLACK_CONFIG_TOKEN")):
+            has_any = True
+            yield Finding(Grade.FAIL, f"{platform.name} tokens", str(error))
+            continue
+        has_any |= is_wanted
+        if is_wanted and platform.check:
+            async for finding in platform.check(settings):
                 yield finding
-    if not (settings.discord.token or settings.slack.bot_token or settings.slack.workspaces):
+    if not has_any:
         yield Finding(
             Grade.FAIL,
             "tokens",

@@ -36,6 +36,10 @@ def init(
     docs: Annotated[Path | None, _option("A folder of documents to answer from.")] = None,
     discord_token: Annotated[str | None, _option("Or leave it in DISCORD_TOKEN.")] = None,
     discord_app_id: Annotated[str | None, _option("For the link, if there is no token.")] = None,
+    discord_server: Annotated[
+        list[str] | None,
+        _option("The id of a server to allow. Repeat it. [default: those that the bot is on]"),
+    ] = None,
     slack_bot_token: Annotated[str | None, _option("Or leave it in SLACK_BOT_TOKEN.")] = None,
     slack_app_token: Annotated[str | None, _option("Or leave it in SLACK_APP_TOKEN.")] = None,
     slack_url: Annotated[str, _option("For events by HTTP: the public /slack/events URL.")] = "",
@@ -72,13 +76,14 @@ def init(
         ask.choice("What writes the replies?", GeneratorName, GeneratorName.INSTRUCT)
     )
     values: dict[str, Any] = {"name": name, "mode": mode, "generator": generator}
-    if generator is GeneratorName.ENDPOINT:
+    if generator == GeneratorName.ENDPOINT:
         values["endpoint"] = _endpoint(ask, endpoint_url, endpoint_model)
     if docs:
         values["docs"] = {"folder": str(docs.absolute()), "servers": ["*"]}
     if platform is not Platform.SLACK:
         ask.say(_DISCORD_STEPS)
-        values["discord"] = {"token": discord_token or ask.secret("Its token", "DISCORD_TOKEN")}
+        token = discord_token or ask.secret("Its token", "DISCORD_TOKEN")
+        values["discord"] = {"token": token, "servers": discord_server or _servers(ask, token)}
     if platform is not Platform.DISCORD:
         print(_SLACK_STEPS.format(manifest=_manifest(name, slack_url)))
         values["slack"] = {
@@ -96,6 +101,8 @@ def init(
     print(f"\nWrote {config}, which only you can read.")
     if platform is not Platform.SLACK:
         print(_invitation(settings, discord_app_id))
+        if not settings.discord.servers:
+            print(_NO_SERVERS)
     option = "" if config == Path("config.toml") else f" --config {config}"
     print(
         f"Next: `chimein doctor{option}` checks it all, and `chimein run{option}` starts the bot."
@@ -105,6 +112,9 @@ def init(
 _DISCORD_STEPS = """
 Discord: make an application at https://discord.com/developers/applications.
 Under Bot, turn on Message Content Intent, and press Reset Token."""
+_NO_SERVERS = """\
+Warning: no server is listed, so the bot serves any that it is invited to, with your documents and
+your model. Put your server's id under servers in [discord]; `chimein doctor` shows the id."""
 _SLACK_STEPS = """
 Slack: at https://api.slack.com/apps choose Create New App, From a manifest, and paste this:
 
@@ -153,6 +163,22 @@ def _implied(discord_token: str | None, slack_token: str | None) -> Platform:
     return Platform.DISCORD if discord_token else Platform.SLACK
 
 
+def _servers(ask: _Asker, token: str) -> list[str]:
+    """Those that the bot is on already are offered."""
+    import asyncio
+
+    from bot.adapters.discord.checks import joined_servers
+    from bot.settings import load_settings
+
+    given = load_settings(Path(os.devnull), discord={"token": token} if token else None).discord
+    joined = asyncio.run(joined_servers(given)) if given.token else {}
+    for key, name in joined.items():
+        print(f"The bot is on the Discord server {name!r}, whose id is {key}.")
+    ask.say("To get a server's id, turn on Developer Mode, right-click it, and Copy Server ID.")
+    typed = ask.text("The ids of the servers that may use the bot", " ".join(joined))
+    return typed.replace(",", " ").split()
+
+
 def _endpoint(ask: _Asker, url: str | None, model: str | None) -> dict[str, str]:
     url = url or ask.text("The server's address", "http://127.0.0.1:11434/v1")
     if not (model := model or ask.text("The model's name there", "")):
@@ -177,6 +203,5 @@ def _invitation(settings: "Settings", given_id: str | None) -> str:
     token = settings.discord.token
     known = given_id or (application_id(token.get_secret_value()) if token else None)
     gap = "" if known else ", with your application's id in place of APPLICATION_ID"
-    return (
-        f"Invite the bot to Discord with this link{gap}:\n{invite_link(known or 'APPLICATION_ID')}"
-    )
+    link = invite_link(known or "APPLICATION_ID")
+    return f"Invite the bot to Discord with this link{gap}:\n{link}"

@@ -5,8 +5,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from core.corpus.splits import Split
-from core.generators.options import GeneratorName
+from bot.plugins import GENERATORS
 from core.policy.rules import Mode
 
 if TYPE_CHECKING:
@@ -16,13 +15,14 @@ ConfigOption = Annotated[
     Path | None, typer.Option("--config", help="A TOML file of settings. [default: config.toml]")
 ]
 ModeOption = Annotated[Mode | None, typer.Option(help="When the bot speaks.")]
-GeneratorOption = Annotated[GeneratorName | None, typer.Option(help="What writes the replies.")]
-NameOption = Annotated[str | None, typer.Option(help="The bot's name. [default: chime]")]
-DataOption = Annotated[
-    list[Path], typer.Option("--data", help="A folder of unpacked logs. Repeat it for each set.")
+GeneratorOption = Annotated[
+    str | None,
+    typer.Option(
+        metavar="NAME",
+        help=f"What writes the replies: {', '.join(GENERATORS)}, or a plugin's name.",
+    ),
 ]
-SplitOption = Annotated[Split, typer.Option(help="Tune on dev; run test to report.")]
-DeviceOption = Annotated[str, typer.Option(help="auto, cpu, cuda or mps.")]
+NameOption = Annotated[str | None, typer.Option(help="The bot's name. [default: chime]")]
 DocsOption = Annotated[
     Path | None,
     typer.Option(help="A folder of documents to answer from, in place of the configured ones."),
@@ -37,7 +37,7 @@ def for_everybody(folder: Path | None) -> list[dict[str, Any]] | None:
 
 def start_up(config: Path | None, *, quiet: bool, **flags: Any) -> "Settings":
     """Load the settings and set up logging. `quiet` leaves out the running commentary."""
-    from bot.runtime.logs import configure_logging
+    from bot.logs import configure_logging
     from bot.settings import load_settings
 
     settings = load_settings(config, **flags)

@@ -26,7 +26,7 @@ from core.policy.decisions import Outcome
 from core.policy.rules import Mode
 
 if TYPE_CHECKING:
-    from bot.runtime.outlet import Reply
+    from bot.outlet import Reply
     from bot.settings import Settings
     from core.conversation.events import Message
     from storage.logs.history import History
@@ -129,7 +129,7 @@ async def _play(
             with progress("Other settings", len(CHATTINESS)) as meter:
                 found = await findings(recording.seen, pipeline, stand_in, meter.advance)
             write_page(page, found | {"log": Path(history.name).name or history.name})
-        return await services.decisions.counts()
+        return await services.store.decisions.counts()
 
 
 def _listed(counts: Iterable[tuple[str, int]]) -> str:

@@ -36,7 +36,7 @@ def run(
     """Connect to Discord and Slack, or with no token, open the web room."""
     import asyncio
 
-    from bot.runtime.logs import configure_logging
+    from bot.logs import configure_logging
     from bot.runtime.serve import configured_connections, serve
 
     settings = start_up(

@@ -1,12 +1,15 @@
 """`chimein backup`, `restore` and `rotate-key`"""
 
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from bot.cli.options import ConfigOption, start_up
 from core.errors import ChimeinError
+
+if TYPE_CHECKING:
+    from bot.settings import Settings
 
 
 def backup(
@@ -44,6 +47,7 @@ def restore(
         f"Restored {file} to {location}." + (f" The old database is now {aside}." if aside else "")
     )
     print("Whatever was erased after the backup was made is back, and later opt-outs are not.")
+    _warn_of_leftovers(settings)
 
 
 def rotate_key(config: ConfigOption = None) -> None:
@@ -62,6 +66,17 @@ def rotate_key(config: ConfigOption = None) -> None:
     if rotated.damaged:
         print(f"{rotated.damaged:,} could not be read, and are left as they were.")
     if settings.key:
-        print("Set CHIMEIN_KEY to that file's content. Earlier backups need its present value.")
+        print(
+            f"Warning: the new key now lies on this disk, in {key.file}. Set CHIMEIN_KEY to that "
+            "file's content, and then delete the file. Earlier backups need the variable's "
+            "present value."
+        )
     elif rotated.old_key:
         print(f"Earlier backups need the old key, now {rotated.old_key}. Delete it with them.")
+
+
+def _warn_of_leftovers(settings: "Settings") -> None:
+    from bot.runtime.leftovers import leftovers
+
+    for warning in leftovers(settings):
+        print(warning)

@@ -7,8 +7,8 @@ from bot.commands.call import NOT_FOUND, Call
 from bot.commands.spec import Command, Kind, Parameter, Refusal, Response, UsageError
 from bot.commands.values import counted, whole_number
 from core.conversation.events import Message, Visibility
+from core.evidence import Post
 from core.knowledge.answers import LEARNT, Answer, Standing, answer_from
-from core.knowledge.passages import Post
 from core.policy.rules import Mode
 from core.text.excerpts import excerpt, plain_name
 from core.text.secrets import without_secrets
@@ -23,12 +23,12 @@ async def _save(
         question, message = "", question  # Typed as "answers save LINK".
     question, answer = without_secrets(question)[:400], without_secrets(answer)
     if key := await call.locate(message):
-        stored = await call.services.contexts.find(*key) or call.target
+        stored = await call.store.contexts.find(*key) or call.target
         if stored is None or not await call.can_see(stored):
             raise Refusal(f"{NOT_FOUND} If it is old, choose Save as answer in its menu.")
         saved = await _from_message(call, stored)
         saved = replace(saved, question=question or saved.question)
-        is_faq = key[0].channel in await call.services.rulebook.faq_channels(call.server)
+        is_faq = key[0].channel in await call.rulebook.faq_channels(call.server)
         reach = "anywhere on this server" if is_faq else f"in {await call.name_of(key[0].channel)}"
     elif question and answer:
         post = Post(call.space.parent, "", call.caller, call.now)
@@ -38,7 +38,7 @@ async def _save(
         )
     else:
         raise UsageError("Give a question and its answer, or a link to a message.")
-    number = await call.services.library.answers.put(saved)
+    number = await call.store.answers.put(saved)
     await call.audit(f"saved answer {number}", saved.post.space.channel if saved.post.id else "")
     asked = f" to {excerpt(saved.question)}" if saved.question else ""
     return f"Saved as answer {number}{asked}. I may use it {reach}."
@@ -47,31 +47,31 @@ async def _save(
 async def _from_message(call: Call, message: Message) -> Answer:
     if message.visibility is Visibility.DM or message.in_private_thread:
         raise Refusal("DMs and private threads add no knowledge. Type the answer in instead.")
-    rules = await call.pipeline.intake.places.rules(message.space, message.visibility)
+    rules = await call.rules_at(message.space, message.visibility)
     if rules.mode is Mode.OFF:
         raise Refusal("I am off in that channel and keep nothing from it. Turn me on there first.")
-    if not (kept := await call.services.admitted([message])):
+    if not (kept := await call.store.members.admitted([message])):
         raise Refusal("I may not keep that message: its author opted out or is ignored.")
-    async with call.services.channel_locks[message.space.parent]:
-        asked = await call.pipeline.intake.curator.question_for(kept[0], rules)
+    async with call.services.shared.channel_locks[message.space.parent]:
+        asked = await call.pipeline.chat_sources.question_for(kept[0], rules)
     answer = answer_from(kept[0], Standing.APPROVED, asked)
     if not answer.text:
         raise Refusal("That message has no text to save.")
     if asked:
-        await call.services.open_questions.close(asked.space, [asked.id])
+        await call.store.open_questions.close(asked.space, [asked.id])
     return answer
 
 
 async def _approve(call: Call, number: str) -> str:
     answer = await _numbered(call, number)
-    await call.services.library.answers.approve(call.server, answer.number)
+    await call.store.answers.approve(call.server, answer.number)
     await call.audit(f"approved answer {answer.number}", _channel_of(answer))
     return f"Approved answer {answer.number}: {excerpt(answer.text, 1500)}"
 
 
 async def _drop(call: Call, number: str) -> str:
     answer = await _numbered(call, number)
-    await call.services.library.answers.drop(call.server, [answer.number])
+    await call.store.answers.drop(call.server, [answer.number])
     await call.audit(f"dropped answer {answer.number}", _channel_of(answer))
     return f"Dropped answer {answer.number}: {excerpt(answer.text)}"
 
@@ -111,7 +111,7 @@ async def _export(call: Call) -> Response:
             "answer": a.text,
             "author": a.post.author.name,
             "time": a.post.time.isoformat(),
-            "link": call.pipeline.outlet.link_to(a.post.space, a.post.id) if a.post.id else None,
+            "link": call.outlet.link_to(a.post.space, a.post.id) if a.post.id else None,
         }
         for a in await _readable(call)
     ]
@@ -121,9 +121,7 @@ async def _export(call: Call) -> Response:
 
 
 async def _readable(call: Call) -> list[Answer]:
-    learnt = [
-        a for a in await call.services.library.answers.of(call.server) if a.standing in LEARNT
-    ]
+    learnt = [a for a in await call.store.answers.of(call.server) if a.standing in LEARNT]
     return [a for a in learnt if not a.post.id or await call.can_read(a.post.space.channel)]
 
 

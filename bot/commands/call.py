@@ -6,12 +6,18 @@ from datetime import datetime
 from typing import Protocol
 
 from bot.commands.spec import Refusal, UsageError
+from bot.outlet import Outlet
+from bot.rules import Rulebook
 from bot.runtime.pipeline import Pipeline
 from bot.runtime.services import Services
+from bot.settings import Settings
+from bot.settings.layers import Layered
 from core.conversation.events import Message, Person, Server, Space, Visibility
+from core.generators.base import Abilities
 from core.policy.rules import Rules
 from core.text.excerpts import plain_name
 from storage.audit import Change
+from storage.store import Store
 
 NOT_FOUND = "I find no such channel or message that you can read on this server."
 """The same for what is hidden and for what does not exist."""
@@ -56,6 +62,22 @@ class Call:
         return self.pipeline.services
 
     @property
+    def settings(self) -> Settings:
+        return self.services.settings
+
+    @property
+    def store(self) -> Store:
+        return self.services.store
+
+    @property
+    def rulebook(self) -> Rulebook:
+        return self.services.rulebook
+
+    @property
+    def outlet(self) -> Outlet:
+        return self.pipeline.outlet
+
+    @property
     def server(self) -> Server:
         return self.space.home
 
@@ -64,7 +86,18 @@ class Call:
         return self.pipeline.clock.now()
 
     async def rules(self) -> Rules:
-        return await self.pipeline.intake.places.rules(self.space, self.visibility)
+        return (await self.layered()).rules
+
+    async def layered(self) -> Layered:
+        """The rules here, with the origin of each."""
+        return await self.pipeline.rules.layered(self.space, self.visibility)
+
+    async def rules_at(self, space: Space, visibility: Visibility | None = None) -> Rules:
+        return await self.pipeline.rules.at(space, visibility)
+
+    async def abilities(self) -> Abilities:
+        """Those of the generator that writes here."""
+        return self.services.generators[(await self.rules()).generator].abilities
 
     async def can_read(self, channel_id: str) -> bool:
         if channel_id != self.space.channel and channel_id not in self._readable:
@@ -101,16 +134,14 @@ class Call:
         return Space(*self.server, channel_id), key[1]
 
     async def name_of(self, channel_id: str) -> str:
-        name = await self.pipeline.intake.places.name(Space(*self.server, channel_id))
+        name = await self.pipeline.rules.name(Space(*self.server, channel_id))
         return f"#{plain_name(name or channel_id)}"
 
     async def link(self, space: Space, message_id: str, label: str) -> str:
         """With the channel's name."""
         label = f"{await self.name_of(space.channel)}, {label}"
-        url = self.pipeline.outlet.link_to(space, message_id)
+        url = self.outlet.link_to(space, message_id)
         return f"[{label}]({url})" if url else f"{label} [{message_id}]"
 
     async def audit(self, what: str, channel_id: str = "") -> None:
-        await self.services.audit.record(
-            self.server, Change(self.now, self.caller, channel_id, what)
-        )
+        await self.store.audit.record(self.server, Change(self.now, self.caller, channel_id, what))

@@ -30,7 +30,7 @@ def catalogue(generators: Sequence[str]) -> list[Command]:
 
 
 async def _help(call: Call, command: str = "") -> str:
-    commands = catalogue(call.services.settings.generators)
+    commands = catalogue(call.settings.generators)
     if chosen := [c for c in commands if command.lower() in c.name.split()]:
         return "\n".join(map(_explained, chosen))
     lines = [f"`/{ROOT} {c.name}`: {c.description}" for c in commands if not c.for_admins]

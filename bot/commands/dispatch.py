@@ -17,7 +17,7 @@ _FAILED = "Something went wrong. The bot's log says what."
 
 async def run_typed(call: Call, line: str, prose: Callable[[str], str] = str) -> Response:
     try:
-        command, rest = typed.find(catalogue(call.services.settings.generators), line)
+        command, rest = typed.find(catalogue(call.settings.generators), line)
     except Refusal as refusal:
         return Response(str(refusal))
     return await _run(call, command, lambda: typed.arguments(command, rest, prose))
@@ -25,7 +25,7 @@ async def run_typed(call: Call, line: str, prose: Callable[[str], str] = str) ->
 
 async def run_named(call: Call, name: str, arguments: Mapping[str, str]) -> Response:
     """`name` is a command's, or its label in the message menu."""
-    commands = catalogue(call.services.settings.generators)
+    commands = catalogue(call.settings.generators)
     command = next((c for c in commands if name and name in (c.name, c.in_menu)), None)
     if command is None:
         return Response("That command is gone. Reload the app to see the current ones.")

@@ -5,16 +5,15 @@ import json
 from bot.commands.call import Call
 from bot.commands.spec import Command, Response
 from bot.commands.values import counted
-from bot.runtime.erasing import forget_person
+from bot.runtime.erasure import forget_person
 from core.conversation.events import Server, Visibility
-from core.generators.options import GeneratorName
 from core.policy.rules import Mode
 
 
 async def _privacy(call: Call) -> str:
     rules = await call.rules()
-    status = await call.services.members.status(call.server, call.caller.id)
-    is_sent = rules.generator is GeneratorName.ENDPOINT
+    status = await call.store.members.status(call.server, call.caller.id)
+    is_sent = (await call.abilities()).leaves_host
     return "\n".join(
         (
             "I am off here, and read nothing. Anything from before that expires as usual."
@@ -40,7 +39,7 @@ async def _privacy(call: Call) -> str:
 
 async def _opt_out(call: Call) -> str:
     for server in _servers(call):
-        await call.services.members.change(server, call.caller.id, opted_out=True)
+        await call.store.members.change(server, call.caller.id, opted_out=True)
     return (
         f"I no longer read or answer you. {await _erase(call)} "
         "`/chimein me optin` lets me read you again."
@@ -49,33 +48,31 @@ async def _opt_out(call: Call) -> str:
 
 async def _opt_in(call: Call) -> str:
     for server in _servers(call):
-        if (await call.services.members.status(server, call.caller.id)).opted_out:
+        if (await call.store.members.status(server, call.caller.id)).opted_out:
             # What they wrote meanwhile must not come in later, with a channel's history.
             changes = {"opted_out": False, "forgotten_at": call.now}
-            await call.services.members.change(server, call.caller.id, **changes)
+            await call.store.members.change(server, call.caller.id, **changes)
     return f"From now on I read and answer you {_reach(call)}."
 
 
 async def _forget(call: Call) -> str:
     erased = await _erase(call)
-    if (await call.services.members.status(call.server, call.caller.id)).opted_out:
+    if (await call.store.members.status(call.server, call.caller.id)).opted_out:
         return erased
     return f"{erased} I will read what you write next, unless you use `/chimein me optout`."
 
 
 async def _my_data(call: Call) -> Response:
     held = [
-        m
-        for server in _servers(call)
-        for m in await call.services.messages.by(server, call.caller.id)
+        m for server in _servers(call) for m in await call.store.messages.by(server, call.caller.id)
     ]
     # They may have lost a channel since. A DM with the bot is always theirs.
     shown = [
         m for m in held if m.visibility is Visibility.DM or await call.can_read(m.space.channel)
     ]
-    answers = await call.services.library.answers.of(call.server)
+    answers = await call.store.answers.of(call.server)
     theirs = [a for a in answers if call.caller.id in (a.post.author.id, a.asker_id)]
-    status = await call.services.members.status(call.server, call.caller.id)
+    status = await call.store.members.status(call.server, call.caller.id)
     data = {
         "id": call.caller.id,
         "opted_out": status.opted_out,
@@ -117,7 +114,7 @@ async def _erase(call: Call) -> str:
 
 def _servers(call: Call) -> list[Server]:
     """This server, and where its platform keeps DMs if that is apart."""
-    return list(dict.fromkeys((call.server, Server(call.server.platform, ""))))
+    return list(dict.fromkeys((call.server, call.outlet.dm_server(call.server))))
 
 
 def _reach(call: Call) -> str:

@@ -7,6 +7,7 @@ from bot.commands.scopes import change, scope_of
 from bot.commands.spec import Command, Kind, Parameter, Refusal, UsageError
 from bot.commands.values import counted, duration, moment, when
 from bot.errors import DeliveryError
+from bot.runtime.erasure import drop_replies_to
 from core.conversation.events import Deletion, Person
 from core.knowledge.answers import LEARNT
 from core.text.excerpts import plain_name
@@ -39,11 +40,9 @@ async def _unmute(call: Call, where: str = "here") -> str:
 
 async def _ignore(call: Call, member: str) -> str:
     person = await _member(call, member)
-    await call.services.members.change(call.server, person.id, ignored=True)
-    await call.services.channel_locks.settle()
-    for policy in call.services.policies:
-        policy.let_go(call.server, lambda message: message.author == person)
-    answers = call.services.library.answers
+    await call.store.members.change(call.server, person.id, ignored=True)
+    await drop_replies_to(call.services, call.server, person.id)
+    answers = call.store.answers
     theirs = [a for a in await answers.of(call.server) if a.post.author == person and a.post.id]
     await answers.drop(call.server, [answer.number for answer in theirs])
     await call.audit(f"ignored {plain_name(person.name)} ({person.id})")
@@ -54,14 +53,14 @@ async def _ignore(call: Call, member: str) -> str:
 
 async def _unignore(call: Call, member: str) -> str:
     person = await _member(call, member)
-    await call.services.members.change(call.server, person.id, ignored=False)
+    await call.store.members.change(call.server, person.id, ignored=False)
     await call.audit(f"stopped ignoring {plain_name(person.name)} ({person.id})")
     return f"I no longer ignore {plain_name(person.name)}."
 
 
 async def _member(call: Call, reference: str) -> Person:
     person = await call.desk.member(reference)
-    if person is None or person == call.pipeline.outlet.me:
+    if person is None or person == call.outlet.me:
         raise UsageError("That is not another member; type @ and pick one.")
     return person
 
@@ -81,9 +80,9 @@ async def _retract(
     done = 0
     try:
         for post in posts[:_MOST_RETRACTED]:
-            await call.pipeline.outlet.retract(post.space, post.id)
+            await call.outlet.retract(post.space, post.id)
             await call.pipeline.receive(Deletion(post.space, post.id, call.now))
-            await call.services.posts.remove(post)
+            await call.store.posts.remove(post)
             done += 1
     except DeliveryError as error:
         raise Refusal(f"I retracted {counted(done, 'message')}, then failed. {error}") from None
@@ -100,29 +99,28 @@ async def _retract(
 
 async def _posts_since(call: Call, since: str, where: str) -> list[OwnPost]:
     place = call.server if where == "server" else call.space
-    return await call.services.posts.since(place, moment(since, call.now))
+    return await call.store.posts.since(place, moment(since, call.now))
 
 
 async def _one_reply(call: Call, message: str | None) -> list[OwnPost]:
-    posts = call.services.posts
+    posts = call.store.posts
     if (key := await call.locate(message)) is None:
         latest = await posts.since(call.space, call.now - _EVER)
         latest = [post for post in latest[:20] if await _may_see(call, post)]
         key = (latest[0].space, latest[0].id) if latest else None
     found = await posts.reply_holding(*key) if key else []
-    if not found and call.target and call.target.author == call.pipeline.outlet.me:
+    if not found and call.target and call.target.author == call.outlet.me:
         return [OwnPost(call.target.space, call.target.id, "")]  # Older than the record.
     return found
 
 
 async def _may_see(call: Call, post: OwnPost) -> bool:
-    stored = await call.services.contexts.find(post.space, post.id)
+    stored = await call.store.contexts.find(post.space, post.id)
     return await (call.can_see(stored) if stored else call.can_read(post.space.channel))
 
 
 async def _reset(call: Call) -> str:
-    await call.pipeline.intake.reset(call.space)
-    await call.services.erasure.scrub()
+    await call.pipeline.changes.reset(call.space)
     await call.audit(
         "reset a thread's context" if call.space.thread else "reset the context", call.space.channel
     )

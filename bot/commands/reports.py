@@ -15,9 +15,7 @@ _LOOKED_AT = 300
 
 
 async def _unanswered(call: Call) -> str:
-    questions = await call.visible(
-        await call.services.open_questions.latest(call.server, _LOOKED_AT)
-    )
+    questions = await call.visible(await call.store.open_questions.latest(call.server, _LOOKED_AT))
     if not questions:
         return "No questions are open. They are gathered in channels whose mode is `help`."
     lines = [f"**{counted(len(questions), 'open question')}**, latest first"]
@@ -30,7 +28,7 @@ async def _unanswered(call: Call) -> str:
 
 
 async def _report(call: Call, since: str = "7d") -> str:
-    start, decisions = moment(since, call.now), call.services.decisions
+    start, decisions = moment(since, call.now), call.store.decisions
     outcomes: Counter[str] = Counter()
     replies: Counter[str] = Counter()
     shadowed: Counter[str] = Counter()
@@ -62,7 +60,7 @@ async def _report(call: Call, since: str = "7d") -> str:
 
 async def _audit(call: Call) -> str:
     lines: list[str] = []
-    for change in await call.services.audit.latest(call.server, _LOOKED_AT):
+    for change in await call.store.audit.latest(call.server, _LOOKED_AT):
         if len(lines) < _SHOWN and (not change.channel or await call.can_read(change.channel)):
             place = f" in {await call.name_of(change.channel)}" if change.channel else ""
             lines.append(

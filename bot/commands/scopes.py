@@ -40,11 +40,11 @@ async def scope_of(call: Call, where: str) -> Scope:
 
 async def change(call: Call, scope: Scope, name: str, value: Any) -> list[Space]:
     """Returns the channels that this has turned on."""
-    outlet, rulebook = call.pipeline.outlet, call.services.rulebook
+    outlet, rulebook = call.outlet, call.rulebook
     channels: list[Channel] = []
     if name == "mode" and scope.channel_id:
         channels = list(filter(None, [await outlet.channel(Space(*call.server, scope.channel_id))]))
-    elif name == "mode":
+    elif name in ("mode", "member_role"):
         channels = await outlet.channels(call.server)
 
     async def off() -> set[str]:

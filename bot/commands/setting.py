@@ -8,9 +8,9 @@ from pydantic import ValidationError
 
 from bot.commands.call import Call
 from bot.commands.scopes import WHERE, Scope, change, scope_of
-from bot.commands.spec import Command, Kind, Parameter, UsageError
+from bot.commands.spec import Command, Kind, Parameter, Refusal, UsageError
 from bot.commands.values import counted, duration, when, whole_number
-from bot.runtime.erasing import expire
+from bot.runtime.erasure import expire
 from core.policy.rules import Mode, Rules
 from core.text.excerpts import excerpt
 from core.text.secrets import without_secrets
@@ -97,7 +97,35 @@ def _settings(generators: Sequence[str]) -> list[_Setting]:
 
 def commands(generators: Sequence[str]) -> list[Command]:
     status = Command("status", "Show each setting here, and where it comes from", _status)
-    return [status, *map(_command, _settings(generators))]
+    role = Parameter("role", "The role that all members have. @everyone unsets it", Kind.ROLE, True)
+    about = "On Discord, treat the channels that this role can read as public"
+    member_role = Command("set member-role", about, _set_member_role, [role])
+    return [status, *map(_command, _settings(generators)), member_role]
+
+
+async def _set_member_role(call: Call, role: str) -> str:
+    channels = await call.outlet.channels(call.server)
+    is_unset = role.lower() in (call.server.server, _UNSET)  # @everyone has its server's id.
+    opened = [channel for channel in channels if role in channel.readers]
+    if not (is_unset or opened):
+        raise Refusal(
+            "No private channel that I can see lets that role in, so nothing has changed."
+        )
+    scope = await scope_of(call, "server")
+    turned_on = await change(call, scope, "member_role", None if is_unset else role)
+    await call.audit(f"member-role {'unset' if is_unset else f'now {role}'}")
+    if is_unset:
+        return (
+            "There is no member role now, so every private channel is off unless it is turned on."
+        )
+    for space in turned_on[:_MOST_BACKFILLS]:
+        await call.pipeline.backfill.channel(space)
+    if turned_on:
+        await call.pipeline.notices.introduce(turned_on[0], (await call.rules()).retention_days)
+    return (
+        f"I now treat {counted(len(opened), 'channel')} that this role can read as public. "
+        "Other private channels stay off."
+    )
 
 
 def _command(setting: _Setting) -> Command:
@@ -128,7 +156,9 @@ def _setter(setting: _Setting) -> Callable[..., Awaitable[str]]:
                 f"{counted(await expire(call.services, call.server, call.now), 'older message')} "
                 "erased."
             )
-        read = [await call.pipeline.intake.backfill(space) for space in turned_on[:_MOST_BACKFILLS]]
+        read = [
+            await call.pipeline.backfill.channel(space) for space in turned_on[:_MOST_BACKFILLS]
+        ]
         if sum(read) and scope.channel_id:
             notes.append(
                 f"I read {counted(sum(read), 'recent message')}, and will answer none of them."
@@ -180,7 +210,7 @@ async def _overruled(call: Call, setting: _Setting, scope: Scope, stored: Any) -
     """What holds here after a wider setting, or after unsetting one, if that could surprise."""
     if scope.channel_id and (stored is not None or scope.channel_id != call.space.channel):
         return []
-    layered = await call.pipeline.intake.places.layered(call.space, call.visibility)
+    layered = await call.layered()
     origin = layered.origins.get(setting.key, "the defaults")
     if stored is not None and origin in ("this server", f"the pattern {scope.key[1:]}"):
         return []
@@ -189,10 +219,10 @@ async def _overruled(call: Call, setting: _Setting, scope: Scope, stored: Any) -
 
 
 async def _status(call: Call) -> str:
-    layered = await call.pipeline.intake.places.layered(call.space, call.visibility)
+    layered = await call.layered()
     rules: Rules = layered.rules
     lines = [f"**Settings in {await call.name_of(call.space.channel)}**"]
-    for setting in _settings(call.services.settings.generators):
+    for setting in _settings(call.settings.generators):
         value = await _shown(call, setting, getattr(rules, setting.key))
         origin = layered.origins.get(setting.key)
         lines.append(
@@ -202,11 +232,13 @@ async def _status(call: Call) -> str:
         lines.append(
             f"Muted until {when(rules.muted_until)}, from {layered.origins['muted_until']}."
         )
-    if (await call.services.replies.usage(call.space, call.now, call.now)).hushed:
+    if await call.store.replies.is_hushed(call.space, call.now):
         lines.append("Hushed for now: it answers mentions only.")
+    if rules.member_role:
+        lines.append(f"Channels that role {rules.member_role} can read count as public.")
     if rules.faq:
         lines.append("This is an FAQ channel.")
-    if ignored := sum(s.ignored for s in (await call.services.members.of(call.server)).values()):
+    if ignored := sum(s.ignored for s in (await call.store.members.of(call.server)).values()):
         lines.append(f"Ignoring {counted(ignored, 'member')}.")
     return "\n".join(lines)
 

@@ -6,11 +6,13 @@ from collections import Counter
 from bot.commands.call import Call
 from bot.commands.spec import Command, Kind, Parameter, Refusal
 from bot.commands.values import counted
+from bot.outlet import citation_of
 from core.conversation.events import Space, Visibility
+from core.evidence import Post, may_see
 from core.knowledge.answers import Standing
 from core.knowledge.citing import quotation
-from core.knowledge.passages import Post, Section
 from core.knowledge.questions import Query, plain_question
+from core.passages import Section
 from core.policy.rules import Mode
 from core.text.excerpts import excerpt
 from core.text.secrets import without_secrets
@@ -28,32 +30,31 @@ _KINDS = {
 
 
 async def _list(call: Call) -> str:
-    library, audience = (
-        call.services.library,
-        await call.pipeline.lookup.audience(call.space, call.visibility),
-    )
+    destination = await call.pipeline.mirrors.destination(call.space, call.visibility)
     lines = []
     if call.visibility is Visibility.DM:
         return "A server's sources do not apply in DMs. Ask me in a channel."
-    for bound in library.folders_for(audience):
+    for bound in call.services.sources.folders_for(destination):
         files = len({passage.name for passage in bound.folder.passages})
         lines.append(
             f"- the folder {excerpt(bound.folder.path.resolve().name)}: "
             f"{counted(files, 'document')}"
         )
-    lines += [f"- the file {excerpt(name)}" for name in await library.uploads.of(call.server)]
+    lines += [f"- the file {excerpt(name)}" for name in await call.store.uploads.of(call.server)]
     lines += [
         f"- the FAQ channel {await call.name_of(c)}"
-        for c in audience.faqs
+        for c in destination.faqs
         if await call.can_read(c)
     ]
-    place = (call.space, call.visibility, audience.faqs)
-    here = [
-        answer for answer in await library.answers.of(call.server) if answer.may_be_shown(*place)
+    lines += [
+        f"- not the FAQ channel {await call.name_of(c)}: I am off there, or fewer people can read "
+        "it than when it was added. `/chimein sources add-faq` shares it again"
+        for c in await call.rulebook.faq_channels(call.server)
+        if c not in destination.faqs and await call.can_read(c)
     ]
-    usable = Counter(
-        a.standing for a in here if a.is_source(call.services.settings.sources.trusted)
-    )
+    answers = await call.store.answers.of(call.server)
+    here = [a for a in answers if may_see(destination, a.audience(destination.faqs))]
+    usable = Counter(a.standing for a in here if a.is_source(call.settings.sources.trusted))
     lines += [f"- {counted(usable[kind], noun)}" for kind, noun in _KINDS.items() if usable[kind]]
     if waiting := sum(answer.standing is Standing.SUGGESTED for answer in here):
         lines.append(
@@ -75,7 +76,7 @@ async def _add_file(call: Call, file: str) -> str:
         raise Refusal(f"I cannot read {excerpt(name)}: {error}.") from None
     if not (sections := [Section(s.heading, without_secrets(s.text), "", s.parent) for s in read]):
         raise Refusal(f"{excerpt(name)} holds no text.")
-    uploads = call.services.library.uploads
+    uploads = call.store.uploads
     after = {**await uploads.of(call.server), name: sections}
     size = sum(len(section.text) for document in after.values() for section in document)
     if len(after) > _MOST_UPLOADS or size > _MOST_CHARACTERS:
@@ -94,12 +95,10 @@ async def _add_file(call: Call, file: str) -> str:
 async def _add_faq(call: Call, channel: str) -> str:
     space = await call.channel(channel)
     name = await call.name_of(space.channel)
-    if (await call.pipeline.intake.places.rules_at(space)).mode is Mode.OFF:
+    if (await call.rules_at(space)).mode is Mode.OFF:
         raise Refusal(f"I am off in {name}. Run `/chimein set mode mentions` there first.")
-    await call.services.rulebook.set(call.server, space.channel, "faq", True)
     await call.audit("made it an FAQ channel", space.channel)
-    async with call.services.channel_locks[space]:
-        count = await call.pipeline.intake.curator.mirror(space, Standing.FAQ)
+    count = await call.pipeline.mirrors.share_faq(space)
     read = (
         "I cannot read its history, so only new posts count"
         if count is None
@@ -112,28 +111,26 @@ async def _add_faq(call: Call, channel: str) -> str:
 
 
 async def _remove(call: Call, source: str) -> str:
-    library = call.services.library
-    if source in await library.uploads.of(call.server):
-        await library.uploads.put(call.server, source, [])
+    if source in await call.store.uploads.of(call.server):
+        await call.store.uploads.put(call.server, source, [])
         await call.audit(f"removed the file {excerpt(source)}")
         return f"Removed {excerpt(source)}."
-    for channel_id in await call.services.rulebook.faq_channels(call.server):
+    for channel_id in await call.rulebook.faq_channels(call.server):
         is_meant = channel_id == call.desk.channel_id(source) or source == await call.name_of(
             channel_id
         )
         # Removing shows nothing, and nobody can read a channel that the bot has lost.
         if is_meant:
-            await call.services.rulebook.set(call.server, channel_id, "faq", False)
-            await library.answers.mirror(Space(*call.server, channel_id), Standing.FAQ, [])
+            await call.rulebook.set(call.server, channel_id, "faq", False)
+            await call.store.answers.mirror(Space(*call.server, channel_id), Standing.FAQ, [])
             await call.audit("ended it as an FAQ channel", channel_id)
             return "That is no longer an FAQ channel."
     raise Refusal("That is no file or FAQ channel of mine. `/chimein sources list` shows them.")
 
 
 async def _try(call: Call, question: str) -> str:
-    lookup = call.pipeline.lookup
-    audience = await lookup.audience(call.space, call.visibility)
-    finding = await call.services.library.find([Query(plain_question(question))], audience)
+    destination = await call.pipeline.mirrors.destination(call.space, call.visibility)
+    finding = await call.services.sources.find([Query(plain_question(question))], destination)
     origin = finding.passage.origin if finding else None
     if isinstance(origin, Post) and origin.id and not await call.can_read(origin.space.channel):
         return "The nearest source is in an FAQ channel that you cannot read."
@@ -142,11 +139,11 @@ async def _try(call: Call, question: str) -> str:
     if not finding.answers:
         return (
             "No source answers that surely enough. The "
-            f"nearest:\n{lookup.citation(finding.passage)}"
+            f"nearest:\n{citation_of(finding.passage, call.outlet)}"
         )
     return (
         "I would answer from "
-        f"this:\n{quotation(finding.passage)}\n{lookup.citation(finding.passage)}"
+        f"this:\n{quotation(finding.passage)}\n{citation_of(finding.passage, call.outlet)}"
     )
 
 

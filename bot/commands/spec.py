@@ -23,6 +23,7 @@ class Kind(Enum):
     """It may hold spaces. Typed on one line, two of these are parted by "|"."""
     MEMBER = auto()
     CHANNEL = auto()
+    ROLE = auto()
     FILE = auto()
 
 

@@ -4,7 +4,9 @@ from datetime import timedelta
 
 from bot.commands.call import NOT_FOUND, Call
 from bot.commands.spec import Command, Parameter, Refusal
-from bot.commands.values import when
+from bot.commands.values import counted, when
+from core.conversation.events import Message
+from core.evidence import Kind
 from core.policy.decisions import Decision
 from core.policy.explaining import explained
 from core.policy.rules import Mode
@@ -28,17 +30,34 @@ async def _why(call: Call, message: str | None = None) -> str:
         f"On {excerpt(about.text, 80)} by {plain_name(about.author.name)}:",
         explained(decision),
     ]
+    if drew_on := await _evidence(call, about):
+        lines.append(f"I drew on {drew_on}.")
     if decision.draft:
         lines.append(f"I would have said: {excerpt(decision.draft, 400)}")
     return "\n".join(lines)
 
 
+async def _evidence(call: Call, asked: Message) -> str:
+    """In words. A source that the caller cannot read is not named."""
+    pieces = await call.store.evidence.of(asked.space, asked.id)
+    earlier = sum(p.kind is Kind.LINE and p.message_id != asked.id for p in pieces)
+    parts = [counted(earlier, "other message") + " here"] if earlier else []
+    for piece in (p for p in pieces if p.kind not in (Kind.LINE, Kind.QUESTION)):
+        if piece.label:
+            parts.append(excerpt(piece.label))
+        elif piece.space and await call.can_read(piece.space.channel):
+            parts.append(await call.link(piece.space, piece.message_id, "a message"))
+        else:
+            parts.append("a saved answer")
+    return ", and ".join(parts)
+
+
 async def _decision(call: Call, reference: str | None) -> Decision | None:
     """For a reply of the bot's, the decision is about the message that it answered."""
     if (key := await call.locate(reference)) is None:
-        return await call.services.decisions.latest(call.space)
-    reply = await call.services.posts.reply_holding(*key)
-    return await call.services.decisions.about(key[0], reply[0].answers_id if reply else key[1])
+        return await call.store.decisions.latest(call.space)
+    reply = await call.store.posts.reply_holding(*key)
+    return await call.store.decisions.about(key[0], reply[0].answers_id if reply else key[1])
 
 
 async def _hush(call: Call) -> str:
@@ -46,7 +65,7 @@ async def _hush(call: Call) -> str:
     if call.target and not space.thread:
         space = space.thread_from(call.target.id) if call.desk.replies_in_threads else space
     lasts = _THREAD_HUSH if space.thread else timedelta(minutes=(await call.rules()).hush_minutes)
-    await call.services.replies.hush(space, until := call.now + lasts)
+    await call.store.replies.hush(space, until := call.now + lasts)
     place = "thread" if space.thread else "channel"
     return f"Until {when(until)} I'll speak in this {place} only when somebody mentions me."
 

@@ -4,12 +4,12 @@ from collections import defaultdict
 from collections.abc import Callable, Sequence
 
 from bot.pages.views import Seen, View, view_of
-from bot.report.rehearsal import Rehearsal
+from bot.report.simulation import Simulation
 from bot.runtime.pipeline import Pipeline
 from core.conversation.events import Message, Person, Space
-from core.evaluation.peers import TURN_RULES
 from core.policy.decisions import Outcome, Reason
 from core.policy.phrases import is_command
+from core.policy.simple_rules import TURN_RULES
 from core.policy.thresholds import thresholds_at
 
 CHATTINESS = (0.0, 0.25, 0.5, 0.75, 1.0)
@@ -29,7 +29,7 @@ async def findings(
     }
     others = []
     for chattiness in CHATTINESS:
-        counts = await Rehearsal(pipeline, chattiness, sourced).replies_to(recorded, stand_in)
+        counts = await Simulation(pipeline, chattiness, sourced).replies_to(recorded, stand_in)
         others.append({"chattiness": chattiness, "replies": dict(counts)})
         advance()
     channels = {

@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+from bot.outlet import Reply
 from bot.pages.views import Seen
-from bot.runtime.outlet import Reply
 from core.conversation.events import Deletion, Edit, Event, Message, Space
+from core.conversation.redaction import redacted
 from core.listening.reading import Reading
 from core.policy.decisions import Decision
-from core.text.secrets import redacted
 
 
 class Recording:

@@ -2,13 +2,15 @@
 
 import asyncio
 import logging
+from collections import defaultdict
+from collections.abc import Iterable
 from contextlib import suppress
 from datetime import datetime, timedelta
 
-from bot.runtime.erasing import drop_caches
+from bot.health import ConnectionState
+from bot.runtime.erasure import drop_caches
 from bot.runtime.pipeline import Pipeline
 from bot.runtime.recovery import InHand, Recovery
-from bot.runtime.vitals import Link
 from core.conversation.events import Event, Message, Reaction, Server
 from storage.errors import UnavailableError
 
@@ -18,7 +20,7 @@ _NOTE_SECONDS, _RETRY_SECONDS = 10.0, 1.0
 _MAY_BE_DEAF_FOR = timedelta(seconds=90)
 """A dead socket takes up to this long to be noticed."""
 _STILL_ARRIVING = timedelta(seconds=2)
-_MOST_HELD = 20_000
+_MOST_HELD, _MOST_HELD_TO_LISTEN_TO = 20_000, 1000
 _RECOVERIES_AT_ONCE = 4
 
 
@@ -33,26 +35,30 @@ class Continuity:
         changed: asyncio.Event,
     ) -> None:
         self._name, self._pipeline, self._in_hand, self._changed = name, pipeline, in_hand, changed
-        self._services, self._vitals = pipeline.services, pipeline.services.vitals
+        self._services, self._health = pipeline.services, pipeline.services.health
         self._servers: dict[Server, asyncio.Task[bool]] = {}
         """Each with its latest recovery, which says whether it went through."""
-        self._held = self._services.held_events.setdefault(name, [])
+        self._held = self._services.shared.held_events.setdefault(name, [])
         """They outlast the connection, which may fail meanwhile."""
         self._is_behind = bool(self._held)
         if self._held:
-            self._vitals.without_database.add(name)
+            self._health.without_database.add(name)
+        self._passes: dict[Server, asyncio.Task[None]] = {}
+        """The slow pass over what each server has stored, for changes that were missed."""
+        self._passes_due: set[Server] = set()
         self._few_at_once = asyncio.Semaphore(_RECOVERIES_AT_ONCE)
 
     @property
     def is_stalled(self) -> bool:
-        return self._name in self._vitals.without_database
+        return self._name in self._health.without_database
 
-    def note_link(self, link: Link) -> None:
-        self._vitals.note(self._name, link)
+    def note_link(self, link: ConnectionState) -> None:
+        self._health.note(self._name, link)
 
     def catch_up_on(self, server: Server) -> None:
         """For when its events begin to arrive, and some may have been missed."""
-        self._services.served.add(server)
+        self._services.shared.served.add(server)
+        self._note_gap(server)
         self._servers[server] = asyncio.create_task(
             self._recover(server, self._servers.get(server))
         )
@@ -60,9 +66,12 @@ class Continuity:
     def leave(self, *servers: Server) -> None:
         """Those named, or else all. Their events have stopped."""
         for server in servers or list(self._servers):
-            self._services.served.discard(server)
-            if task := self._servers.pop(server, None):
-                task.cancel()
+            self._services.shared.served.discard(server)
+            self._note_gap(server)
+            # The slow pass needs no socket, so it goes on while all of them only reconnect.
+            for tasks in (self._servers, self._passes) if servers else (self._servers,):
+                if task := tasks.pop(server, None):
+                    task.cancel()
 
     async def receive(self, event: Event, listen: bool = True) -> None:
         try:
@@ -80,7 +89,7 @@ class Continuity:
     def stall(self, error: UnavailableError) -> None:
         if not self.is_stalled:
             _log.error("%s Events are held until then.", error)
-        self._vitals.without_database.add(self._name)
+        self._health.without_database.add(self._name)
         self._is_behind = True
 
     async def run(self) -> None:
@@ -94,18 +103,22 @@ class Continuity:
                 elif waited >= _NOTE_SECONDS:
                     waited = 0
                     await self._note_heard(self._pipeline.clock.now() - _MAY_BE_DEAF_FOR)
+                    if self._services.store.erasure.is_scrub_due:
+                        await self._services.store.erasure.scrub()
             except UnavailableError as error:
                 self.stall(error)
             except Exception:
                 _log.exception("Could not note what has been heard.")
 
     async def close(self, stopped_at: datetime) -> None:
-        tasks = list(self._servers.values())
+        tasks = [*self._servers.values(), *self._passes.values()]
         with suppress(UnavailableError):
-            if not self._is_behind and not self._services.backlog.size:
+            if self._held:
+                await self._take_held()
+            if not self._is_behind and not self._services.shared.backlog.size:
                 await self._note_heard(stopped_at - _STILL_ARRIVING)
-        self.leave()
-        self._vitals.without_database.discard(self._name)
+        self.leave(*{*self._servers, *self._passes})
+        self._health.without_database.discard(self._name)
         await asyncio.gather(*tasks, return_exceptions=True)
 
     def _hold(self, event: Event) -> None:
@@ -113,33 +126,58 @@ class Continuity:
         if len(self._held) < _MOST_HELD or not isinstance(event, Message | Reaction):
             self._held.append(event)
         else:
-            self._vitals.shed.labels("message").inc()
+            self._health.shed.labels("message").inc()
 
     async def _carry_on(self) -> None:
-        await self._services.presence.note([], self._pipeline.clock.now())
+        await self._services.store.presence.note([], self._pipeline.clock.now())
         _log.info("The database is back. Events held: %d.", len(self._held))
-        held = self._held[:]
-        self._held.clear()
-        self._vitals.without_database.discard(self._name)
-        # Each takes its place in its channel's queue before any new event can.
-        await asyncio.gather(*(self.receive(event, len(held) < 1000) for event in held))
+        await self._take_held()
+        self._health.without_database.discard(self._name)
         for server in list(self._servers):
             self.catch_up_on(server)
         self._is_behind = self.is_stalled
         self._changed.set()
 
+    async def _take_held(self) -> None:
+        """In order. New events go on being held behind them, until none is left."""
+
+        async def take(events: Iterable[Event], listen: bool) -> None:
+            for event in events:
+                try:
+                    await self._pipeline.receive(event, listen)
+                except UnavailableError:
+                    raise
+                except Exception:
+                    _log.exception("Could not take in an event in channel %s.", event.space.channel)
+                taken.add(id(event))
+
+        while held := self._held[:]:
+            taken: set[int] = set()
+            by_channel = defaultdict(list)
+            for event in held:
+                by_channel[event.space.parent].append(event)
+            runs = (
+                take(events, len(held) < _MOST_HELD_TO_LISTEN_TO) for events in by_channel.values()
+            )
+            try:
+                faults = await asyncio.gather(*runs, return_exceptions=True)
+            finally:
+                self._held[:] = [event for event in self._held if id(event) not in taken]
+            for fault in filter(None, faults):
+                raise fault
+
     async def _note_heard(self, until: datetime) -> None:
-        is_connected = self._vitals.links.get(self._name) is Link.CONNECTED
+        is_connected = self._health.links.get(self._name) is ConnectionState.CONNECTED
         current = [
             s for s, task in self._servers.items() if is_connected and task.done() and task.result()
         ]
-        await self._services.presence.note(current, until)
+        await self._services.store.presence.note(current, until)
 
     async def _recover(self, server: Server, earlier: asyncio.Task[bool] | None) -> bool:
         try:
             if earlier:
                 await earlier
-            elif self._services.is_shared:  # Another process may have served it meanwhile.
+            elif self._services.store.is_shared:  # Another process may have served it meanwhile.
                 await drop_caches(self._services, server)
             await Recovery(self._pipeline, server, self._in_hand, self._changed.set).run(
                 self._few_at_once
@@ -151,4 +189,22 @@ class Continuity:
             _log.exception("Could not catch up on %s server %s.", *server)
         finally:
             self._changed.set()
+        self._passes_due.add(server)
+        if server not in self._passes or self._passes[server].done():
+            self._passes[server] = asyncio.create_task(self._go_over(server))
         return True
+
+    async def _go_over(self, server: Server) -> None:
+        """A gap during one pass brings another after it, so that the oldest are reached too."""
+        try:
+            while server in self._passes_due:
+                self._passes_due.discard(server)
+                await self._pipeline.reconciler.go_over(server)
+        except UnavailableError as error:
+            self.stall(error)
+        except Exception:
+            _log.exception("Could not look for missed changes on %s server %s.", *server)
+
+    def _note_gap(self, server: Server) -> None:
+        self._pipeline.reconciler.note_gap(server)
+        self._pipeline.mirrors.invalidate_server(server)

@@ -6,14 +6,14 @@ import time
 from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
 from contextlib import asynccontextmanager, suppress
 
+from bot.outlet import Outlet
 from bot.runtime.continuity import Continuity
-from bot.runtime.outlet import Outlet
 from bot.runtime.pipeline import Pipeline
+from bot.runtime.platform_clock import PlatformClock
 from bot.runtime.services import Services
-from bot.runtime.watching import Watcher
-from core.clock import SystemClock
-from core.conversation.events import Event, Space
-from core.policy.intents import Intent
+from bot.stages.decision_log import Watcher
+from core.conversation.events import Event, Message, Space
+from core.policy.agenda import Intent
 from storage.errors import UnavailableError
 
 _log = logging.getLogger(__name__)
@@ -29,8 +29,8 @@ class LiveDriver:
     def __init__(
         self, services: Services, outlet: Outlet, watcher: Watcher | None = None, name: str = "room"
     ) -> None:
-        self._clock = SystemClock()
-        self.pipeline = Pipeline(services, outlet, self._clock, watcher)
+        self.clock = PlatformClock(name, services.health.note_skew)
+        self.pipeline = Pipeline(services, outlet, self.clock, watcher)
         self._agenda = self.pipeline.agenda
         self._changed = asyncio.Event()
         self._answers: dict[Intent, asyncio.Task[None]] = {}
@@ -52,14 +52,16 @@ class LiveDriver:
     ) -> None:
         """For what may be shed in a flood: messages and reactions. It keeps their order itself."""
         services, arrived = self.pipeline.services, time.monotonic()
-        if not services.backlog.admits(server_id, channel_id, is_call):
-            services.vitals.shed.labels("message").inc()
+        if not services.shared.backlog.admits(server_id, channel_id, is_call):
+            services.health.shed.labels("message").inc()
             return
-        with services.backlog.holding(server_id, channel_id):
+        with services.shared.backlog.holding(server_id, channel_id):
             async with self.in_order(channel_id):
                 for event in await translate():
+                    if isinstance(event, Message):
+                        self.clock.note_arrival(event.time, arrived)
                     waited = time.monotonic() - arrived
-                    is_pressed = services.backlog.is_pressed(server_id, channel_id, waited)
+                    is_pressed = services.shared.backlog.is_pressed(server_id, channel_id, waited)
                     await self.continuity.receive(event, listen=not is_pressed)
 
     @asynccontextmanager
@@ -70,7 +72,7 @@ class LiveDriver:
         try:
             yield
         finally:
-            stopped_at = self._clock.now()
+            stopped_at = self.clock.now()
             timers.cancel()
             upkeep.cancel()
             with suppress(TimeoutError):
@@ -80,6 +82,7 @@ class LiveDriver:
                 task.cancel()
             await asyncio.gather(*late, return_exceptions=True)
             await self.continuity.close(stopped_at)
+            await self.pipeline.mirrors.close()
 
     def _in_hand(self) -> set[tuple[Space, str]]:
         intents = (*self._answers, *self._agenda.select(lambda intent: True))
@@ -94,7 +97,7 @@ class LiveDriver:
 
     async def _drain(self) -> None:
         while True:
-            self._agenda.hurry(self._clock.now())
+            self._agenda.hurry(self.clock.now())
             self._start_due()
             if not self._answers:
                 return
@@ -104,7 +107,7 @@ class LiveDriver:
         """Returns the seconds until the next reply falls due, if any is waiting."""
         if self.continuity.is_stalled:
             return None
-        now, waits = self._clock.now(), []
+        now, waits = self.clock.now(), []
         for intent in self._agenda.select(lambda intent: intent not in self._answers):
             if intent.due > now:
                 waits.append((intent.due - now).total_seconds())
@@ -114,8 +117,8 @@ class LiveDriver:
 
     async def _answer(self, intent: Intent) -> None:
         try:
-            await self.pipeline.catch_up(intent.space)
-            if self._agenda.take(intent, self._clock.now()):
+            await self.pipeline.wait_for_arrivals(intent.space)
+            if self._agenda.take(intent, self.clock.now()):
                 await self.pipeline.answer(intent)
         except UnavailableError as error:
             self.continuity.stall(error)

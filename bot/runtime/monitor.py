@@ -19,29 +19,30 @@ _HUNG_FOR_GOOD_SECONDS = 600
 @asynccontextmanager
 async def monitoring(services: Services) -> AsyncIterator[None]:
     """Serves nothing unless a port is set."""
-    settings, vitals = services.settings.monitor, services.vitals
+    settings, health = services.settings.monitor, services.health
 
-    async def health(request: web.Request) -> web.Response:
-        hung = [name for name, writer in services.writers.items() if writer.hung_seconds]
+    async def liveness(request: web.Request) -> web.Response:
+        hung = [name for name, worker in services.generators.items() if worker.hung_seconds]
         return web.json_response({"healthy": not hung, "hung": hung}, status=503 if hung else 200)
 
     async def readiness(request: web.Request) -> web.Response:
         state = {
-            "ready": vitals.is_ready,
-            "connections": vitals.links,
-            "database": not vitals.without_database,
+            "ready": health.is_ready,
+            "connections": health.links,
+            "database": not health.without_database,
+            "clock_skew_seconds": health.clock_skews,
         }
-        return web.json_response(state, status=200 if vitals.is_ready else 503)
+        return web.json_response(state, status=200 if health.is_ready else 503)
 
     async def metrics(request: web.Request) -> web.Response:
-        vitals.queued.labels("messages").set(services.backlog.size)
-        vitals.queued.labels("replies").set(sum(w.turns.waiting for w in services.writers.values()))
-        body = generate_latest(vitals.registry)
+        health.queued.labels("messages").set(services.shared.backlog.size)
+        health.queued.labels("replies").set(sum(w.waiting for w in services.generators.values()))
+        body = generate_latest(health.registry)
         return web.Response(body=body, headers={"Content-Type": CONTENT_TYPE_PLAIN_0_0_4})
 
     app = web.Application()
     app.add_routes(
-        [web.get("/healthz", health), web.get("/readyz", readiness), web.get("/metrics", metrics)]
+        [web.get("/healthz", liveness), web.get("/readyz", readiness), web.get("/metrics", metrics)]
     )
     runner = web.AppRunner(app, access_log=None, shutdown_timeout=1)
     await runner.setup()
@@ -64,9 +65,9 @@ async def keep_watch(services: Services) -> None:
     while True:
         started = time.monotonic()
         await asyncio.sleep(_TICK_SECONDS)
-        is_generating = any(writer.is_busy for writer in services.writers.values())
+        is_generating = any(worker.is_busy for worker in services.generators.values())
         lag = time.monotonic() - started - _TICK_SECONDS
-        services.vitals.lag.labels("yes" if is_generating else "no").observe(lag)
-        for name, writer in services.writers.items():
-            if writer.hung_seconds > _HUNG_FOR_GOOD_SECONDS:
+        services.health.lag.labels("yes" if is_generating else "no").observe(lag)
+        for name, worker in services.generators.items():
+            if worker.hung_seconds > _HUNG_FOR_GOOD_SECONDS:
                 raise GeneratorError(f"The {name} generator has hung; start the bot again.")

@@ -2,10 +2,10 @@
 
 from datetime import datetime
 
-from bot.runtime.outlet import Outlet
+from bot.outlet import Outlet
 from bot.runtime.pipeline import Pipeline
 from bot.runtime.services import Services
-from bot.runtime.watching import Watcher
+from bot.stages.decision_log import Watcher
 from core.clock import ManualClock
 from core.conversation.events import Event
 

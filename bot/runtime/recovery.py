@@ -10,10 +10,11 @@ from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from datetime import datetime, timedelta
 
+from tenacity import AsyncRetrying, retry_if_result, wait_chain, wait_fixed
+
 from bot.errors import PassingError
-from bot.runtime.outlet import MOST_MISSED
 from bot.runtime.pipeline import Pipeline
-from bot.runtime.resuming import CLOCK_SKEW, Found, Resumer
+from bot.runtime.resuming import CLOCK_SKEW, Found, Resumer, reaches_back_to
 from core.conversation.events import Deletion, Edit, Message, Server, Space
 from core.policy.budgets import STALE_AFTER
 from core.policy.rules import Mode
@@ -43,20 +44,32 @@ class Recovery:
 
     async def run(self, turn: asyncio.Semaphore) -> None:
         """What the platform fails to give is asked for a few times more, and then done without."""
-        heard_until = await self._services.presence.heard_until(self._server)
+        heard_until = await self._services.store.presence.heard_until(self._server)
         if heard_until is None:  # A server that has never been heard has missed nothing.
-            await self._services.presence.note([self._server], self._began)
+            await self._services.store.presence.note([self._server], self._began)
         self._has_gap = heard_until is not None
+        if heard_until and heard_until > self._began + CLOCK_SKEW:
+            # The clock was ahead when that was noted. A message's time is the platform's own.
+            latest = await self._services.store.messages.latest_time(self._server)
+            heard_until = min(latest or self._began, self._began)
         self._since = max(heard_until or self._began, self._began - _FURTHEST_BACK)
         self._planned_since = (heard_until or self._began) - _LONGEST_PLAN
-        for pause in (*_PAUSES_SECONDS, 0):
+
+        async def attempt() -> PassingError | None:
+            is_last = retrying.statistics["attempt_number"] > len(_PAUSES_SECONDS)
             async with turn:
-                if (fault := await self._try(is_last=not pause)) is None:
-                    break
-            _log.warning("Catching up on %s server %s is not complete. %s", *self._server, fault)
-            await asyncio.sleep(pause)
+                if fault := await self._try(is_last):
+                    _log.warning(
+                        "Catching up on %s server %s is not complete. %s", *self._server, fault
+                    )
+            return None if is_last else fault
+
+        retrying = AsyncRetrying(
+            retry=retry_if_result(bool), wait=wait_chain(*map(wait_fixed, _PAUSES_SECONDS))
+        )
+        await retrying(attempt)
         # At once, or a bot that keeps crashing would have ever more to fetch.
-        await self._services.presence.note([self._server], self._began - CLOCK_SKEW)
+        await self._services.store.presence.note([self._server], self._began - CLOCK_SKEW)
 
     async def _try(self, is_last: bool) -> PassingError | None:
         fault = None
@@ -69,7 +82,7 @@ class Recovery:
                 start = min(self._since, message.time - timedelta(seconds=1))
                 starts[channel][space] = min(start, starts[channel].get(space, start))
         try:
-            for space in await self._stirred():
+            for space in await self._active_spaces():
                 starts[space.parent].setdefault(space, self._since)
         except PassingError as error:
             fault = error
@@ -90,21 +103,26 @@ class Recovery:
             self._done.update([channel] * is_listed)
         return fault
 
-    async def _stirred(self) -> list[Space]:
+    async def _active_spaces(self) -> list[Space]:
         if not self._has_gap:
             return []
         lately = self._since - _FURTHEST_BACK
-        known = await self._services.messages.spaces_since(self._server, lately, _KNOWN_SPACES)
-        return await self._outlet.stirred(self._server, self._since, known)
+        known = await self._services.store.messages.spaces_since(
+            self._server, lately, _KNOWN_SPACES
+        )
+        return await self._outlet.active_spaces(self._server, self._since, known)
 
     async def _fetch(self, channel: Space, starts: Mapping[Space, datetime]) -> Found:
-        if (await self._pipeline.intake.places.rules_at(channel)).mode is Mode.OFF:
+        if (await self._pipeline.rules.at(channel)).mode is Mode.OFF:
             return {}
-        return {space: await self._outlet.missed(space, start) for space, start in starts.items()}
+        return {
+            space: await self._outlet.messages_since(space, start)
+            for space, start in starts.items()
+        }
 
     async def _unfinished(self, place: Server | Space) -> list[Unfinished]:
         busy = self._in_hand()
-        found = await self._services.unfinished.of(
+        found = await self._services.store.unfinished.of(
             place, self._planned_since, self._began - STALE_AFTER
         )
         busy |= self._in_hand()
@@ -122,13 +140,15 @@ class Recovery:
         now = self._pipeline.clock.now()
         if current := next((m for m in said or () if m.id == message.id), None):
             await self._pipeline.receive(Edit(message.space, message.id, now, current.content))
-        elif said is not None and len(said) < MOST_MISSED:
+        elif reaches_back_to(message.time, said, message.space):
             await self._pipeline.receive(Deletion(message.space, message.id, now))
 
     async def _take_in(self, channel: Space, found: Found) -> None:
         """Its own replies stay out: one may repeat what has since been erased."""
         said = {m.id: m for messages in found.values() for m in messages or ()}
-        stored = await self._services.messages.ids_since(channel, self._since) if said else set()
+        stored = (
+            await self._services.store.messages.ids_since(channel, self._since) if said else set()
+        )
         for message in sorted(said.values(), key=lambda message: message.time):
             is_new = message.time > self._since and message.id not in stored
             if is_new and message.author != self._outlet.me:

@@ -3,15 +3,16 @@
 from collections.abc import Mapping, Sequence
 from datetime import datetime, timedelta
 
-from bot.runtime.outlet import MOST_MISSED
+from bot.outlet import MOST_MISSED
 from bot.runtime.pipeline import Pipeline
 from core.conversation.events import Message, Space
+from core.policy.agenda import Intent
 from core.policy.decisions import Outcome
-from core.policy.intents import Intent
 from storage.replies import ReplyState
 from storage.unfinished import Unfinished
 
 CLOCK_SKEW = timedelta(seconds=30)
+"""How far out the bot's idea of the platform's time may be, at the very most."""
 _LONGEST_PAUSE_IN_BURST = timedelta(seconds=90)
 _SETTLED = {
     ReplyState.SENT: Outcome.REPLIED,
@@ -23,10 +24,17 @@ Found = Mapping[Space, Sequence[Message] | None]
 """What the platform holds now. A space is None, or missing, where it will not say."""
 
 
+def reaches_back_to(time: datetime, said: Sequence[Message] | None, space: Space) -> bool:
+    """Whether what was fetched holds all that has been said there since then."""
+    own = [message for message in said or () if message.space == space]
+    return said is not None and (len(own) < MOST_MISSED or own[0].time <= time)
+
+
 class Resumer:
     def __init__(self, pipeline: Pipeline) -> None:
         self._intake, self._outlet = pipeline.intake, pipeline.outlet
-        self._replies, self._posts = pipeline.services.replies, pipeline.services.posts
+        self._replies, self._posts = pipeline.services.store.replies, pipeline.services.store.posts
+        self._log = pipeline.log
         self._adopted: set[str] = set()
 
     def is_owed(self, each: Unfinished) -> bool:
@@ -41,14 +49,14 @@ class Resumer:
             return
         intent, state = self._intent(each, later), each.claim
         if state is ReplyState.SENDING:
-            state = await self._fate_of_post(intent, each.claimed_at, found)
+            state = await self._fate_of_post(intent, found)
         if state in _SETTLED:
-            await self._intake.record([intent.decided(_SETTLED[state])])
+            await self._log.record([intent.decided(_SETTLED[state])])
             return
         await self._replies.release(intent)
         # A later message that was stored and never judged may have answered it, or hushed the bot.
         if not intent.reason.is_explicit and any(other.decision is None for other in later):
-            await self._intake.record([intent.decided(Outcome.SHED)])
+            await self._log.record([intent.decided(Outcome.SHED)])
         else:
             await self._intake.resume(intent)
 
@@ -68,15 +76,12 @@ class Resumer:
             message, reason, fragments, each.decided_at, each.decided_at, scores, each.claimed_at
         )
 
-    async def _fate_of_post(
-        self, intent: Intent, claimed_at: datetime, found: Found
-    ) -> ReplyState | None:
-        """None if it surely was not posted."""
+    async def _fate_of_post(self, intent: Intent, found: Found) -> ReplyState | None:
+        """None if it surely was not posted. Only the platform's own times are compared."""
         asked = intent.message
         said = found.get(space := self._outlet.reply_space(asked))
-        earliest = max(claimed_at - CLOCK_SKEW, asked.time)
         own = (m for m in said or () if (m.author, m.space) == (self._outlet.me, space))
-        for post in (m for m in own if m.reply_to in (None, asked.id) and m.time > earliest):
+        for post in (m for m in own if m.reply_to in (None, asked.id) and m.time > asked.time):
             known = await self._posts.reply_holding(space, post.id)
             if not known:
                 self._adopted.add(post.id)
@@ -85,7 +90,7 @@ class Resumer:
             if post.id in self._adopted or known[0].answers_id == asked.id:
                 await self._replies.mark(intent, ReplyState.SENT, post.id)
                 return ReplyState.SENT
-        if said is not None and len(said) < MOST_MISSED:
+        if reaches_back_to(asked.time, said, space):
             return None
         await self._replies.mark(intent, ReplyState.FAILED)
         return ReplyState.FAILED

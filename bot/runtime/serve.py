@@ -8,17 +8,17 @@ import signal
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import partial
 
-from bot.errors import SettingsError
-from bot.runtime.erasing import sweep_for_ever
+from bot.concurrency import first_of
+from bot.plugins import platforms
+from bot.runtime.erasure import sweep_for_ever
+from bot.runtime.leftovers import leftovers
 from bot.runtime.monitor import keep_watch, monitoring
 from bot.runtime.services import live_database, open_services
 from bot.runtime.supervising import Connection, run_all
-from bot.runtime.waiting import first_of
 from bot.settings import Settings
-from bot.settings.model import WorkspaceSettings
 from core.clock import SystemClock
+from storage.errors import UnavailableError
 
 _log = logging.getLogger(__name__)
 
@@ -34,39 +34,7 @@ def configured_connections(settings: Settings) -> list[Connection]:
     for key in settings.channels:
         if not _CHANNEL_ID.fullmatch(key):
             _log.warning("[channels.%s] matches no channel; use the id, not the name.", key)
-    connections = []
-    if (discord := settings.discord).token:
-        from bot.adapters.discord.connection import serve_discord
-
-        for shard in dict.fromkeys(discord.shards or range(discord.shard_count)):
-            name = f"discord shard {shard}" if discord.shard_count > 1 else "discord"
-            connections.append(Connection(name, partial(serve_discord, shard)))
-    for name, workspace in settings.slack.by_name.items():
-        check_slack_tokens(name, workspace)
-        if workspace.bot_token:
-            from bot.adapters.slack.connection import serve_slack
-
-            connections.append(Connection(name, partial(serve_slack, workspace)))
-    return connections
-
-
-def check_slack_tokens(name: str, slack: WorkspaceSettings) -> None:
-    can_receive = slack.app_token or slack.signing_secret
-    if name != "slack" and not (slack.bot_token and can_receive):
-        raise SettingsError(
-            f"[slack.workspaces.{name.removeprefix('slack ')}] lacks a token; give it a bot_token, "
-            "and an app_token or a signing_secret."
-        )
-    if slack.bot_token and not can_receive:
-        raise SettingsError(
-            "Slack has a bot token but no way to receive events; also set SLACK_APP_TOKEN for "
-            "Socket Mode, or SLACK_SIGNING_SECRET for HTTP."
-        )
-    if can_receive and not slack.bot_token:
-        raise SettingsError(
-            "Slack has no bot token; set SLACK_BOT_TOKEN to the xoxb- token under OAuth & "
-            "Permissions at https://api.slack.com/apps."
-        )
+    return [each for platform in platforms() for each in platform.connections(settings)]
 
 
 async def serve(settings: Settings, connections: list[Connection]) -> None:
@@ -77,6 +45,8 @@ async def serve(settings: Settings, connections: list[Connection]) -> None:
             open_services(settings, live_database(settings)) as services,
             monitoring(services),
         ):
+            for warning in leftovers(settings):
+                _log.warning("%s", warning)
             # The libraries' objects last for ever, and collecting among them stalls the loop.
             gc.freeze()
             gc.set_threshold(*usual)
@@ -89,6 +59,12 @@ async def serve(settings: Settings, connections: list[Connection]) -> None:
                 stop.set()
                 sweeper.cancel()
                 await asyncio.gather(serving, sweeper, return_exceptions=True)
+            if lost := sum(map(len, services.shared.held_events.values())):
+                raise UnavailableError(
+                    f"Stopped with {lost:,} events that the database could not take; check that it "
+                    "is running and that its disk has room. After the next start the bot asks the "
+                    "platform for the messages, edits and deletions that it missed."
+                )
     _log.info("Stopped.")
 
 

@@ -1,97 +1,76 @@
 """The parts that all pipelines share, assembled in one place."""
 
+import asyncio
 import signal
 import threading
-from collections.abc import AsyncIterator, Iterable, Iterator, Mapping
+from collections.abc import AsyncIterator, Iterator, Mapping
 from contextlib import (
     AbstractAsyncContextManager,
     ExitStack,
     asynccontextmanager,
     closing,
     contextmanager,
+    suppress,
 )
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 from weakref import WeakSet
 
-from bot.knowledge.library import Library
-from bot.runtime.backlog import Backlog
-from bot.runtime.ear import Ear
-from bot.runtime.generators import writer_for
-from bot.runtime.locks import KeyedLocks
-from bot.runtime.rulebook import Rulebook
-from bot.runtime.vitals import Vitals
-from bot.runtime.writer import Writer
+from bot.concurrency import KeyedLocks
+from bot.generators import worker_for
+from bot.health import Health
+from bot.knowledge.search import SourceSearch
+from bot.rules import Rulebook
 from bot.settings import Settings
-from core.conversation.events import Event, Message, Server
-from core.generators.base import Generator
-from core.generators.options import GeneratorName
+from bot.settings.layers import Override
+from bot.workers.backlog import Backlog
+from bot.workers.generator import GeneratorWorker
+from bot.workers.listener import ListenerWorker
+from core.conversation.events import Event, Server
+from core.errors import ChimeinError
+from core.generators.base import AsyncGenerator, Generator
+from core.listening.reading import VECTOR_SIZE
 from core.policy.policy import Policy
-from core.text.secrets import redacted, without_secrets
-from storage.audit import AuditRepository
-from storage.contexts import ContextStore
 from storage.database import Database, open_database
-from storage.decisions import DecisionRepository
-from storage.engines import Location, Postgres
-from storage.erasure import Erasure
+from storage.documents.stored import VectorRepository
+from storage.engines import FAULTS, Location, Postgres
 from storage.keys import KeySource
-from storage.logins import LoginRepository
-from storage.members import MemberRepository
-from storage.messages import MessageRepository
-from storage.open_questions import OpenQuestionRepository
 from storage.overrides import OverrideRepository
-from storage.ownership import Ownership, Use
-from storage.posts import PostRepository
-from storage.presence import PresenceRepository
-from storage.replies import ReplyRepository
-from storage.spending import SpendingRepository
-from storage.unfinished import UnfinishedRepository
+from storage.ownership import Use
+from storage.store import Store
 
 if TYPE_CHECKING:
     from core.listening.listener import Listener
 
 
 @dataclass(frozen=True)
-class Services:
-    settings: Settings
-    rulebook: Rulebook
-    ear: Ear
-    writers: Mapping[GeneratorName, Writer]
-    library: Library
-    contexts: ContextStore
-    messages: MessageRepository
-    replies: ReplyRepository
-    decisions: DecisionRepository
-    posts: PostRepository
-    open_questions: OpenQuestionRepository
-    members: MemberRepository
-    audit: AuditRepository
-    erasure: Erasure
-    presence: PresenceRepository
-    unfinished: UnfinishedRepository
-    spending: SpendingRepository
-    logins: LoginRepository
-    ownership: Ownership
-    is_shared: bool
-    """Whether other processes may be using the database."""
-    vitals: Vitals = field(default_factory=Vitals)
+class SharedState:
+    """What the connections of one process keep in common, in memory."""
+
     backlog: Backlog = field(default_factory=Backlog)
-    held_events: dict[str, list[Event]] = field(default_factory=dict)
-    """By connection, while the database cannot be used."""
-    served: set[Server] = field(default_factory=set)
-    """The servers whose events come to this process."""
     channel_locks: KeyedLocks = field(default_factory=KeyedLocks)
     """Whoever holds a channel's lock sees no event half taken in."""
     policies: WeakSet[Policy] = field(default_factory=WeakSet)
     """One for each connection."""
+    served: set[Server] = field(default_factory=set)
+    """The servers whose events come to this process."""
+    held_events: dict[str, list[Event]] = field(default_factory=dict)
+    """By connection, while the database cannot be used."""
 
-    async def admitted(self, messages: Iterable[Message]) -> list[Message]:
-        """Those that may be kept, less their secrets. Every message passes here first."""
-        return [
-            replace(m, content=redacted(m.content), title=without_secrets(m.title))
-            for m in messages
-            if await self.members.may_keep(m)
-        ]
+
+@dataclass(frozen=True)
+class Services:
+    """For building a `Pipeline`, which hands each stage its share. No stage sees this."""
+
+    settings: Settings
+    store: Store
+    rulebook: Rulebook
+    listener: ListenerWorker
+    generators: Mapping[str, GeneratorWorker]
+    sources: SourceSearch
+    health: Health = field(default_factory=Health)
+    shared: SharedState = field(default_factory=SharedState)
 
 
 def key_source(settings: Settings) -> KeySource:
@@ -110,53 +89,47 @@ def live_database(
     return open_database(database_location(settings), key_source(settings), use=use)
 
 
+async def stored_overrides(settings: Settings, server: Server) -> Mapping[str, Override]:
+    """What a server's admins have set, for a look from outside. Empty if it cannot be read."""
+    location = database_location(settings)
+    with suppress(ChimeinError, *FAULTS):
+        if not isinstance(location, Path) or await asyncio.to_thread(location.exists):
+            async with live_database(settings, Use.LOOKING) as database:
+                return await Rulebook(settings, OverrideRepository(database)).overrides(server)
+    return {}
+
+
 @asynccontextmanager
 async def open_services(
     settings: Settings,
     database: AbstractAsyncContextManager[Database],
-    generator: Generator | None = None,
+    generator: Generator | AsyncGenerator | None = None,
     listener: "Listener | None" = None,
 ) -> AsyncIterator[Services]:
     """The networks that are not passed in are loaded as the settings say."""
     async with database as opened:
-        with ExitStack() as stack:
+        store = Store(opened, settings.context.messages, settings.context.spaces)
+        sources = SourceSearch(
+            settings, store.answers, store.uploads, VectorRepository(opened, VECTOR_SIZE)
+        )
+        with closing(sources), ExitStack() as stack:
             with _interruptible():
-                library = stack.enter_context(closing(Library(settings, opened)))
-                writers = {
-                    name: stack.enter_context(closing(writer_for(name, settings, generator)))
+                generators = {
+                    name: stack.enter_context(closing(worker_for(name, settings, generator)))
                     for name in settings.generators
                 }
-                if listener is None and settings.needs_listener:
+                # A prompt is built from the listener's links, whatever the mode.
+                has_prompts = any(g.abilities.follows_prompts for g in generators.values())
+                if listener is None and (settings.needs_listener or has_prompts):
                     listener = load_listener(settings)
-                await library.open()
-            local = [w for name, w in writers.items() if name is not GeneratorName.ENDPOINT]
-            ear = Ear(
+                await sources.open()
+            local = [worker for worker in generators.values() if not worker.abilities.leaves_host]
+            listening = ListenerWorker(
                 listener, lambda: load_listener(settings), lambda: any(w.is_busy for w in local)
             )
-            stack.callback(ear.close)
-            messages = MessageRepository(opened)
-            yield Services(
-                settings,
-                Rulebook(settings, OverrideRepository(opened)),
-                ear,
-                writers,
-                library,
-                ContextStore(messages, settings.context.messages, settings.context.spaces),
-                messages,
-                ReplyRepository(opened),
-                DecisionRepository(opened),
-                PostRepository(opened),
-                OpenQuestionRepository(opened),
-                MemberRepository(opened),
-                AuditRepository(opened),
-                Erasure(opened),
-                PresenceRepository(opened),
-                UnfinishedRepository(opened),
-                SpendingRepository(opened),
-                LoginRepository(opened),
-                opened.ownership,
-                opened.is_shared,
-            )
+            stack.callback(listening.close)
+            rulebook = Rulebook(settings, OverrideRepository(opened))
+            yield Services(settings, store, rulebook, listening, generators, sources)
 
 
 def load_listener(settings: Settings) -> "Listener":

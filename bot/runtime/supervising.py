@@ -9,8 +9,8 @@ from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass
 
 from bot.errors import PassingError, PlatformError
+from bot.health import ConnectionState
 from bot.runtime.services import Services
-from bot.runtime.vitals import Link
 from storage.errors import UnavailableError
 
 _log = logging.getLogger(__name__)
@@ -36,10 +36,10 @@ async def as_owner(services: Services, name: str, lock: str) -> AsyncIterator[as
 
     def stand_by() -> None:
         _log.info("Another process serves %s. This one stands by.", lock)
-        services.vitals.note(name, Link.STANDING_BY)
+        services.health.note(name, ConnectionState.STANDING_BY)
 
-    async with services.ownership.owning(lock, stand_by) as lost:
-        services.vitals.note(name, Link.CONNECTING)
+    async with services.store.ownership.owning(lock, stand_by) as lost:
+        services.health.note(name, ConnectionState.CONNECTING)
         yield lost
     if lost.is_set():
         raise PassingError(f"Another process has taken over {lock}.")
@@ -50,7 +50,7 @@ async def run_all(
 ) -> None:
     """One's failure is logged while another runs. The last one's is raised."""
     for connection in connections:
-        services.vitals.note(connection.name, Link.CONNECTING)
+        services.health.note(connection.name, ConnectionState.CONNECTING)
     is_alone = len(connections) == 1
     running = {asyncio.create_task(_keep_up(services, c, stop, is_alone)) for c in connections}
     while running:
@@ -69,20 +69,20 @@ async def _keep_up(
     """A fault that may pass is waited out, but not at the very start of the only connection:
     then somebody is watching, or else a supervisor will start the process again.
     """
-    name, vitals, pause = connection.name, services.vitals, _FIRST_PAUSE_SECONDS
+    name, health, pause = connection.name, services.health, _FIRST_PAUSE_SECONDS
     while not stop.is_set():
         started = time.monotonic()
         try:
             await connection(services, stop)
             return
         except Exception as error:
-            vitals.failures.labels(name).inc()
+            health.failures.labels(name).inc()
             is_final = isinstance(error, PlatformError) and not isinstance(error, PassingError)
-            is_first = name not in vitals.have_been_up and not isinstance(error, UnavailableError)
+            is_first = name not in health.have_been_up and not isinstance(error, UnavailableError)
             if is_final or (is_alone and is_first):
-                vitals.note(name, Link.FAILED)
+                health.note(name, ConnectionState.FAILED)
                 raise
-            vitals.note(name, Link.CONNECTING)
+            health.note(name, ConnectionState.CONNECTING)
             if time.monotonic() - started > _LONGEST_PAUSE_SECONDS:
                 pause = _FIRST_PAUSE_SECONDS
             is_known = isinstance(error, PassingError | UnavailableError)

@@ -1,5 +1,6 @@
 """The kinds of value that settings hold."""
 
+import os
 import re
 from pathlib import Path
 from typing import Annotated
@@ -48,8 +49,21 @@ def site(entry: str) -> str:
     return entry.strip()
 
 
+def expanded(path: Path) -> Path:
+    """With `~` and variables such as `$HOME` filled in, as a shell would."""
+    text = str(path) if "$" in str(path) and path.exists() else os.path.expandvars(path)
+    # Only at the start: a folder's own name may well hold a dollar sign.
+    if (unset := re.match(r"\$\{?(\w+)", text)) and not path.exists():
+        raise ValueError(f"the variable {unset[1]} is not set; set it, or write the whole path")
+    try:
+        return Path(text).expanduser()
+    except RuntimeError:
+        home = Path(text).parts[0]
+        raise ValueError(f"there is no home folder {home}; write the whole path") from None
+
+
 Secret = Annotated[SecretStr | None, BeforeValidator(_trimmed)]
-UserPath = Annotated[Path, AfterValidator(Path.expanduser)]
+UserPath = Annotated[Path, AfterValidator(expanded)]
 
 
 class Section(BaseModel):

@@ -1,6 +1,6 @@
 """The rules for one channel, from the config file and what admins have set over it."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, fields
 from fnmatch import fnmatchcase
 from typing import Any
@@ -11,6 +11,7 @@ from bot.settings.model import ChannelSettings, RetentionDays, RuleSettings, Set
 from core.policy.rules import Mode, Rules
 
 SERVER = "*server"
+EVERYBODY = "*"
 _PRIVACY = "being a private channel"
 _NAMES = tuple(field.name for field in fields(Rules))
 
@@ -18,7 +19,12 @@ _NAMES = tuple(field.name for field in fields(Rules))
 class Override(ChannelSettings):
     """What has been set by command in one scope: SERVER, "#" and a pattern, or a channel's id."""
 
+    generator: str = Rules.generator
+    """Any name, since a plugin may have been removed since. It counts only while it is loaded."""
     muted_until: AwareDatetime | None = None
+    member_role: str = Rules.member_role
+    faq_readers: list[str] | None = None
+    """Who could read an FAQ channel when it was shared, as in `Channel.readers_now`."""
     retention_days: RetentionDays = Rules.retention_days
 
 
@@ -27,6 +33,23 @@ class Channel:
     id: str
     name: str
     is_private: bool
+    readers: frozenset[str] = frozenset()
+    """Of a private channel, the ids of the roles and members that are let in, where that is known.
+    """
+    barred: frozenset[str] = frozenset()
+    """The ids of the roles and members that are kept out by name."""
+    topic: str = ""
+
+    def admits_all(self, readers: Collection[str]) -> bool:
+        """Given an earlier `readers_now`, whether all who could read it then still can."""
+        let_in = {reader for reader in readers if not reader.startswith("-")}
+        none_barred = all(f"-{key}" in readers for key in self.barred)
+        return none_barred and (not self.is_private or let_in <= self.readers)
+
+    @property
+    def readers_now(self) -> list[str]:
+        let_in = sorted(self.readers) if self.is_private else [EVERYBODY]
+        return [*let_in, *sorted(f"-{key}" for key in self.barred)]
 
 
 @dataclass(frozen=True)
@@ -46,7 +69,9 @@ def layered(settings: Settings, overrides: Mapping[str, Override], channel: Chan
     patterns = [s for s in overrides if s.startswith("#") and fnmatchcase(name, s[1:])]
     # Naming a server or a pattern is no consent to read private channels, which the admin who
     # does it may not even see.
-    private = [(_PRIVACY, RuleSettings(mode=settings.private_mode))] * channel.is_private
+    for_members = SERVER in overrides and overrides[SERVER].member_role in channel.readers
+    is_private = channel.is_private and not for_members
+    private = [(_PRIVACY, RuleSettings(mode=settings.private_mode))] if is_private else []
     starts_off = settings.private_mode is Mode.OFF
     layers: list[tuple[str, RuleSettings | None]] = [
         ("the config", settings),

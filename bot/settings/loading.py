@@ -12,7 +12,8 @@ from pydantic_settings import EnvSettingsSource
 from pydantic_settings import SettingsError as EnvironmentValueError
 
 from bot.errors import SettingsError
-from bot.settings.complaints import check_variable_names, complaint
+from bot.settings.error_messages import check_variable_names, error_message
+from bot.settings.fields import expanded
 from bot.settings.model import Settings
 from storage.decoding import decode
 
@@ -52,7 +53,7 @@ def load_settings(path: Path | None = None, **flags: Any) -> Settings:
         return Settings(**reduce(_merged, layers.values()))
     except ValidationError as error:
         # Not chained: pydantic's own message quotes the values, and one may be a token.
-        raise SettingsError(complaint(error, layers)) from None
+        raise SettingsError(error_message(error, layers)) from None
 
 
 def find_file() -> Path | None:
@@ -76,13 +77,25 @@ def _read_file(path: Path) -> Layer:
     for *sections, key in (*_PATHS, *_HUB_NAMES_OR_PATHS):
         table = layer.get(sections[0]) if sections else layer
         if isinstance(table, dict) and isinstance(table.get(key), str):
-            meant = path.absolute().parent / Path(table[key]).expanduser()
+            meant = _beside(path, table[key])
             if (*sections, key) in _PATHS or (table[key] and meant.is_dir()):
                 table[key] = str(meant)
     for docs in layer["docs"] if isinstance(layer.get("docs"), list) else ():
         if isinstance(docs, dict) and isinstance(docs.get("folder"), str):
-            docs["folder"] = path.absolute().parent / Path(docs["folder"]).expanduser()
+            docs["folder"] = _beside(path, docs["folder"])
     return layer
+
+
+def _beside(config: Path, written: str) -> Path:
+    """A path in the file is relative to it. One that cannot be expanded is left for validation."""
+    folder = config.absolute().parent
+    # A folder that is really called "$HOME" holds the data of a config that was taken at its word.
+    if "$" in written and (folder / written).exists():
+        return folder / written
+    try:
+        return folder / expanded(Path(written))
+    except ValueError:
+        return Path(written)
 
 
 def _read_environment() -> Layer:

@@ -1,7 +1,8 @@
 """Every setting and its default. `config.example.toml` explains them."""
 
+import re
 from functools import cached_property
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from platformdirs import user_data_path
 from pydantic import (
@@ -13,6 +14,7 @@ from pydantic import (
 )
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
+from bot.plugins import known_generator
 from bot.settings.fields import Secret, Section, UserPath, hard_to_guess, postgres_url, site
 from bot.settings.generators import (
     EndpointSettings,
@@ -22,14 +24,18 @@ from bot.settings.generators import (
 )
 from bot.settings.quiet_hours import parse_quiet_hours
 from bot.settings.sources import DocsSettings, SourceSettings
-from core.generators.options import (
-    GeneratorName,
-)
+from core.generators.options import GeneratorName
 from core.policy.rules import Mode, QuietHours, Rules
 
 ENV_PREFIX = "CHIMEIN_"
 _A_DAY = 24 * 3600
 
+
+def _generator(name: str) -> str:
+    return GeneratorName(name) if name in list(GeneratorName) else known_generator(name)
+
+
+InstalledGenerator = Annotated[str, AfterValidator(_generator)]
 RetentionDays = Annotated[int, Field(ge=1, le=3650)]
 
 
@@ -38,7 +44,7 @@ class RuleSettings(Section):
 
     mode: Mode = Rules.mode
     shadow: bool = Rules.shadow
-    generator: GeneratorName = Rules.generator
+    generator: InstalledGenerator = GeneratorName(Rules.generator)
     staff_channel: str = Rules.staff_channel
     persona: str = Field(default=Rules.persona, max_length=2000)
     chattiness: float = Field(default=Rules.chattiness, ge=0, le=1)
@@ -70,6 +76,7 @@ class ListenerSettings(Section):
 
 class DiscordSettings(Section):
     token: Secret = None
+    servers: list[Annotated[str, Field(pattern=r"^\d+$")]] = []
     admin_roles: list[str] = []
     relays: list[str] = []
     shard_count: int = Field(default=1, ge=1, le=150)
@@ -124,7 +131,7 @@ class Settings(BaseSettings, RuleSettings):
 
     name: str = Field(default="chime", pattern=r"\S", max_length=80)
     private_mode: Mode = Mode.OFF
-    other_generators: list[GeneratorName] = []
+    other_generators: list[InstalledGenerator] = []
     allowed_links: list[Annotated[str, AfterValidator(site)]] = []
     device: Literal["auto", "cpu", "cuda", "mps"] = "auto"
     batch_size: int | None = Field(default=None, ge=1, le=256)
@@ -151,22 +158,22 @@ class Settings(BaseSettings, RuleSettings):
     sources: SourceSettings = SourceSettings()
     docs: list[DocsSettings] = []
     channels: dict[str, ChannelSettings] = {}
+    plugins: dict[str, dict[str, Any]] = Field(default={}, repr=False)
 
     def for_channel(self, channel_id: str) -> ChannelSettings | None:
         return self._by_folded_id.get(channel_id.casefold())
 
     @cached_property
-    def generators(self) -> list[GeneratorName]:
+    def generators(self) -> list[str]:
         """Those that are loaded, and that an admin may choose among."""
         own = (c.generator for c in self.channels.values() if "generator" in c.model_fields_set)
         return list(dict.fromkeys((self.generator, *self.other_generators, *own)))
 
     @property
     def needs_listener(self) -> bool:
-        """At the start. A prompt is built from the listener's links, whatever the mode."""
+        """Whether a mode in the config file listens."""
         own = (c.mode for c in self.channels.values() if "mode" in c.model_fields_set)
-        listens = any(mode.listens for mode in (self.mode, self.private_mode, *own))
-        return listens or any(name.follows_prompts for name in self.generators)
+        return any(mode.listens for mode in (self.mode, self.private_mode, *own))
 
     @property
     def secrets(self) -> list[str]:
@@ -179,7 +186,12 @@ class Settings(BaseSettings, RuleSettings):
         ]
         for slack in self.slack.by_name.values():
             held += [slack.bot_token, slack.app_token, slack.signing_secret]
-        return [secret.get_secret_value() for secret in held if secret]
+        return [secret.get_secret_value() for secret in held if secret] + [
+            value
+            for table in self.plugins.values()
+            for key, value in table.items()
+            if isinstance(value, str) and value and re.search("token|key|secret|password", key)
+        ]
 
     @cached_property
     def _by_folded_id(self) -> dict[str, ChannelSettings]:

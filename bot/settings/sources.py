@@ -1,12 +1,11 @@
 """The settings for what the bot answers from."""
 
-from fnmatch import fnmatchcase
 from typing import Annotated, Self
 
 from pydantic import AfterValidator, model_validator
 
 from bot.settings.fields import Section, UserPath, web_address
-from core.conversation.events import Space, Visibility
+from core.evidence import ListedPlaces
 
 
 class SourceSettings(Section):
@@ -29,12 +28,6 @@ class DocsSettings(Section):
             raise ValueError('it is for nobody; give servers or channels by id, or servers = ["*"]')
         return self
 
-    def covers(self, space: Space, visibility: Visibility, channel_name: str) -> bool:
-        """With both servers and channels, it takes both, and a channel may then go by its name."""
-        if visibility is Visibility.DM:
-            return self.dms
-        in_server = "*" in self.servers or space.server in self.servers
-        # Anybody can name a channel on a server of their own.
-        by_name = in_server and any(fnmatchcase(channel_name, c.lstrip("#")) for c in self.channels)
-        by_id = space.channel in self.channels and (in_server or not self.servers)
-        return by_id or by_name if self.channels else in_server
+    @property
+    def audience(self) -> ListedPlaces:
+        return ListedPlaces(tuple(self.servers), tuple(self.channels), self.dms)

@@ -4,18 +4,19 @@ import asyncio
 import logging
 import os
 import stat
-from collections.abc import AsyncIterator, Callable, Iterator
+from collections.abc import AsyncIterator, Callable, Coroutine, Iterator
 from functools import partial
 from pathlib import Path
 
-from bot.runtime.generators import load_generator
+from bot.findings import Finding, Grade
+from bot.generators import load_generator
+from bot.runtime.leftovers import leftovers
 from bot.runtime.services import database_location, key_source, live_database
 from bot.settings import Settings
-from bot.setup.findings import Finding, Grade
 from core.conversation.turns import Turn
 from core.errors import ChimeinError
-from core.generators.base import Request
 from core.generators.options import GeneratorName
+from core.prompts.request import Request
 from storage.documents.folder import DocumentFolder
 from storage.engines import Postgres
 from storage.errors import EncryptionKeyError
@@ -26,6 +27,8 @@ async def check_host(settings: Settings, config: Path | None) -> AsyncIterator[F
     yield _config(settings, config)
     async for finding in _database(settings):
         yield finding
+    for warning in leftovers(settings):
+        yield Finding(Grade.LOOK, "data folder", warning)
     checks: list[tuple[str, Callable[[], str]]] = [("device", lambda: _device(settings))]
     checks += [("generator", partial(_generator, name, settings)) for name in settings.generators]
     checks += [("listener", lambda: _listener(settings))]
@@ -89,20 +92,35 @@ def _device(settings: Settings) -> str:
     from core.networks.device import pick_device
 
     device = pick_device(settings.device).type
+    if (
+        device == "cpu"
+        and GeneratorName.INSTRUCT in settings.generators
+        and settings.instruct.quantise
+    ):
+        from core.networks.quantising import is_worth_quantising
+
+        return (
+            "cpu, in "
+            f"{'eight bits' if is_worth_quantising() else 'float32, as eight bits are slow here'}"
+        )
     return device if device == "cpu" else f"{device}; `chimein bench gpu` checks its results"
 
 
-def _generator(name: GeneratorName, settings: Settings) -> str:
+def _generator(name: str, settings: Settings) -> str:
     """A pretrained model is looked for, not loaded: that could mean gigabytes."""
-    if name is GeneratorName.INSTRUCT:
+    if name == GeneratorName.INSTRUCT:
         return _available(settings.instruct.model)
-    if name is GeneratorName.ICRED_LM:
+    if name == GeneratorName.ICRED_LM:
         from core.networks.icred_lm_files import SHIPPED, base_of
 
         given = settings.icred_lm
         return _available(given.base or base_of(given.weights or SHIPPED))
     request = Request([Turn("doctor", ("bot",), "Say hello.")], "bot", "doctor", 0)
-    load_generator(name, settings.model_copy(update={"device": "cpu"})).generate([request])
+    written = load_generator(name, settings.model_copy(update={"device": "cpu"})).generate(
+        [request]
+    )
+    if isinstance(written, Coroutine):
+        asyncio.run(written)
     return f"{name} wrote a reply"
 
 

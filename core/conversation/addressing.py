@@ -32,8 +32,13 @@ class Mention:
     end: int
 
 
-def address(message: Message, rosters: Sequence[Roster]) -> Message:
-    """Return the message with its addressees: those it names, then the one it replies to."""
+def address(message: Message, rosters: Sequence[Roster], target: Message | None = None) -> Message:
+    """Return the message with its addressees: those it names, then the one it replies to.
+
+    `target` is the message that it is a native reply to, if that is known.
+    """
+    if target:
+        message = replace(message, reply_to_author=target.author)
     mentions = find_mentions(message.content, rosters)
     # "@bo's idea" is about Bo, not to him.
     people = [m.person for m in mentions if not _POSSESSIVE.match(message.text, m.end)]

@@ -40,6 +40,10 @@ class Context:
 
     def remove(self, message_id: str) -> None:
         self._messages.pop(message_id, None)
+        self.title = next((m.title for m in reversed(self._messages.values()) if m.title), "")
+
+    def get(self, message_id: str) -> Message | None:
+        return self._messages.get(message_id)
 
 
 def _clipped(message: Message) -> Message:

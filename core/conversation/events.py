@@ -25,6 +25,12 @@ class Person:
     """The ids of their roles when they wrote. They are not stored."""
 
 
+def id_behind(bridge: str, name: str) -> str:
+    """The id of somebody for whom a bridge or a webhook posts. Only their name tells them apart."""
+    # A database takes neither a NUL nor half of a surrogate pair as text.
+    return f"{bridge}:{name}".encode(errors="backslashreplace").decode().replace("\0", "\\0")
+
+
 class Server(NamedTuple):
     """A Discord server or a Slack workspace. Discord's DMs are in one whose id is empty."""
 

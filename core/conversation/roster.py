@@ -2,8 +2,9 @@
 
 from collections.abc import Iterable
 
+from cachetools import LRUCache
+
 from core.conversation.events import Person
-from core.recent import Recent
 
 LONGEST_NAME = 80
 
@@ -19,12 +20,12 @@ class Roster:
     """
 
     def __init__(self, people: Iterable[Person] = (), limit: int = 1000) -> None:
-        self._by_name: Recent[str, Person] = Recent(limit)
+        self._by_name: LRUCache[str, Person] = LRUCache(limit)
         for person in people:
             self.add(person)
 
     def add(self, person: Person) -> None:
-        self._by_name.put(name_key(person.name), person)
+        self._by_name[name_key(person.name)] = person
 
     def find(self, name: str) -> Person | None:
         return self._by_name.get(name_key(name))

@@ -4,6 +4,7 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from typing import Literal
 
 from core.conversation.events import Person
 from core.text.markup import mention_text, outside_code, own_words
@@ -46,7 +47,11 @@ def tagged(text: str, directory: Directory) -> tuple[Person, ...]:
 
 
 def channel_ids(text: str) -> set[int]:
-    return {int(token["channel"]) for token in _TOKEN.finditer(text) if token["channel"]}
+    return set(ids_in(text, "channel"))
+
+
+def ids_in(text: str, kind: Literal["user", "role", "channel"]) -> list[int]:
+    return list(dict.fromkeys(int(token[kind]) for token in _TOKEN.finditer(text) if token[kind]))
 
 
 def _person(token: re.Match[str], directory: Directory) -> Person | None:

@@ -1,18 +1,26 @@
-"""Slack's mrkdwn to Markdown, and back."""
+"""Reading Slack's mrkdwn as Markdown, and splitting Markdown for Slack."""
 
 import re
 from collections.abc import Mapping
 
+from core.formats.mrkdwn_writer import escape, to_mrkdwn
 from core.text.markup import mention_text, outside_code, own_words
 from core.text.splitting import SMALLEST_LIMIT, split_message
 
+__all__ = [
+    "escape",
+    "split_for_slack",
+    "tagged_ids",
+    "to_markdown",
+    "to_mrkdwn",
+    "unlabelled_channel_ids",
+    "user_ids",
+]
+
 _TOKEN = re.compile(r"<(?P<target>[^<>|]+)(?:\|(?P<label>[^<>]*))?>")
 _USER = re.compile(r"<@([A-Z0-9]+)(?:\|[^<>]*)?>")
+_BARE_CHANNEL = re.compile(r"<#([A-Z0-9]+)\|?>")
 _QUOTE_MARK = re.compile(r"^((?:&gt;){3}|&gt;) ?", re.MULTILINE)
-_MARKDOWN_LINK = re.compile(r"\[([^\[\]\n|]{1,200})\]\((https?://[^\s()|]{1,2000})\)")
-_HEADING = re.compile(r"^#{1,6} +(\S.*)$", re.MULTILINE)
-_BULLET = re.compile(r"^( *)[*-] ", re.MULTILINE)
-_LANGUAGE = re.compile(r"^```[\w+#.-]{1,20}(?=\n)")
 
 
 def _between(mark: str) -> re.Pattern[str]:
@@ -20,7 +28,7 @@ def _between(mark: str) -> re.Pattern[str]:
     return re.compile(rf"(?<![\w{char}/]){edge}(?!\s)([^{char}\n]+)(?<!\s){edge}(?![\w{char}])")
 
 
-_ONE_STAR, _TWO_STARS, _ONE_TILDE, _TWO_TILDES = map(_between, ("*", "**", "~", "~~"))
+_ONE_STAR, _ONE_TILDE = map(_between, "*~")
 
 
 def user_ids(text: str) -> list[str]:
@@ -32,8 +40,15 @@ def tagged_ids(text: str) -> list[str]:
     return user_ids(own_words(_QUOTE_MARK.sub(_quote_mark, text)))
 
 
+def unlabelled_channel_ids(text: str) -> list[str]:
+    return list(dict.fromkeys(_BARE_CHANNEL.findall(text)))
+
+
 def to_markdown(text: str, names: Mapping[str, str]) -> str:
-    """Tokens are read before unescaping, so a typed "<@U1>" stays text."""
+    """`names` are those of people and channels, by id.
+
+    Tokens are read before unescaping, so a typed "<@U1>" stays text.
+    """
 
     def prose(part: str) -> str:
         part = _ONE_TILDE.sub(r"~~\1~~", _ONE_STAR.sub(r"**\1**", part))
@@ -44,21 +59,6 @@ def to_markdown(text: str, names: Mapping[str, str]) -> str:
 
     text = outside_code(_QUOTE_MARK.sub(_quote_mark, text), prose, code)
     return text.replace("&lt;", "<").replace("&gt;", ">").replace("&amp;", "&")
-
-
-def to_mrkdwn(text: str) -> str:
-    """Escaping comes first, so the only tokens in the result are links to the web."""
-
-    def prose(part: str) -> str:
-        part = _ONE_STAR.sub(r"_\1_", _BULLET.sub(r"\1• ", part))
-        part = _HEADING.sub(r"*\1*", _TWO_STARS.sub(r"*\1*", part))
-        return _MARKDOWN_LINK.sub(r"<\2|\1>", _TWO_TILDES.sub(r"~\1~", part))
-
-    return outside_code(escape(text), prose, lambda part: _LANGUAGE.sub("```", part))
-
-
-def escape(text: str) -> str:
-    return text.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
 
 
 def split_for_slack(text: str, limit: int) -> list[str]:
@@ -81,7 +81,7 @@ def _render(token: re.Match[str], names: Mapping[str, str]) -> str:
     if target.startswith("@"):
         return mention_text(escape(names.get(target[1:], "someone")), token)
     if target.startswith("#"):
-        return f"#{label or 'channel'}"
+        return f"#{label or escape(names.get(target[1:], 'channel'))}"
     if target.startswith("!subteam^"):
         return f"@&amp;{(label or 'group').lstrip('@')}"
     if target.startswith("!"):

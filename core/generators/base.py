@@ -1,37 +1,36 @@
 """The generator interface."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Protocol
 
-from core.conversation.turns import Turn
-from core.knowledge.passages import Passage
+from core.prompts.request import Request, ToolCall
+
+__all__ = ["Abilities", "AsyncGenerator", "Generator", "NoGenerator", "Request", "Written"]
 
 
 @dataclass(frozen=True)
-class Request:
-    context: Sequence[Turn]
-    """Oldest first."""
-    speaker: str
-    addressee: str
-    focus: int
-    """Which turn of the context is being answered."""
-    names: Mapping[str, str] = field(default_factory=dict)
-    """The display name of each person, by id."""
-    seed: int = 0
-    parents: Mapping[int, int] = field(default_factory=dict)
-    """For each turn that replies to an earlier one, which."""
-    persona: str = ""
-    sources: Sequence[Passage] = ()
-    """What the reply must keep to, best first."""
-    has_image: bool = False
-    """The turn being answered holds an image, or points at one."""
-    is_retry: bool = False
-    """The guard refused the first reply, so this one should differ."""
+class Abilities:
+    """What a generator declares as its `abilities`. The bot asks these, and never its name.
 
-    @property
-    def question(self) -> str:
-        return self.context[self.focus].text
+    The defaults, which also hold for a generator that declares nothing, promise the least.
+    """
+
+    leaves_host: bool = True
+    """What it reads may be sent to another machine. Members are told, and its tokens are capped."""
+    writes: bool = True
+    follows_prompts: bool = False
+    """It can put a source into its own words. Otherwise the source is quoted."""
+    prompt_tokens: int | None = None
+    """How much it reads, if it reads a prompt."""
+    streams: bool = False
+    """It calls `request.progress.report` as it writes."""
+    sees_images: bool = False
+    calls_tools: bool = False
+    batch_size: int = 1
+    """The most requests in one call of `generate`."""
+    concurrency: int = 1
+    """The most calls of `generate` at once."""
 
 
 @dataclass(frozen=True)
@@ -42,15 +41,26 @@ class Written:
     """False if it ran into the length limit."""
     tokens: int = field(default=0, compare=False)
     """What it cost at an endpoint, prompt included."""
+    turns_read: Sequence[int] | None = field(default=None, compare=False)
+    """Which turns of the context the model was shown. None means that it may have seen all."""
+    tool_calls: Sequence[ToolCall] = ()
+    """What it wants called before it answers."""
 
 
 class Generator(Protocol):
     def generate(self, requests: Sequence[Request]) -> list[Written]:
-        """Write one reply for each request. It may block, and may raise `GeneratorError`."""
+        """Write one reply for each request. It runs on a thread, and may raise `GeneratorError`."""
+
+
+class AsyncGenerator(Protocol):
+    async def generate(self, requests: Sequence[Request]) -> list[Written]:
+        """The same, on the event loop. It is cancelled when it passes the time limit."""
 
 
 class NoGenerator:
     """Writes nothing, for looking at decisions alone."""
 
+    abilities = Abilities(leaves_host=False, writes=False)
+
     def generate(self, requests: Sequence[Request]) -> list[Written]:
-        return [Written("")] * len(requests)
+        return [Written("", turns_read=())] * len(requests)

@@ -6,8 +6,9 @@ from dataclasses import dataclass, replace
 
 from core.conversation.roster import name_key
 from core.conversation.turns import Turn, window_with
-from core.corpus.examples import WINDOW, first_words
-from core.generators.base import Request, Written
+from core.generators.base import Written
+from core.networks.batches import WINDOW, first_words
+from core.prompts.request import Request
 from core.text.masking import mask
 from core.text.safety import is_unsafe
 from core.text.tidying import is_balanced, tidy
@@ -32,22 +33,26 @@ class Candidate:
     """The same, given no context."""
 
 
-def window_for(request: Request, vocabulary: Vocabulary) -> list[Turn]:
-    """The last turns, masked and cut as in training, and always with the one being answered."""
+def turns_in_window(request: Request) -> list[int]:
+    """The last turns, and always the one being answered."""
     # The addressee memory holds that person's last turn, so their later turns must go.
-    turns = [
-        turn
+    usable = [
+        index
         for index, turn in enumerate(request.context)
         if index == request.focus
         or (turn.text and (index < request.focus or turn.speaker != request.addressee))
     ]
-    focus = sum(bool(turn.text) for turn in request.context[: request.focus])
+    return window_with(usable, usable.index(request.focus), WINDOW)
+
+
+def window_for(request: Request, vocabulary: Vocabulary) -> list[Turn]:
+    """Those turns, masked and cut as in training."""
     names = _names(request, vocabulary)
-    window = window_with(turns, focus, WINDOW)
+    window = (request.context[index] for index in turns_in_window(request))
     return [replace(turn, text=first_words(mask(turn.text, names))) for turn in window]
 
 
-def aptest(candidates: Iterable[Candidate], request: Request) -> Written:
+def best_draft(candidates: Iterable[Candidate], request: Request) -> Written:
     """Whole sentences first, then new ones, then those that fit this context and no other."""
     said = {turn.text.casefold() for turn in request.context}
     ranked = []
@@ -58,7 +63,7 @@ def aptest(candidates: Iterable[Candidate], request: Request) -> Written:
             whole = draft.finished and is_balanced(text)
             ranked.append((whole, text.casefold() not in said, aptness, text))
     whole, _, _, text = max(ranked, default=(True, True, 0.0, ""))
-    return Written(text, whole)
+    return Written(text, whole, turns_read=turns_in_window(request))
 
 
 def _names(request: Request, vocabulary: Vocabulary) -> set[str]:

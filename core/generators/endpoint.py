@@ -8,11 +8,20 @@ from email.utils import parsedate_to_datetime
 from typing import Any
 
 import httpx2 as httpx
+from tenacity import (
+    RetryCallState,
+    Retrying,
+    retry_if_exception_type,
+    stop_after_attempt,
+    stop_before_delay,
+    wait_exponential,
+)
 
 from core.errors import GeneratorError
-from core.generators.base import Request, Written
+from core.generators.base import Abilities, Written
 from core.generators.options import EndpointOptions
-from core.prompts.chat import Prompter, chat_for, temperature_for
+from core.prompts.chat import Prompter, chat_for, temperature_for, turns_read_in
+from core.prompts.request import Request
 
 _PASSING_FAULTS = {408, 409, 425, 429, 500, 502, 503, 504, 529}
 _FIRST_WAIT_SECONDS = 0.5
@@ -40,6 +49,11 @@ class EndpointGenerator:
         self, options: EndpointOptions, sleep: Callable[[float], None] = time.sleep
     ) -> None:
         self._options = options
+        self.abilities = Abilities(
+            follows_prompts=True,
+            prompt_tokens=options.prompt_tokens,
+            concurrency=options.concurrency,
+        )
         self._sleep = sleep
         self._url = options.url.rstrip("/").removesuffix("/chat/completions") + "/chat/completions"
         headers = {"Authorization": f"Bearer {options.api_key}"} if options.api_key else {}
@@ -54,18 +68,15 @@ class EndpointGenerator:
         """`timeout_seconds` bounds the whole: every try, and the waits between them."""
         options = self._options
         deadline = time.monotonic() + options.timeout_seconds
-        tries = 0
-        while True:
-            try:
-                body = self._body(request)
-                return _written(self._post(body, deadline), body)
-            except _PassingFault as fault:
-                wait = fault.wait_seconds
-                wait = _FIRST_WAIT_SECONDS * 2**tries if wait is None else wait
-                tries += 1
-                if tries > options.retries or time.monotonic() + wait >= deadline:
-                    raise GeneratorError(str(fault)) from None
-                self._sleep(wait)
+        retrying = Retrying(
+            self._sleep,
+            retry=retry_if_exception_type(_PassingFault),
+            wait=_wait_seconds,
+            stop=stop_after_attempt(options.retries + 1)
+            | stop_before_delay(options.timeout_seconds),
+            reraise=True,
+        )
+        return retrying(lambda: _written(self._post(body := self._body(request), deadline), body))
 
     def _body(self, request: Request) -> dict[str, Any]:
         options = self._options
@@ -117,6 +128,12 @@ class EndpointGenerator:
         raise GeneratorError(message)
 
 
+def _wait_seconds(state: RetryCallState) -> float:
+    fault = state.outcome.exception() if state.outcome else None
+    asked = fault.wait_seconds if isinstance(fault, _PassingFault) else None
+    return wait_exponential(_FIRST_WAIT_SECONDS)(state) if asked is None else asked
+
+
 def _written(content: bytes, asked: dict[str, Any]) -> Written:
     try:
         answer = json.loads(content)
@@ -127,7 +144,12 @@ def _written(content: bytes, asked: dict[str, Any]) -> Written:
         tokens = answer["usage"].get("total_tokens") if isinstance(answer.get("usage"), dict) else 0
         if not (isinstance(tokens, int) and 0 < tokens < 10**7):
             tokens = sum(map(_estimate, (text, *(turn["content"] for turn in asked["messages"]))))
-        written = Written(text.strip(), choice.get("finish_reason") != "length", tokens)
+        written = Written(
+            text.strip(),
+            choice.get("finish_reason") != "length",
+            tokens,
+            turns_read_in(asked["messages"]),
+        )
     except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
         raise GeneratorError(
             "The endpoint's answer is not a chat completion; check url in [endpoint]."

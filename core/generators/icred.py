@@ -1,20 +1,23 @@
-"""Any of the papers' networks as a generator: draft several replies, and keep the aptest."""
+"""Any of the papers' networks as a generator: draft several replies, and keep the best."""
 
 from collections.abc import Sequence
 
 import torch
 
-from core.generators.base import Request, Written
-from core.generators.drafting import Candidate, aptest, window_for
+from core.generators.base import Abilities, Written
+from core.generators.drafting import Candidate, best_draft, window_for
 from core.generators.options import Decoding, IcredOptions
 from core.networks.batches import BLANK, Scene, batch_of, padded, scene_of
 from core.networks.decoding import beam_search, sample
 from core.networks.device import inference_dtype, pick_device, torch_threads
 from core.networks.responder_files import SHIPPED, load_responder
+from core.prompts.request import Request
 from core.text.vocabulary import END
 
 
 class IcredGenerator:
+    abilities = Abilities(leaves_host=False, batch_size=16)
+
     def __init__(
         self, options: IcredOptions, device: str = "auto", dtype: torch.dtype | None = None
     ) -> None:
@@ -51,7 +54,7 @@ class IcredGenerator:
                 drafts, model.surprise(no_context, replies).sum(dim=1).tolist(), strict=True
             )
         ]
-        return [aptest(candidates[n * count :][:count], r) for n, r in enumerate(requests)]
+        return [best_draft(candidates[n * count :][:count], r) for n, r in enumerate(requests)]
 
     def _scene(self, request: Request) -> Scene:
         window = window_for(request, self.vocabulary)

@@ -1,16 +1,17 @@
-"""ICRED with a pretrained decoder as a generator: draft several replies, and keep the aptest."""
+"""ICRED with a pretrained decoder as a generator: draft several replies, and keep the best."""
 
 from collections.abc import Sequence
 
 import torch
 
-from core.generators.base import Request, Written
-from core.generators.drafting import Candidate, aptest, window_for
+from core.generators.base import Abilities, Written
+from core.generators.drafting import Candidate, best_draft, window_for
 from core.generators.options import IcredLmOptions
-from core.networks.continuing import Limits, continue_prompts
-from core.networks.device import inference_dtype, pick_device
+from core.networks.continuing import Limits, StoppedError, continue_prompts, stopping_when
+from core.networks.device import batch_size_on, inference_dtype, pick_device
 from core.networks.icred_lm import LONGEST_LINE
 from core.networks.icred_lm_files import SHIPPED, load_icred_lm
+from core.prompts.request import Request
 
 
 class IcredLmGenerator:
@@ -19,6 +20,7 @@ class IcredLmGenerator:
     ) -> None:
         self._options = options
         where = pick_device(device)
+        self.abilities = Abilities(leaves_host=False, batch_size=batch_size_on(where))
         self.model = load_icred_lm(options.weights or SHIPPED, options.base)
         self.model.place(where, dtype or inference_dtype(where))
         ends = [self.model.line_end, self.model.tokenizer.eos_token_id]
@@ -26,6 +28,13 @@ class IcredLmGenerator:
 
     @torch.inference_mode()
     def generate(self, requests: Sequence[Request]) -> list[Written]:
+        try:
+            with stopping_when(self.model, lambda: all(r.progress.is_stopped for r in requests)):
+                return self._generate(requests)
+        except StoppedError:
+            return [Written("", finished=False)] * len(requests)
+
+    def _generate(self, requests: Sequence[Request]) -> list[Written]:
         model, count = self.model, self._options.drafts
         cues = [
             model.cue(window_for(r, model.vocabulary), r.speaker, r.addressee) for r in requests
@@ -39,7 +48,7 @@ class IcredLmGenerator:
         blanks = [model.cue((), r.speaker, r.addressee) for r in requests]
         scores = torch.stack([model(cues, replies), model(blanks, replies)], dim=-1).tolist()
         return [
-            aptest(
+            best_draft(
                 (
                     Candidate(model.tokenizer.decode(d.tokens), len(d.tokens), d.finished, *pair)
                     for d, pair in zip(row, pairs, strict=True)

@@ -5,18 +5,25 @@ from copy import deepcopy
 from typing import Any
 
 import torch
+from cachetools import LRUCache
 from jinja2 import TemplateError
 
 from core.errors import ChimeinError
-from core.generators.base import Request, Written
+from core.generators.base import Abilities, Written
 from core.generators.options import InstructOptions
-from core.networks.continuing import Limits, cache_after, continue_prompts
-from core.networks.device import CORES, inference_dtype, pick_device, torch_threads
+from core.networks.continuing import (
+    Limits,
+    StoppedError,
+    cache_after,
+    continue_prompts,
+    stopping_when,
+)
+from core.networks.device import CORES, batch_size_on, inference_dtype, pick_device, torch_threads
 from core.networks.pretrained import load_causal, plain_tokens
-from core.networks.quantising import quantise
-from core.prompts.chat import Chat, Prompter, chat_for, temperature_for
+from core.networks.quantising import is_worth_quantising, quantise
+from core.prompts.chat import Chat, Prompter, chat_for, temperature_for, turns_read_in
 from core.prompts.escaping import defuser
-from core.recent import Recent
+from core.prompts.request import Request
 from core.text.sentences import ends_sentence
 
 _PROMPT_TOKENS_ON_CPU, _PROMPT_TOKENS_ON_GPU = 256, 1500
@@ -32,7 +39,8 @@ class InstructGenerator:
         self._options = options
         self.device = pick_device(device)
         on_cpu = self.device.type == "cpu"
-        self._in_eight_bits = in_eight_bits = on_cpu and options.quantise and dtype is None
+        may_quantise = on_cpu and options.quantise and dtype is None
+        self._in_eight_bits = in_eight_bits = may_quantise and is_worth_quantising()
         precision = "auto" if in_eight_bits else dtype or inference_dtype(self.device)
         self.model, self.tokenizer = load_causal(options.model, precision)
         if not self.tokenizer.chat_template:
@@ -46,15 +54,27 @@ class InstructGenerator:
         self._budget = options.prompt_tokens or (
             _PROMPT_TOKENS_ON_CPU if on_cpu else _PROMPT_TOKENS_ON_GPU
         )
+        self.abilities = Abilities(
+            leaves_host=False,
+            follows_prompts=True,
+            prompt_tokens=self._budget,
+            batch_size=batch_size_on(self.device),
+        )
         self._defuse = defuser(self.tokenizer.get_added_vocab())
-        self._openings: Recent[tuple[int, ...], Any] = Recent(_OPENINGS_KEPT)
+        self._openings: LRUCache[tuple[int, ...], Any] = LRUCache(_OPENINGS_KEPT)
         self.limits = Limits(options.reply_tokens, self._end_tokens(), self._is_enough)
 
     @torch.inference_mode()
     def generate(self, requests: Sequence[Request]) -> list[Written]:
         # torch's threads spin between their steps, which would halve the eight-bit kernel's speed.
         with torch_threads(1 if self._in_eight_bits else CORES):
-            return self._generate(requests)
+            try:
+                with stopping_when(
+                    self.model, lambda: all(r.progress.is_stopped for r in requests)
+                ):
+                    return self._generate(requests)
+            except StoppedError:
+                return [Written("", finished=False)] * len(requests)
 
     def _generate(self, requests: Sequence[Request]) -> list[Written]:
         chats = [self.chat(request) for request in requests]
@@ -68,7 +88,10 @@ class InstructGenerator:
             # In a batch, padding would come between the opening and the rest.
             self._opening(chats[0], prompts[0]) if len(prompts) == 1 else None,
         )
-        return [Written(self._text(c.tokens), c.finished) for c in continuations]
+        return [
+            Written(self._text(c.tokens), c.finished, turns_read=turns_read_in(chat))
+            for c, chat in zip(continuations, chats, strict=True)
+        ]
 
     def chat(self, request: Request) -> Chat:
         return self.prompter(request, self._budget, self._count)
@@ -99,7 +122,7 @@ class InstructGenerator:
             return None
         if (state := self._openings.get(opening)) is None:
             state = cache_after(self.model, torch.tensor(opening, device=self.device))
-            self._openings.put(opening, state)
+            self._openings[opening] = state
         return deepcopy(state)
 
     def _count(self, text: str) -> int:

@@ -6,15 +6,13 @@ from pathlib import Path
 
 
 class GeneratorName(StrEnum):
+    """The generators that come with Chimein. A plugin's name is a plain string."""
+
     INSTRUCT = "instruct"
     ENDPOINT = "endpoint"
     ICRED_LM = "icred-lm"
     ICRED = "icred"
     NONE = "none"
-
-    @property
-    def follows_prompts(self) -> bool:
-        return self in (GeneratorName.INSTRUCT, GeneratorName.ENDPOINT)
 
 
 class Decoding(StrEnum):
@@ -61,3 +59,4 @@ class EndpointOptions:
     temperature: float = 0.4
     timeout_seconds: float = 60.0
     retries: int = 2
+    concurrency: int = 4

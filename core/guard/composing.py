@@ -3,28 +3,39 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
-from core.generators.base import Generator, Request
+from core.generators.base import Generator
+from core.guard.fixed_lines import FixedLine
 from core.guard.guard import Fault, Guard
 from core.guard.images import admits_blindness, needs_the_image
-from core.guard.stock import Stock
 from core.prompts.chat import askers_language
+from core.prompts.request import Request
 
 
 @dataclass(frozen=True)
 class Composed:
     text: str
-    is_stock: bool = False
+    is_fixed: bool = False
     """None of it is the generator's."""
     fault: Fault | None = None
     tokens: int = field(default=0, compare=False)
 
     @property
     def cause(self) -> str:
-        """Why it is a stock line."""
+        """Why it is a fixed line."""
         return f"The reply {self.fault}." if self.fault else "The question rests on an image."
 
 
+def deserves_retry(verdict: str | Fault, request: Request) -> bool:
+    """Where there is a source, it is quoted instead."""
+    return isinstance(verdict, Fault) and not request.sources
+
+
+def retry_of(request: Request) -> Request:
+    return replace(request, seed=request.seed + 1, is_retry=True)
+
+
 def compose(generator: Generator, guard: Guard, requests: Sequence[Request]) -> list[Composed]:
+    """Write and check a whole batch, for a program that has no event loop and no room."""
     verdicts: dict[int, str | Fault] = {}
     tokens = [0] * len(requests)
     waiting = {n: request for n, request in enumerate(requests) if not needs_the_image(request)}
@@ -34,25 +45,27 @@ def compose(generator: Generator, guard: Guard, requests: Sequence[Request]) -> 
             verdicts[n] = guard.check(reply, request)
             tokens[n] += reply.tokens
         waiting = {
-            n: replace(request, seed=request.seed + 1, is_retry=True)
+            n: retry_of(request)
             for n, request in waiting.items()
-            if isinstance(verdicts[n], Fault) and not request.sources  # A source can be quoted.
+            if deserves_retry(verdicts[n], request)
         }
     return [
-        replace(_composed(verdicts.get(n, ""), request), tokens=tokens[n])
+        replace(composed(verdicts.get(n, ""), request), tokens=tokens[n])
         for n, request in enumerate(requests)
     ]
 
 
-def stock_line(line: Stock, request: Request) -> str:
+def fixed_line(line: FixedLine, request: Request) -> str:
     return line.in_language(askers_language(request))
 
 
-def _composed(verdict: str | Fault, request: Request) -> Composed:
+def composed(verdict: str | Fault, request: Request) -> Composed:
     if isinstance(verdict, Fault):
-        line = Stock.NOTHING_NEW if verdict is Fault.REPEAT else Stock.NO_GOOD_ANSWER
-        line = Stock.CANNOT_SEE if request.has_image else line
-        return Composed(stock_line(line, request), True, verdict)
+        line = FixedLine.NOTHING_NEW if verdict is Fault.REPEAT else FixedLine.NO_GOOD_ANSWER
+        line = FixedLine.CANNOT_SEE if request.has_image else line
+        return Composed(fixed_line(line, request), True, verdict)
     if request.has_image and not admits_blindness(verdict):
-        return Composed(f"{verdict}\n{stock_line(Stock.CANNOT_SEE, request)}".strip(), not verdict)
+        return Composed(
+            f"{verdict}\n{fixed_line(FixedLine.CANNOT_SEE, request)}".strip(), not verdict
+        )
     return Composed(verdict)

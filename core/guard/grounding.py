@@ -3,7 +3,7 @@
 import re
 
 from core.guard.links import links_in
-from core.knowledge.passages import Passage
+from core.passages import Passage
 from core.text.markup import CODE, without_markup
 from core.text.sentences import sentences
 from core.text.words import keywords, words

@@ -4,11 +4,12 @@ import re
 from dataclasses import dataclass
 from enum import StrEnum
 
-from core.generators.base import Request, Written
+from core.generators.base import Written
 from core.guard.grounding import keeps_to
 from core.guard.links import AllowList, links_in, with_file_names_as_code
-from core.guard.turns import own_turn
+from core.guard.own_turn import own_turn
 from core.prompts.chat import RULES, introduction
+from core.prompts.request import Request
 from core.text.safety import is_destructive, is_offensive
 from core.text.sentences import sentences, whole_sentences
 from core.text.words import shares_run, words

@@ -2,7 +2,7 @@
 
 import re
 
-from core.generators.base import Request
+from core.prompts.request import Request
 from core.text.words import keywords
 
 _ATTACHMENT = re.compile(r"\[attachment: [^\n]*\]")

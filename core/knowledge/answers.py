@@ -6,8 +6,9 @@ from dataclasses import dataclass
 from enum import StrEnum
 
 from core.conversation.addressing import without_address
-from core.conversation.events import Content, Message, Space, Visibility
-from core.knowledge.passages import Passage, Post, Section, passages_of
+from core.conversation.events import Content, Message, Person, Visibility
+from core.evidence import NOBODY, Audience, ChannelReaders, Post, ServerMembers
+from core.passages import Passage, Section, passages_of
 from core.text.markup import without_markup
 from core.text.safety import is_destructive, is_offensive
 
@@ -54,18 +55,14 @@ class Answer:
             return not is_destructive(self.text) and not is_offensive(self.text)
         return self.standing is not Standing.SUGGESTED
 
-    def may_be_shown(self, space: Space, visibility: Visibility, faqs: Collection[str]) -> bool:
+    def audience(self, faqs: Collection[str]) -> Audience:
         """`faqs` are the server's FAQ channels. An answer that an admin typed in is everybody's."""
         home = self.post.space
-        if visibility is Visibility.DM or (home.platform, home.server) != (
-            space.platform,
-            space.server,
-        ):
-            return False
         if not self.post.id or home.channel in faqs:
-            return True
-        is_here = home.channel == space.channel and self.standing is not Standing.FAQ
-        return is_here and (visibility is Visibility.PRIVATE or not self.is_private)
+            return ServerMembers(home.home)
+        if self.standing is Standing.FAQ:
+            return NOBODY
+        return ChannelReaders(home, Visibility.PRIVATE if self.is_private else Visibility.PUBLIC)
 
     def passages(self) -> list[Passage]:
         if self.standing in LEARNT:
@@ -81,7 +78,7 @@ def answer_from(
     asked = without_address(question) if question else ""
     return Answer(
         standing=standing,
-        post=Post(message.space, message.id, message.author, message.time),
+        post=Post.of(message),
         text=without_address(message) or posted_text(message.content),
         question=" ".join(f"{title} {asked}".split())[:400],
         question_id=question.id if question else "",
@@ -90,6 +87,32 @@ def answer_from(
         trusted_as=trusted_as,
         as_posted=posted_text(message.content),
     )
+
+
+def faq_post(message: Message, before: Message | None) -> Answer | None:
+    """A reply in an FAQ channel is anybody's, and needs trust or approval as it does elsewhere."""
+    if message.reply_to or message.space.thread not in ("", message.id):
+        return None
+    follows_question = (
+        before and before.author == message.author and before.text.rstrip("*_ ").endswith("?")
+    )
+    is_answer = (
+        follows_question and not message.space.thread and "?" not in message.text.partition("\n")[0]
+    )
+    return answer_from(message, Standing.FAQ, before if is_answer else None)
+
+
+def may_teach(message: Message, me: Person) -> bool:
+    """DMs, private threads and the bot's own words are never a source."""
+    is_hidden = message.visibility is Visibility.DM or message.in_private_thread
+    return not is_hidden and message.author != me
+
+
+def trusted_as(person: Person, trusted: Collection[str]) -> str:
+    """The listed id, their own or a role's, that makes the person trusted. Empty if none does."""
+    # Anybody can take any name behind a bridge.
+    own = () if person.relay else (person.id, *person.roles)
+    return next((key for key in own if key in trusted), "")
 
 
 def posted_text(content: Content) -> str:

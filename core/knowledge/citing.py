@@ -3,7 +3,8 @@
 import re
 from urllib.parse import quote
 
-from core.knowledge.passages import Document, Passage
+from core.evidence import Document
+from core.passages import Passage
 from core.text.excerpts import plain_name, shortened
 from core.text.markup import outside_code
 

@@ -10,20 +10,21 @@ import numpy as np
 from numpy.typing import NDArray
 
 from core.knowledge.cross_encoder import CrossEncoder
-from core.knowledge.passages import Passage
 from core.knowledge.questions import Query
-from core.knowledge.shelf import Hit, Shelf, as_prose, texts_to_encode
+from core.knowledge.search_index import Hit, SearchIndex, as_prose, texts_to_encode
 from core.listening.encoder import SentenceEncoder
 from core.listening.reading import VECTOR_SIZE
+from core.passages import Passage
 from core.text.markup import without_markup
 from core.text.words import keywords
 
 Vectors = Mapping[bytes, NDArray[np.float16]]
 """By a digest of the text."""
-View = tuple[Shelf, Callable[[Passage], bool]]
-"""A shelf, and which of its passages the asker may be shown."""
+View = tuple[SearchIndex, Callable[[Passage], bool]]
+"""An index, and which of its passages the asker may be shown."""
 
 _PASSAGE_TOKENS = 128
+_TEXTS_AT_ONCE = 16
 _CANDIDATES = 6
 # These were tuned on the questions about Debian's FAQ and the demo's manual.
 _WORTH_RANKING, _WORTH_CHECKING = 0.4, -1.0
@@ -67,29 +68,32 @@ class Finder:
         """It was trained to tell whether a text holds the answer to a question."""
         return CrossEncoder(self._checker_name, "checker")
 
-    def shelve(self, passages: Sequence[Passage], known: Vectors) -> tuple[Shelf, Vectors]:
+    def index(self, passages: Sequence[Passage], known: Vectors) -> tuple[SearchIndex, Vectors]:
         """Only new text is encoded. The vectors returned are those of these passages alone."""
         texts = texts_to_encode(passages)
         digests = [
             hashlib.blake2b(t.encode(errors="replace"), digest_size=16).digest() for t in texts
         ]
         new = {d: text for d, text in zip(digests, texts, strict=True) if d not in known}
-        encoded = self.encoder.encode(list(new.values())).astype(np.float16)
+        # A few at a time, since the listener's messages wait for the same threads.
+        wanted, step = list(new.values()), _TEXTS_AT_ONCE
+        runs = (self.encoder.encode(wanted[n : n + step]) for n in range(0, len(wanted), step))
+        encoded = [vector for run in runs for vector in run.astype(np.float16)]
         vectors = {d: known[d] for d in digests if d in known} | dict(
             zip(new, encoded, strict=True)
         )
         matrix = np.array([vectors[digest] for digest in digests], np.float32).reshape(
             -1, VECTOR_SIZE
         )
-        return Shelf(passages, matrix), vectors
+        return SearchIndex(passages, matrix), vectors
 
     def search(self, query: Query, views: Sequence[View]) -> list[Hit]:
         """By meaning and by keyword, best first."""
         (vector,) = self.encoder.encode([query.text])
         hits = [
             hit
-            for shelf, admits in views
-            for hit in shelf.search(query.text, vector, 4 * _CANDIDATES, admits)
+            for index, admits in views
+            for hit in index.search(query.text, vector, 4 * _CANDIDATES, admits)
         ]
         if query.required:
             hits = [h for h in hits if not query.required.isdisjoint(keywords(as_prose(h.passage)))]
@@ -98,7 +102,7 @@ class Finder:
     def find(self, queries: Sequence[Query], views: Sequence[View]) -> Finding | None:
         """The first query's answer that passes the check, or else the nearest miss."""
         findings = []
-        for query in queries if any(shelf.passages for shelf, _ in views) else ():
+        for query in queries if any(index.passages for index, _ in views) else ():
             findings += self._judged(query.text, self.search(query, views))
             if any(finding.answers for finding in findings):
                 break

@@ -3,8 +3,8 @@
 import re
 from dataclasses import dataclass
 
-from core.generators.base import Request
-from core.prompts.untangling import ancestors
+from core.prompts.request import Request
+from core.prompts.selection import ancestors
 from core.text.markup import LINK
 from core.text.words import keywords
 

@@ -6,7 +6,7 @@ from datetime import timedelta
 from typing import NamedTuple
 
 from core.conversation.events import Message, Person
-from core.listening.names import Wording
+from core.listening.names import MaskedText
 from core.listening.reading import Heard, Reading
 
 _NEGLIGIBLE = 1e-3
@@ -27,7 +27,7 @@ class Chances(NamedTuple):
 
 def reading_of(
     message: Message,
-    wording: Wording,
+    wording: MaskedText,
     window: Sequence[Heard | None],
     chances: Chances,
     in_english: bool,

@@ -8,19 +8,19 @@ from itertools import chain
 from pathlib import Path
 
 import numpy as np
+from cachetools import Cache, LRUCache
 
+from core.caches import evict_where
 from core.conversation.events import Message, Person, Server, Space
 from core.listening.encoder import Begun, SentenceEncoder
-from core.listening.judging import Part, judge
+from core.listening.inference import Part, judge
 from core.listening.memory import Memory
-from core.listening.names import NameIndex, Wording
+from core.listening.names import MaskedText, NameIndex
+from core.listening.network import SHIPPED, ListenerNetwork, load_listener
 from core.listening.reading import Heard, Reading
 from core.listening.tracks import track_of
 from core.listening.windows import WINDOW
 from core.networks.device import torch_threads
-from core.networks.listener import ListenerNetwork
-from core.networks.listener_files import SHIPPED, load_listener
-from core.recent import Recent
 from core.text.language import language_of
 
 _ROWS_AT_ONCE = 128
@@ -37,7 +37,7 @@ class Listener:
     def __init__(self, network: ListenerNetwork, encoder: SentenceEncoder, spaces: int) -> None:
         self._network = network
         self._encoder = encoder
-        self._memories: Recent[Space, Memory] = Recent(spaces)
+        self._memories: LRUCache[Space, Memory] = LRUCache(spaces)
 
     @classmethod
     def load(
@@ -53,18 +53,20 @@ class Listener:
     def afresh(self, *, keep_vectors: bool = False) -> "Listener":
         """A listener with the same weights that has heard nothing."""
         encoder = self._encoder.remembering() if keep_vectors else self._encoder
-        return Listener(self._network, encoder, self._memories.limit)
+        return Listener(self._network, encoder, int(self._memories.maxsize))
 
     def knows(self, space: Space) -> bool:
-        return self._memories.peek(space) is not None
+        return space in self._memories
 
     def expect(self, message: Message) -> Begun:
         """Start encoding a message that is soon to be heard. It changes no reading.
 
         Like `knows`, it needs no turn, so long as no thread is reading this space.
         """
-        memory = self._memories.peek(message.space)
-        names = memory.names if memory else NameIndex(self._encoder.rank)
+        try:  # `Cache`'s own look-up leaves the order of use alone, so other threads are safe.
+            names = Cache.__getitem__(self._memories, message.space).names
+        except KeyError:
+            names = NameIndex(self._encoder.rank)
         return self._encoder.begin(names.wording(message).text)
 
     def hear(
@@ -97,7 +99,7 @@ class Listener:
                 selves.add(alias)
         # A failure must not leave a memory that lacks these messages: it is rebuilt next time.
         for space in memories:
-            self._memories.drop(space)
+            self._memories.pop(space, None)
 
         def encode(texts: Sequence[str]) -> np.ndarray:
             with meanwhile():
@@ -105,7 +107,7 @@ class Listener:
 
         readings = self._read([*backlog, *messages], memories, selves, encode)
         for space, memory in memories.items():
-            self._memories.put(space, memory)
+            self._memories[space] = memory
         return readings[len(backlog) :]
 
     def recall(
@@ -117,7 +119,7 @@ class Listener:
         rows = [memory.row_of(message.id) if memory else None for message in window]
         known = max((index + 1 for index, row in enumerate(rows) if row is not None), default=0)
         if not known:
-            self._memories.drop(space)
+            self._memories.pop(space, None)
         if window[known:]:
             self.hear(window[known:], me=me)
         memory = self._memories.get(space)
@@ -135,10 +137,10 @@ class Listener:
             memory.erase(row)
 
     def forget_space(self, space: Space) -> None:
-        self._memories.drop_where(space.holds)
+        evict_where(self._memories, space.holds)
 
     def forget_server(self, server: Server) -> None:
-        self._memories.drop_where(lambda space: space.home == server)
+        evict_where(self._memories, lambda space: space.home == server)
 
     def _rows_of(self, space: Space, message_id: str) -> list[tuple[Memory, int]]:
         """A message may be in its own space, and in the thread that it opens."""
@@ -184,7 +186,7 @@ class Listener:
         return [readings[row] for row in range(len(messages))]
 
     def _vectors(
-        self, messages: Sequence[Message], wordings: Sequence[Wording], encode: _Encode
+        self, messages: Sequence[Message], wordings: Sequence[MaskedText], encode: _Encode
     ) -> np.ndarray:
         """Encode each message, but for a thread's opening one, which its channel has done."""
         known = {}

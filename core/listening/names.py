@@ -8,10 +8,11 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass
 
+from cachetools import LRUCache
+
 from core.conversation.addressing import find_mentions, without_address
 from core.conversation.events import Content, Message, Person
 from core.conversation.roster import Roster, name_key
-from core.recent import Recent
 from core.text.markup import CODE, LINK
 from core.text.masking import WORD
 
@@ -45,7 +46,7 @@ _ABOUT_AFTER = re.compile(
 
 
 @dataclass(frozen=True, slots=True)
-class Wording:
+class MaskedText:
     text: str
     """With no names, and a plain word for each link and block of code."""
     called: Person | None
@@ -63,25 +64,25 @@ class NameIndex:
 
     def __init__(self, rank: Rank) -> None:
         self._rank = rank
-        self._whole: Recent[str, Person] = Recent(200)
-        self._short: Recent[str, Person] = Recent(800)
+        self._whole: LRUCache[str, Person] = LRUCache(200)
+        self._short: LRUCache[str, Person] = LRUCache(800)
 
     def add(self, person: Person) -> None:
         key = name_key(person.name).partition(" ")[0]
         if self._whole.get(key) == person:
             return
         if len(key) > 1 and self._is_rarer(key, _FUNCTION_WORDS):
-            self._whole.put(key, person)
+            self._whole[key] = person
         letters = key.strip("0123456789_-^`|[]")
         parts = [letters, *map(name_key, _PARTS.findall(person.name)[:1])]
         for part in parts:
             if len(part) > 2 and self._is_rarer(part, _FUNCTION_WORDS):
-                self._short.put(part, person)
+                self._short[part] = person
         for start in (letters[:length] for length in range(3, min(len(letters), 8))):
             if self._is_rarer(start, _EVERYDAY_WORDS):
-                self._short.put(start, person)
+                self._short[start] = person
 
-    def wording(self, message: Message) -> Wording:
+    def wording(self, message: Message) -> MaskedText:
         text = without_address(message)[:_LONGEST]
         if not text:
             text = " ".join([*message.content.embeds, *message.content.attachments])[:_LONGEST]
@@ -117,7 +118,9 @@ class NameIndex:
             if is_third_person:
                 spoken_of.append(person)
         text = "".join([*kept, text[position:]]).lstrip(" ,;>-" if called else " ")
-        return Wording(" ".join(text.split()), called, is_hailed, tuple(referred), tuple(spoken_of))
+        return MaskedText(
+            " ".join(text.split()), called, is_hailed, tuple(referred), tuple(spoken_of)
+        )
 
     def _is_rarer(self, word: str, rank: int) -> bool:
         found = self._rank(word)

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from core.conversation.events import Message, Person
-from core.listening.names import Rank, Wording
+from core.listening.names import MaskedText, Rank
 
 NOBODY = -1
 SPEAKER, NAMED, CALLED, REFERRED = 0, slice(1, 3), 3, slice(4, 6)
@@ -87,7 +87,7 @@ def number_of(person: Person | None) -> int:
 
 def track_of(
     messages: Sequence[Message],
-    wordings: Sequence[Wording],
+    wordings: Sequence[MaskedText],
     vectors: NDArray[np.floating],
     rank: Rank,
 ) -> Track:

@@ -8,10 +8,12 @@ import torch
 from torch import Tensor
 
 from core.conversation.turns import Turn
-from core.corpus.examples import Example
 from core.networks.interaction import Role, roles_in
-from core.text.vocabulary import END, PAD, Vocabulary
+from core.text.vocabulary import END, PAD
 
+WINDOW = 5
+"""How many turns of context the networks read."""
+MAX_WORDS = 20
 MAX_PIECES = 32
 """Twenty words rarely need more. A pasted path or hash would, and is cut."""
 
@@ -67,26 +69,8 @@ def scene_of(
     )
 
 
-def encode_examples(
-    examples: Sequence[Example], vocabulary: Vocabulary
-) -> list[tuple[Scene, list[int]]]:
-    """Each example's scene and reply. A reply that was cut short gets no end token."""
-    texts = list({turn.text for example in examples for turn in example.context})
-    pieces = dict(zip(texts, vocabulary.encode(texts), strict=True))
-    replies = vocabulary.encode([example.reply for example in examples])
-    return [
-        (
-            scene_of(
-                e.context,
-                [pieces[turn.text] for turn in e.context],
-                e.speaker,
-                e.addressee,
-                (e.digest_of(e.speaker), e.digest_of(e.addressee)),
-            ),
-            (reply if e.cut else [*reply, END])[:MAX_PIECES],
-        )
-        for e, reply in zip(examples, replies, strict=True)
-    ]
+def first_words(text: str) -> str:
+    return " ".join(text.split()[:MAX_WORDS])
 
 
 def padded(rows: Sequence[Sequence[int]], device: torch.device) -> Tensor:

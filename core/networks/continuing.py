@@ -1,6 +1,7 @@
 """Having a causal language model continue a batch of prompts."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from inspect import signature
 from typing import Any
@@ -30,6 +31,25 @@ class Continuation:
     tokens: list[int]
     finished: bool
     """It did not run into the length limit."""
+
+
+class StoppedError(Exception):
+    """Nobody is waiting for the result any more."""
+
+
+@contextmanager
+def stopping_when(model: Any, is_stopped: Callable[[], bool]) -> Iterator[None]:
+    """Raises `StoppedError` before the model's next layer, so even a long prompt is cut short."""
+
+    def check(layer: torch.nn.Module, inputs: object) -> None:
+        if is_stopped():
+            raise StoppedError
+
+    stacks = (part for part in model.modules() if isinstance(part, torch.nn.ModuleList))
+    with ExitStack() as hooks:
+        for layer in (layer for stack in stacks for layer in stack):
+            hooks.enter_context(layer.register_forward_pre_hook(check))
+        yield
 
 
 @torch.inference_mode()

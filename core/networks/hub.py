@@ -2,6 +2,7 @@
 
 import json
 import logging
+import os
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
@@ -46,7 +47,7 @@ def download_size(name: str) -> str | None:
 
 
 def _on_disk(name: str) -> Path | None:
-    if (folder := Path(name).expanduser()).is_dir():
+    if (folder := Path(os.path.expanduser(name))).is_dir():  # noqa: PTH111 (it never raises)
         return folder
     if name.startswith((".", "~")) or folder.is_absolute() or name.count("/") > 1:
         raise DownloadError(f"There is no model folder at {name}; check the path.")

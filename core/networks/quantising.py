@@ -7,11 +7,14 @@ lets a few outlying activations wipe out the rest.
 
 import ctypes
 import hashlib
+import logging
 import os
 import platform
+import timeit
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
+from functools import cache
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -28,11 +31,48 @@ from core.files import replacing
 from core.networks.device import CORES
 from core.networks.pretrained import CausalModel
 
+_log = logging.getLogger(__name__)
+
+_TRIAL_SIZE, _TRIALS, _TOO_SLOW = 2048, 15, 3.0
 _BLOCK = 64
 _ROWS_AT_ONCE = 128
 _WORTH_KEEPING = 500 * 2**20
 _MOST_THREADS = 4
 """Each layer has a thread pool of its own, and a model has some two hundred layers."""
+
+
+@cache
+def kernel_slowdown() -> float:
+    """How many times as long one layer takes in eight bits as in float32, on this machine.
+
+    ONNX Runtime has a fast kernel only for some processors, and elsewhere quietly unpacks the
+    weights for every token.
+    """
+    weight, row = (
+        torch.randn(_TRIAL_SIZE, _TRIAL_SIZE, generator=torch.Generator()),
+        torch.ones(1, _TRIAL_SIZE),
+    )
+    with TemporaryDirectory(prefix="chimein-", ignore_cleanup_errors=True) as folder:
+        _write_layer(path := Path(folder, "trial.onnx"), weight)
+        layer = _QuantisedLinear(path, None)
+        # The quickest of many tries, since a busy host can hold up any one.
+        ours = min(timeit.repeat(lambda: layer(row), number=1, repeat=_TRIALS))
+    return ours / min(timeit.repeat(lambda: row @ weight.T, number=1, repeat=_TRIALS))
+
+
+def is_worth_quantising() -> bool:
+    if (slowdown := kernel_slowdown()) > _TOO_SLOW:
+        _log.warning(
+            "This processor lacks a fast eight-bit kernel: a layer took %.0f times as long as in "
+            "float32. So the model runs in float32, which needs 4 GB of memory for each billion "
+            "weights.",
+            slowdown,
+        )
+    else:
+        _log.info(
+            "The model runs in eight bits: a layer took %.1f of its time in float32.", slowdown
+        )
+    return slowdown <= _TOO_SLOW
 
 
 def quantise(model: CausalModel) -> None:

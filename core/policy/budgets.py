@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 
 from core.conversation.events import Person
+from core.policy.agenda import Intent
 from core.policy.decisions import Outcome, Reason
-from core.policy.intents import Intent
 from core.policy.rules import Rules
 
 MINUTE, HOUR = timedelta(minutes=1), timedelta(hours=1)

@@ -7,8 +7,8 @@ from core.conversation.addressing import is_directed, without_address
 from core.conversation.context import Context
 from core.conversation.events import Message
 from core.listening.reading import Reading
+from core.policy.agenda import Intent
 from core.policy.decisions import Outcome, Reason
-from core.policy.intents import Intent
 
 _LONGEST_WAIT = 10
 """In units of the burst setting. Somebody who never pauses is still answered."""

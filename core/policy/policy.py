@@ -7,20 +7,21 @@ are in `budgets`, and are asked when a reply falls due.
 from collections.abc import Callable
 from datetime import datetime, timedelta
 
+from cachetools import LRUCache
+
+from core.caches import evict_where
 from core.conversation.addressing import without_address
 from core.conversation.context import Context
 from core.conversation.events import Message, Person, Reaction, Relabelling, Server, Space
 from core.listening.reading import Reading
-from core.policy.agenda import Agenda
+from core.policy.agenda import Agenda, Intent
 from core.policy.bursts import burst_end, continues, is_bare, lead_in
 from core.policy.decisions import Decision, Outcome, Reason
-from core.policy.intents import Intent
 from core.policy.judging import explicit_reason, is_hush, judge, scores_of
 from core.policy.phrases import claims_question, marks_solved, say_the_same
 from core.policy.rules import Rules
 from core.policy.taking_up import takes_up
 from core.policy.thresholds import thresholds_at
-from core.recent import Recent
 
 _SOCIAL_WAIT_SECONDS = 20
 _REPEATS_WITHIN = timedelta(minutes=10)
@@ -33,8 +34,8 @@ class Policy:
     def __init__(self, me: Person) -> None:
         self.agenda = Agenda()
         self._me = me
-        self._planned: Recent[Space, list[Message]] = Recent(2000)
-        self._solved: Recent[Space, bool] = Recent(10_000)
+        self._planned: LRUCache[Space, list[Message]] = LRUCache(2000)
+        self._solved: LRUCache[Space, bool] = LRUCache(10_000)
 
     def observe(
         self,
@@ -108,7 +109,7 @@ class Policy:
 
     def relabel(self, change: Relabelling) -> list[Decision]:
         solved = marks_solved(change.title, change.tags)
-        self._solved.put(change.space, solved)
+        self._solved[change.space] = solved
         return self._drop(lambda intent: solved and intent.space == change.space, Outcome.TAKEN_UP)
 
     def revise(self, message: Message) -> list[Decision]:
@@ -134,14 +135,14 @@ class Policy:
     def forget_space(self, space: Space) -> None:
         for intent in self.agenda.select(lambda intent: space.holds(intent.space)):
             self.agenda.close(intent)
-        self._planned.drop_where(space.holds)
+        evict_where(self._planned, space.holds)
 
-    def let_go(self, server: Server, is_erased: Callable[[Message], bool]) -> None:
+    def evict(self, server: Server, is_erased: Callable[[Message], bool]) -> None:
         """Hold nothing of the messages that have been erased, and answer none of them."""
         for intent in self.agenda.select(lambda intent: intent.space.home == server):
             if any(map(is_erased, intent.fragments)):
                 self.agenda.close(intent)
-        self._planned.drop_where(lambda space: space.home == server)
+        evict_where(self._planned, lambda space: space.home == server)
 
     def _plan(self, intent: Intent, rules: Rules, now: datetime) -> list[Decision]:
         # A nudge, "@chime", takes over the reply to the line that it points at.
@@ -156,7 +157,7 @@ class Policy:
         self._schedule(intent, rules, now)
         self.agenda.add(intent)
         earlier = self._planned.get(intent.space) or []
-        self._planned.put(intent.space, [*earlier, intent.message][-_REPEATS_REMEMBERED:])
+        self._planned[intent.space] = [*earlier, intent.message][-_REPEATS_REMEMBERED:]
         return [*replaced, intent.decided(Outcome.WAITING)]
 
     def _hush(self, message: Message, call: Intent | None) -> list[Decision]:

@@ -4,7 +4,6 @@ from dataclasses import dataclass
 from datetime import UTC, datetime, time, tzinfo
 from enum import StrEnum
 
-from core.generators.options import GeneratorName
 from core.policy.decisions import Reason
 
 
@@ -48,7 +47,7 @@ class Rules:
 
     mode: Mode = Mode.FOLLOW
     shadow: bool = False
-    generator: GeneratorName = GeneratorName.INSTRUCT
+    generator: str = "instruct"
     persona: str = ""
     staff_channel: str = ""
     chattiness: float = 0.5
@@ -66,6 +65,8 @@ class Rules:
     endpoint_tokens_per_day: int = 1_000_000
     retention_days: int = 30
     faq: bool = False
+    member_role: str = ""
+    """On Discord, channels that this role can read are treated as public ones are."""
     muted_until: datetime | None = None
 
     def is_muted(self, now: datetime) -> bool:

@@ -2,8 +2,8 @@
 
 from core.conversation.events import Message
 from core.listening.reading import Reading
+from core.policy.agenda import Intent
 from core.policy.decisions import Reason
-from core.policy.intents import Intent
 from core.policy.phrases import takes_question_back
 from core.policy.thresholds import Thresholds
 

@@ -6,18 +6,32 @@ flat log carry it on, and given the addressee's own lines as quotations too, the
 person.
 """
 
-from collections.abc import Callable, Mapping, Sequence, Set
+from collections.abc import Callable, Iterable, Mapping, Sequence, Set
 from itertools import groupby
 
 from core.conversation.turns import Turn
-from core.generators.base import Request
 from core.prompts.escaping import escaped, labels_for, quoted
-from core.prompts.untangling import ancestors, relevant_turns
+from core.prompts.request import Request
+from core.prompts.selection import ancestors, relevant_turns
 from core.text.language import NAMES, language_of
 from core.text.markup import own_words
 
 Chat = Sequence[Mapping[str, str]]
 """Turns with a `role` and a `content`. The first is the system's, and holds no member's text."""
+
+
+class Prompt(list[Mapping[str, str]]):
+    """A chat that knows which turns of the request it shows."""
+
+    def __init__(self, chat: Chat, turns_read: Iterable[int]) -> None:
+        super().__init__(chat)
+        self.turns_read = sorted(turns_read)
+
+
+def turns_read_in(chat: Chat) -> list[int] | None:
+    return chat.turns_read if isinstance(chat, Prompt) else None
+
+
 Count = Callable[[str], int]
 Prompter = Callable[[Request, int, Count], Chat]
 
@@ -70,7 +84,8 @@ def chat_for(request: Request, budget: int, count: Count) -> Chat:
     if lines[0][0] == "assistant":  # Many templates insist that the user begins.
         lines[0] = ("user", f"(you to me: {quoted(lines[0][1])})")
     turns = groupby(lines, key=lambda line: line[0])
-    return [system, *({"role": r, "content": "\n".join(t for _, t in run)} for r, run in turns)]
+    said = ({"role": role, "content": "\n".join(t for _, t in run)} for role, run in turns)
+    return Prompt([system, *said], chosen)
 
 
 def system_turn(request: Request, budget: int, count: Count) -> dict[str, str]:
@@ -119,7 +134,8 @@ def _sourced_chat(request: Request, budget: int, count: Count) -> Chat:
         f"Question: {clipped(escaped(asked), budget // 3, count)}",
         _FROM_SOURCE + _notes(request),
     )
-    return [system_turn(request, budget, count), {"role": "user", "content": "\n\n".join(parts)}]
+    user = {"role": "user", "content": "\n\n".join(parts)}
+    return Prompt([system_turn(request, budget, count), user], own[:1])
 
 
 def _line(

@@ -1,6 +1,9 @@
 """The words of a text, for telling whether two texts share a subject or a wording."""
 
 import re
+import threading
+
+from Stemmer import Stemmer
 
 _WORD = re.compile(r"[^\W_]+")
 _FUNCTION_WORDS = frozenset(
@@ -19,8 +22,11 @@ def words(text: str) -> list[str]:
 
 
 def keywords(text: str) -> list[str]:
-    """The words that carry the subject, less their commonest English endings."""
-    return [_stem(word) for word in words(text) if word not in _FUNCTION_WORDS]
+    """The words that carry the subject, each cut to its English stem."""
+    stems: list[str] = _PER_THREAD.stemmer.stemWords(
+        [word for word in words(text) if word not in _FUNCTION_WORDS]
+    )
+    return stems
 
 
 def shares_run(text: str, other: str, length: int) -> bool:
@@ -33,5 +39,11 @@ def _runs(text: str, length: int) -> set[tuple[str, ...]]:
     return {tuple(found[start : start + length]) for start in range(len(found) - length + 1)}
 
 
-def _stem(word: str) -> str:
-    return re.sub(r"(?<=\w{3})(?:ies|ied|ing|ed|es|(?<!s)s|e|y)$", "", word)
+class _PerThread(threading.local):
+    """A stemmer may not be shared between threads."""
+
+    def __init__(self) -> None:
+        self.stemmer = Stemmer("english")
+
+
+_PER_THREAD = _PerThread()

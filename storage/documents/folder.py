@@ -6,7 +6,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from urllib.parse import quote
 
-from core.knowledge.passages import Document, Passage, passages_of
+from core.evidence import Document
+from core.passages import Passage, passages_of
 from storage.documents.reading import LARGEST_FILE, UnreadableDocument, ending_of, read_document
 from storage.errors import StorageError
 

@@ -5,7 +5,7 @@ import re
 from bs4 import BeautifulSoup, Tag
 from markdownify import MarkdownConverter
 
-from core.knowledge.passages import Section
+from core.passages import Section
 from storage.documents.markdown import Heading, nested
 
 _NOT_CONTENT = (

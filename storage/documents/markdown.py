@@ -7,7 +7,7 @@ from itertools import pairwise
 
 from markdown_it import MarkdownIt
 
-from core.knowledge.passages import Section
+from core.passages import Section
 from core.text.markup import outside_code, without_markup
 
 _FRONT_MATTER = re.compile(r"\A(---|\+\+\+)\n(.*?)\n\1[ \t]*\n", re.DOTALL)

@@ -9,7 +9,7 @@ from itertools import pairwise
 
 import pypdfium2
 
-from core.knowledge.passages import Section
+from core.passages import Section
 from storage.documents import plain
 
 _ONE_AT_A_TIME = threading.Lock()

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from textwrap import dedent
 
-from core.knowledge.passages import Section
+from core.passages import Section
 from storage.documents.markdown import Heading, nested
 
 _UNDERLINED = re.compile(r"(?:[-=~*#]{3,}\n)?(.{1,120})\n[-=~*#]{3,}(?:\n|$)")

@@ -2,7 +2,7 @@
 
 from importlib import import_module
 
-from core.knowledge.passages import Section
+from core.passages import Section
 from storage.decoding import decode
 from storage.errors import StorageError
 

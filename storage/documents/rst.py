@@ -4,7 +4,7 @@ import re
 
 from docutils.core import publish_parts
 
-from core.knowledge.passages import Section
+from core.passages import Section
 from storage.documents import html
 
 _ROLE = re.compile(r"(?<![\w`]):(?:\w+:)?([\w-]+):`[~!]?([^`]+?)(?:\s*<[^`<>]+>)?`")

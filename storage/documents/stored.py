@@ -8,11 +8,11 @@ from typing import Any
 
 import numpy as np
 import sqlalchemy as sa
+from cachetools import LRUCache
 from numpy.typing import NDArray
 
 from core.conversation.events import Server
-from core.knowledge.passages import Section
-from core.recent import Recent
+from core.passages import Section
 from storage.database import Database
 from storage.errors import StorageError
 from storage.schema import documents, folder_vectors, in_server
@@ -26,7 +26,7 @@ class UploadRepository:
 
     def __init__(self, database: Database) -> None:
         self._database = database
-        self._held: Recent[Server, Uploads] = Recent(1000)
+        self._held: LRUCache[Server, Uploads] = LRUCache(1000)
 
     async def of(self, server: Server) -> Uploads:
         if (held := self._held.get(server)) is None:
@@ -35,11 +35,11 @@ class UploadRepository:
                     sa.select(documents).where(in_server(documents, server))
                 )
                 held = dict(self._database.readable(rows, self._upload))
-                self._held.put(server, held)
+                self._held[server] = held
         return held
 
-    def let_go(self, server: Server) -> None:
-        self._held.drop(server)
+    def evict(self, server: Server) -> None:
+        self._held.pop(server, None)
 
     async def put(self, server: Server, name: str, sections: Sequence[Section]) -> None:
         """With no sections, the document is removed."""
@@ -48,7 +48,7 @@ class UploadRepository:
         body = cipher.seal_json([name, list(map(astuple, sections))], "document", *key.values())
         insert = [documents.insert().values(**key, body=body)] if sections else []
         await self._database.run(documents.delete().filter_by(**key), *insert)
-        self._held.drop(server)
+        self._held.pop(server, None)
 
     def _upload(self, row: sa.Row[Any]) -> tuple[str, list[Section]]:
         place = ("document", row.platform, row.server, row.fingerprint)

@@ -1,1 +1,1 @@
-"""Readers of chat logs. `history` is for replay, and `folders` for training."""
+"""Readers of chat logs. `history` turns any of them into one stream of events."""

@@ -10,10 +10,10 @@ from core.conversation.events import MessageEvent
 from storage.decoding import decode
 from storage.logs import discord_export, irc, slack_export, transcript
 from storage.logs.channels import ChannelNames
+from storage.logs.csv_tables import LINES_ABOVE_HEADER, header_of
 from storage.logs.errors import NotALogError
 from storage.logs.sources import Source, source_of
 from storage.logs.times import DateOrder
-from storage.tables import LINES_ABOVE_HEADER, header_of
 
 _BYTES_TO_SNIFF = 2**16
 _KEY = re.compile(r'(?<!\\)"(\w+)"\s*:\s*(.)', re.DOTALL)

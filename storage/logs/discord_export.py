@@ -9,12 +9,12 @@ from core.conversation.events import Content, Message, Person, Space, Visibility
 from core.formats import discord_markup
 from core.text.markup import own_words
 from storage.logs.channels import ChannelNames
+from storage.logs.csv_tables import read_table
 from storage.logs.errors import BadRowError, LogError, at_line
 from storage.logs.json_files import JsonFile, Row, flag, part, parts, string
 from storage.logs.lines import PLATFORM, raw_lines
 from storage.logs.sources import Source
 from storage.logs.times import DateOrder, Times
-from storage.tables import read_table
 
 COLUMNS = ("author", "date", "content")
 

@@ -1,10 +1,9 @@
 """Lines of text from a file, however it was saved."""
 
-import io
 from collections.abc import Iterator
 from pathlib import Path
 
-from storage.decoding import codec_for, mended
+from storage.decoding import decoded_lines
 from storage.logs.errors import line_error
 from storage.logs.sources import Source, source_of
 
@@ -28,9 +27,8 @@ def raw_lines(source: Path | Source) -> Iterator[str]:
         raw.seek(0)
         # A stray CR inside an IRC line must not shift the line numbers, which are ids.
         newline = "\r" if head.count(b"\r") > 2 * head.count(b"\n") else "\n"
-        file = io.TextIOWrapper(raw, *codec_for(head), newline)
-        for number, line in enumerate(iter(lambda: file.readline(LONGEST_LINE), ""), 1):
+        for number, line in enumerate(decoded_lines(raw, newline, LONGEST_LINE), 1):
             if len(line) == LONGEST_LINE:
                 problem = f"it reaches {LONGEST_LINE:,} characters; put one message on a line"
                 raise line_error(source, number, problem)
-            yield mended(line)
+            yield line

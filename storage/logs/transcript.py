@@ -15,12 +15,12 @@ from core.conversation.events import (
     Space,
     Visibility,
 )
+from storage.logs.csv_tables import read_table
 from storage.logs.errors import BadRowError, at_line, line_error
 from storage.logs.json_files import DECODER, JsonFile, Row, flag, string
 from storage.logs.lines import PLATFORM, raw_lines, read_lines
 from storage.logs.sources import Source
 from storage.logs.times import DateOrder, Times
-from storage.tables import read_table
 
 COLUMNS = ("id", "time", "speaker", "text")
 _ROUNDED = re.compile(r"\d[.,]\d+E\+\d+", re.IGNORECASE)

@@ -35,7 +35,9 @@ def server(discord_server):
 
 
 async def stored(services, channel=GENERAL, thread=""):
-    return (await services.contexts.context(Space("discord", GUILD, channel, thread))).messages
+    return (
+        await services.store.contexts.context(Space("discord", GUILD, channel, thread))
+    ).messages
 
 
 async def settled(server, channel=GENERAL):

@@ -6,9 +6,9 @@ from pathlib import Path
 
 import pytest
 
-from bot.bench.process import Bot
-from bot.bench.stand_ins.discord import CHANNELS_IN_SERVER, DiscordStandIn
-from bot.bench.stand_ins.slack import SlackStandIn
+from bot.cli.research.benchmarks.process import Bot
+from bot.cli.research.benchmarks.stand_ins.discord import CHANNELS_IN_SERVER, DiscordStandIn
+from bot.cli.research.benchmarks.stand_ins.slack import SlackStandIn
 from bot.errors import SettingsError
 from bot.runtime import supervising
 from bot.runtime.serve import configured_connections
@@ -72,7 +72,7 @@ async def test_one_process_serves_two_workspaces_apart(slack_server):
             running = asyncio.create_task(
                 supervising.run_all(services, configured_connections(settings), stop)
             )
-            await until(lambda: services.vitals.is_ready)
+            await until(lambda: services.health.is_ready)
             await slack_server.say(slack.ANN, "the code word is plum")
             await other.say(slack.ANN, f"<@{slack.ME}> what is the code word?")
             await until(lambda: other.posts)

@@ -8,12 +8,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from bot.adapters.local import LocalOutlet
-from bot.runtime import backlog, turns
 from bot.runtime.live import LiveDriver
-from bot.runtime.turns import Turns, WithheldError
+from bot.workers import backlog
+from bot.workers import fair_queue as turns
+from bot.workers.fair_queue import FairQueue, WithheldError
+from core.batching import Batcher
 from core.clock import SystemClock
 from core.conversation.events import Person, Server, Space, Visibility
-from core.grouping import Grouped
 from core.policy import policy
 from core.policy.decisions import Reason
 from tests.support import slack_server as slack
@@ -27,7 +28,7 @@ ELSEWHERE = replace(ROOM, server="elsewhere")
 
 async def served(asks, slots=1):
     """The places of the asks that are served, in order. All arrive while the first is."""
-    queue, order = Turns(slots), []
+    queue, order = FairQueue(slots), []
 
     async def ask(place, server, reason):
         with suppress(WithheldError):
@@ -74,7 +75,7 @@ async def test_a_batch_has_room_for_the_quiet_server():
         batches.append(items)
         return items
 
-    group = Grouped(work, 3)
+    group = Batcher(work, 3)
     await asyncio.gather(*(group.submit(name, name[0]) for name in ("a1", "a2", "a3", "a4", "b1")))
     assert batches == [["a1", "b1", "a2"], ["a3", "a4"]]
 
@@ -103,7 +104,7 @@ async def test_a_flood_is_shed_and_counted_but_its_mention_and_its_neighbour_are
                 *flood, arrive(ANN, "@chime help?"), arrive(ANN, "@chime hi?", ELSEWHERE)
             )
             await until(lambda: len(replies) == 2)
-        count = room.services.vitals.registry.get_sample_value
+        count = room.services.health.registry.get_sample_value
     assert [reply.to.space for reply in replies] == [ELSEWHERE, ROOM]
     assert [count("chimein_shed_total", {"kind": kind}) for kind in ("message", "listening")] == [
         60,

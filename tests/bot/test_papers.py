@@ -9,11 +9,11 @@ import pytest
 
 from core.errors import ChimeinError
 from core.networks.shapes import Sizes
-from core.papers import runs
-from core.papers.nouns import count_nouns
-from core.papers.rows import gap, verdicts
-from core.papers.tallies import estimates, tally
-from core.training import presets
+from core.research.papers import runs
+from core.research.papers.nouns import count_nouns
+from core.research.papers.rows import gap, verdicts
+from core.research.papers.tallies import estimates, tally
+from core.research.training import presets
 from tests.support.logs import write_help_channel, write_persona_chat, write_transcript
 from tests.support.running import ROOT, run
 

@@ -4,8 +4,8 @@ import pytest
 
 from bot.adapters.local import LocalOutlet
 from core.conversation.events import Person, Visibility
+from core.policy.agenda import Intent
 from core.policy.decisions import Reason
-from core.policy.intents import Intent
 from storage.replies import ReplyState
 from tests.support.messages import ANN, BO, BOT, CY, ROOM, START, at, message
 from tests.support.running import rows
@@ -173,7 +173,7 @@ async def test_the_reply_is_committed_before_it_is_posted(room, monkeypatch):
 async def test_a_message_claimed_before_a_crash_is_not_answered_again(room):
     said = message(ANN, "@chime hi?")
     intent = Intent(said, Reason.MENTION, [said], START, START)
-    await room.services.replies.claim(intent, ReplyState.SENDING, START)
+    await room.services.store.replies.claim(intent, ReplyState.SENDING, START)
     await room.driver.receive(said)
     await room.wait()
     assert room.replies == []

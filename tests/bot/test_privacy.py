@@ -4,7 +4,7 @@ from datetime import timedelta
 
 import pytest
 
-from bot.runtime.erasing import sweep
+from bot.runtime.erasure import sweep
 from bot.settings import Settings
 from core.conversation.events import Space
 from core.knowledge.answers import Standing, answer_from
@@ -50,8 +50,8 @@ async def test_22_forgetme_clears_the_database_its_log_the_caches_and_the_index(
 
         assert "erased 4 messages" in await place.run(place.bo, "me forgetme")
         assert not any(body[-24:] in on_disk() for body in sealed)
-        assert len(rows("SELECT 1 FROM decisions")) == 1 and not listener._memories._entries
-        assert not services.library._servers._entries
+        assert len(rows("SELECT 1 FROM decisions")) == 1 and not listener._memories
+        assert not services.sources._servers
         await place.pin(said)  # It is still pinned there, and must not come back from that.
         assert "walrus" not in place.text_of(await place.ask(place.bo, "what is my locker code?"))
     assert "walrus" not in repr(generator.requests[-1])
@@ -129,7 +129,7 @@ async def test_a_removal_while_it_was_down_erases_only_what_this_bot_held(discor
     async with stage() as room:
         for server, bot_id in (("404", "1"), ("777", "77")):
             await room.say(BO, FACT, space=(space := Space("discord", server, "main")))
-            await room.services.posts.claim_notice(space.home, "", f"member as {bot_id}")
+            await room.services.store.posts.claim_notice(space.home, "", f"member as {bot_id}")
     async with connected(discord_server, Scripted()):
         await until(lambda: len(rows("SELECT 1 FROM messages")) == 1)
     assert rows("SELECT server FROM messages") == [("777",)]
@@ -147,9 +147,7 @@ async def test_retention_erases_what_is_old_but_approved_answers():
         old = await room.say(BO, FACT)
         await room.ask(ANN, "hello?")
         for standing in (Standing.APPROVED, Standing.SUGGESTED):
-            await room.services.library.answers.put(
-                answer_from(replace(old, id=standing), standing)
-            )
+            await room.services.store.answers.put(answer_from(replace(old, id=standing), standing))
         await room.say(CY, "newer", after=5 * 86400)
         await room.say(CY, "elsewhere", space=(kept := replace(ROOM, server="other")))
         await room.services.rulebook.set(kept.home, "*server", "retention_days", 99)
@@ -167,7 +165,7 @@ async def test_a_secret_is_redacted_before_anything_sees_it():
         said = await room.say(ANN, "hello")
         await room.edit(said, f"or {token}")
         await room.ask(ANN, f"why is {token} refused?")
-        assert (await room.services.contexts.find(ROOM, said.id)).text == "or [secret]"
+        assert (await room.services.store.contexts.find(ROOM, said.id)).text == "or [secret]"
     assert room.generator.questions == ["why is [secret] refused?"]
 
 

@@ -7,13 +7,13 @@ from pathlib import Path
 
 import pytest
 
+from bot.cli.research.readers.rating_sheets import write_sheet
 from core.conversation.turns import Turn
-from core.corpus.examples import Example
 from core.errors import ChimeinError
 from core.networks.responder_files import SHIPPED
-from core.papers.ratings import cohens_kappa, sign_test
-from core.papers.sheets import Kind, make_sheet
-from storage.sheets import write_sheet
+from core.research.corpus.examples import Example
+from core.research.papers.ratings import cohens_kappa, sign_test
+from core.research.papers.sheets import Kind, make_sheet
 from tests.support.logs import write_help_channel
 from tests.support.running import run
 

@@ -9,7 +9,7 @@ import pytest
 import sqlalchemy as sa
 from aiohttp import web
 
-from bot.bench.kills import kills
+from bot.cli.research.benchmarks.kills import kills
 from bot.runtime import monitor, recovery, supervising
 from bot.runtime.recovery import Recovery
 from bot.runtime.serve import configured_connections
@@ -33,7 +33,7 @@ def outcome(place, said):
 
 
 async def is_caught_up(services):
-    await until(lambda: services.vitals.is_ready and rows("SELECT 1 FROM presence"))
+    await until(lambda: services.health.is_ready and rows("SELECT 1 FROM presence"))
     await asyncio.sleep(0.3)
 
 
@@ -54,9 +54,9 @@ async def test_a_restart_catches_up_and_answers_each_recent_mention_once(place, 
 
 async def test_a_finished_catch_up_is_noted_at_once_and_so_is_not_done_again_after_a_crash():
     async with stage(start=3600) as room:
-        await room.services.presence.note([ROOM.home], at(0))
+        await room.services.store.presence.note([ROOM.home], at(0))
         await Recovery(room.driver.pipeline, ROOM.home, set, lambda: None).run(asyncio.Semaphore())
-        assert at(3500) < await room.services.presence.heard_until(ROOM.home) < at(3600)
+        assert at(3500) < await room.services.store.presence.heard_until(ROOM.home) < at(3600)
 
 
 async def test_a_waiting_question_resumes_unless_it_was_taken_up_or_deleted_meanwhile(place):
@@ -112,7 +112,7 @@ async def test_a_resumed_question_takes_no_fragment_from_a_private_thread():
         await room.say(ANN, "the mirror, I mean", after=1)
         for text in ("@chime psst", "the code word is plum"):
             said = await room.say(ANN, text, after=1, space=thread, in_private_thread=True)
-        await room.services.decisions.record([Decision(said, Outcome.PART_OF_BURST)], at(3))
+        await room.services.store.decisions.record([Decision(said, Outcome.PART_OF_BURST)], at(3))
     async with stage(start=5) as room:
         await Recovery(room.driver.pipeline, ROOM.home, set, lambda: None).run(asyncio.Semaphore())
         await room.wait()
@@ -124,7 +124,9 @@ async def test_a_reply_is_not_sent_under_a_claim_that_another_process_has_taken(
     async with connected(place.server, generator) as services:
         await place.say(place.ann, f"{place.bot} one?")
         await until(lambda: generator.requests)
-        await services.messages._database.run(schema.replies.update().values(claimed_at=at(0)))
+        await services.store.messages._database.run(
+            schema.replies.update().values(claimed_at=at(0))
+        )
         generator.go.set()
     assert not place.said and rows("SELECT state FROM replies") == [("writing",)]
 
@@ -208,7 +210,7 @@ async def test_while_sqlite_cannot_be_written_events_are_held_and_then_go_throug
         old = await slack_server.say(slack.BO, "to be deleted")
         await until(lambda: rows("SELECT 1 FROM decisions"))
         database, other = (
-            services.messages._database,
+            services.store.messages._database,
             sqlite3.connect(Settings().data_dir / "chimein.db"),
         )
         await database.rows(sa.text("PRAGMA busy_timeout = 50"))
@@ -218,11 +220,11 @@ async def test_while_sqlite_cannot_be_written_events_are_held_and_then_go_throug
             await database.rows(sa.text("PRAGMA max_page_count = 1"))
         await slack_server.say(slack.ANN, f"<@{slack.ME}> is it down? " + "long " * 5000)
         await slack_server.notice("message_deleted", deleted_ts=old["ts"])
-        await until(lambda: not services.vitals.is_ready)
+        await until(lambda: not services.health.is_ready)
         assert not slack_server.posts
         other.close()
         await database.rows(sa.text("PRAGMA max_page_count = 100000"))
-        await until(lambda: slack_server.posts and services.vitals.is_ready)
+        await until(lambda: slack_server.posts and services.health.is_ready)
     assert len(slack_server.posts) == 1
     assert rows("SELECT author_id FROM messages") == [(slack.ANN,), (slack.ME,)]
 
@@ -237,7 +239,7 @@ async def test_postgresql_restarts_in_the_middle_of_a_reply(place, postgres, clu
         try:
             generator.go.set()
             await place.send(place.bo, f"{place.bot} two?")
-            await until(lambda: not services.vitals.is_ready)
+            await until(lambda: not services.health.is_ready)
         finally:
             await asyncio.to_thread(cluster.start)
         await until(lambda: rows("SELECT state FROM replies") == [("sent",)] * 2)
@@ -255,7 +257,7 @@ async def test_a_hung_generator_brings_apologies_and_in_the_end_stops_the_proces
         with pytest.raises(GeneratorError, match="has hung"):
             await monitor.keep_watch(room.services)
         generator.go.set()
-        await until(lambda: not any(writer.is_busy for writer in room.services.writers.values()))
+        await until(lambda: not any(writer.is_busy for writer in room.services.generators.values()))
         assert room.outcome((await room.ask(ANN, "three?")).to) == "replied"
 
 
@@ -298,13 +300,13 @@ async def test_one_platforms_outage_and_then_its_revoked_token_leave_the_other_r
         slack=slack_server.settings,
     )
     async with open_services(settings, live_database(settings), Scripted()) as services:
-        stop, links = asyncio.Event(), services.vitals.links
+        stop, links = asyncio.Event(), services.health.links
         running = asyncio.create_task(
             supervising.run_all(services, configured_connections(settings), stop)
         )
         await until(lambda: links == {"discord": "connected", "slack": "connecting"})
         slack_server.broken.clear()
-        await until(lambda: services.vitals.is_ready)
+        await until(lambda: services.health.is_ready)
         discord_server.token = "a new one"
         await discord_server.socket.close(code=4004)
         await until(lambda: links["discord"] == "failed")

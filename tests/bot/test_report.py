@@ -11,7 +11,7 @@ from playwright.async_api import expect
 from bot.adapters.demo import DEMO_DOCS
 from bot.pages.views import Seen
 from bot.report.page import write_page
-from bot.report.rehearsal import Rehearsal
+from bot.report.simulation import Simulation
 from core.errors import ChimeinError
 from core.listening.reading import Reading
 from tests.support.browser import HOSTILE, chromium, fits, stayed_text
@@ -90,7 +90,7 @@ async def test_a_doubtful_follow_up_counts_only_at_a_chatty_setting():
     reading = Reading("1", addressee=BOT, addressees={BOT: 0.45}, wants_reply=0.9)
     recorded = [Seen(message(ANN, "and mine?"), reading)]
     async with stage(mode="follow") as room:
-        rehearsals = (Rehearsal(room.driver.pipeline, chattiness, {}) for chattiness in (0.5, 1))
+        rehearsals = (Simulation(room.driver.pipeline, chattiness, {}) for chattiness in (0.5, 1))
         assert [await each.replies_to(recorded, False) for each in rehearsals] == [
             {},
             {"follow_up": 1},

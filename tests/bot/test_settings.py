@@ -6,10 +6,10 @@ from pathlib import Path
 import pytest
 
 from bot.errors import SettingsError
-from bot.runtime.logs import DiscreetFormatter
+from bot.logs import DiscreetFormatter
 from bot.runtime.serve import configured_connections
 from bot.settings import Settings, load_settings
-from bot.settings.complaints import setting_names
+from bot.settings.error_messages import setting_names
 from bot.settings.layers import Channel, layered
 from tests.support.running import ROOT
 
@@ -109,3 +109,23 @@ def test_a_log_line_holds_no_token_and_no_exception_text(caplog):
         logging.getLogger("bot").exception("failed with %s", "xoxb-1")
     assert "KeyError" in caplog.text and "failed with [secret]" in caplog.text
     assert private not in caplog.text
+
+
+@pytest.mark.parametrize("key", ["data_dir = ", "[[docs]]\ndms = true\nfolder = "])
+@pytest.mark.parametrize(
+    ("path", "cause"), [("~nobody-here/x", "home folder"), ("$UNSET_HERE/x", "not set")]
+)
+def test_a_path_that_cannot_be_expanded_is_refused_in_words(key, path, cause):
+    with pytest.raises(SettingsError, match=cause):
+        load(f'{key}"{path}"')
+
+
+def test_variables_in_a_path_are_filled_in_unless_data_already_lies_under_that_name(
+    monkeypatch, tmp_path
+):
+    monkeypatch.setenv("HOME", str(tmp_path / "home"))
+    assert load('data_dir = "$HOME/bot"').data_dir == tmp_path / "home/bot"
+    (tmp_path / "$HOME/bot").mkdir(parents=True)
+    assert load('data_dir = "$HOME/bot"').data_dir == tmp_path / "$HOME/bot"
+    monkeypatch.setenv("CHIMEIN_DATA_DIR", "${HOME}/other")
+    assert load("").data_dir == tmp_path / "home/other"

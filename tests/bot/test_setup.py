@@ -9,17 +9,22 @@ from pathlib import Path
 
 import pexpect
 
+from bot.adapters.slack.events import _ABOUT_A_CHANNEL
 from bot.commands.catalogue import catalogue
 from bot.settings import Settings, load_settings
 from tests.support import slack_server as slack
+from tests.support.communities import Discord
 from tests.support.generators import Scripted
-from tests.support.running import CHIMEIN, ROOT, chimein, connected, environment
+from tests.support.running import CHIMEIN, ROOT, chimein, connected, environment, rows, until
 
 TOKEN = base64.b64encode(b"123456789012345678").decode() + ".abc.def"
 EVENT_SCOPES = {
     "message.channels": "channels:history",
     "message.groups": "groups:history",
     "message.im": "im:history",
+    "app_mention": "app_mentions:read",
+    "channel_shared": "channels:read",
+    "channel_unshared": "channels:read",
     "reaction_added": "reactions:read",
     "pin_added": "pins:read",
     "pin_removed": "pins:read",
@@ -35,7 +40,17 @@ EVENT_SCOPES = {
 
 def test_init_writes_a_private_config_and_prints_the_invitation():
     Path("my docs").mkdir()
-    done = chimein("init", "--discord-token", TOKEN, "--name", 'Zoë "Z"', "--docs", "my docs")
+    done = chimein(
+        "init",
+        "--discord-token",
+        TOKEN,
+        "--name",
+        'Zoë "Z"',
+        "--docs",
+        "my docs",
+        "--discord-server",
+        "100",
+    )
     assert "client_id=123456789012345678&scope=bot+applications.commands" in done.stdout
     assert "permissions=274877975552" in done.stdout and TOKEN not in done.stdout
     assert stat.S_IMODE(Path("config.toml").stat().st_mode) == 0o600
@@ -46,11 +61,23 @@ def test_init_writes_a_private_config_and_prints_the_invitation():
         "my docs",
     )
 
+    assert settings.discord.servers == ["100"] and "Warning" not in done.stdout
+
     before = Path("config.toml").read_text()
     assert "--force" in chimein("init").stderr
     bad = ("--generator", "endpoint", "--endpoint-url", "nowhere", "--endpoint-model", "m")
     assert "endpoint.url" in chimein("init", "--force", *bad).stderr
     assert Path("config.toml").read_text() == before and len(list(Path().glob("tmp*"))) == 0
+
+
+async def test_init_lists_the_servers_that_the_bot_is_on_or_warns(discord_server):
+    address = {"CHIMEIN_DISCORD__API_URL": discord_server.settings["api_url"]}
+    for token, servers in ((discord_server.token, ["100"]), ("not yet valid", [])):
+        done = await asyncio.to_thread(
+            chimein, "init", "--force", "--discord-token", token, **address
+        )
+        assert load_settings().discord.servers == servers
+        assert ("Warning: no server is listed" in done.stdout) == (not servers)
 
 
 def test_init_asks_on_a_terminal_and_hides_the_tokens():
@@ -85,11 +112,12 @@ def test_the_manifest_asks_for_just_what_the_code_uses():
     )
     methods = {name.replace("_", ".") for name in named} - {"files.upload.v2"}
     methods |= {"files.getUploadURLExternal", *re.findall(r'_look_up\("([\w.]+)"', code)}
-    cases = re.findall(r'case ("\w+"(?: \| "\w+")*)', (folder / "connection.py").read_text())
+    cases = re.findall(r'case ("\w+"(?: \| "\w+")*)', (folder / "events.py").read_text())
+    cases.append(" ".join(_ABOUT_A_CHANNEL))
     handled = {name for case in cases for name in re.findall(r"\w+", case)}
 
     events = manifest["settings"]["event_subscriptions"]["bot_events"]
-    assert {event.split(".")[0] for event in events} == handled - {"app_mention"}
+    assert {event.split(".")[0] for event in events} == handled
     needed = {scope for method in methods for scope in slack.METHOD_SCOPES[method]}
     needed |= {"commands", *(EVENT_SCOPES[event] for event in events if event in EVENT_SCOPES)}
     assert set(manifest["oauth_config"]["scopes"]["bot"]) == needed
@@ -157,3 +185,35 @@ async def test_doctor_goes_on_past_each_failure(discord_server, slack_server):
     assert "xapp-wrong" not in report
     Path("config.toml").write_text("moed = 1")
     assert "change it to 'mode'" in (await doctor())[1][0]
+
+
+async def test_doctor_warns_of_a_public_bot_with_no_list_of_servers(discord_server):
+    discord_server.is_public = True
+    report, failures = await doctor(discord_server)
+    assert not failures and "look  Discord allowed servers: The bot is public" in report
+    assert 'servers = ["100"]' in report
+    report, _ = await doctor(discord_server, CHIMEIN_DISCORD__SERVERS='["100"]')
+    assert "ok    Discord allowed servers" in report
+
+
+async def test_doctor_names_what_an_app_from_the_released_manifest_lacks(slack_server):
+    slack_server.scopes = slack_server.scopes.replace(",app_mentions:read", "")
+    slack_server.manifest["settings"]["event_subscriptions"]["bot_events"].remove("app_mention")
+    report, failures = await doctor(slack_server, SLACK_CONFIG_TOKEN=slack.CONFIG_TOKEN)
+    assert not failures and "lacks app_mentions:read" in report and "lacks app_mention;" in report
+
+
+async def test_a_server_behind_a_member_role_is_told_so_and_one_command_cures_it(discord_server):
+    discord_server.member_role, place = "103", Discord(discord_server)
+    discord_server.roles |= {"2": ["103", "102"], "3": ["103"]}
+    _, (failure,) = await doctor(discord_server)
+    assert "off in every channel" in failure and "/chimein set member-role" in failure
+    async with connected(discord_server, Scripted()):
+        await until(lambda: discord_server.interactions.definitions)
+        await place.add_bot()
+        assert "/chimein set member-role" in (await until(lambda: place.said))[0]
+        assert "3 channels" in await place.run(place.ann, "set member-role", role="103")
+        assert await place.ask(place.bo, "hello?")
+        await place.heard(place.ann, "the merger is on Friday", place.staff)
+    assert not rows(f"SELECT 1 FROM messages WHERE channel = '{place.staff}'")
+    assert not (await doctor(discord_server))[1]

@@ -24,7 +24,7 @@ def server(slack_server):
 
 
 async def stored(services, thread=""):
-    context = await services.contexts.context(Space("slack", TEAM, GENERAL, thread))
+    context = await services.store.contexts.context(Space("slack", TEAM, GENERAL, thread))
     return [message.content.full_text for message in context.messages]
 
 

@@ -9,7 +9,7 @@ import pytest
 
 from bot.adapters.demo import DEMO_DOCS
 from core.conversation.events import Person, Reaction, Repinning, Space, Visibility
-from core.guard.stock import Stock
+from core.guard.fixed_lines import FixedLine
 from tests.support.generators import Scripted
 from tests.support.logs import write_transcript
 from tests.support.messages import ANN, BO, CY, ROOM, at
@@ -17,7 +17,7 @@ from tests.support.running import chimein, rows
 from tests.support.stage import stage
 
 KEY = "how do I reset my key?"
-DONT_KNOW = Stock.DONT_KNOW.in_language("en")
+DONT_KNOW = FixedLine.DONT_KNOW.in_language("en")
 CACHE = "how do I clear the build cache?"
 CURE = "Run `rm -rf ~/.cache/build` to clear the build cache."
 DOOR = "what is the door code for the lab?"
@@ -70,9 +70,9 @@ async def test_with_no_source_it_is_silent_or_says_so_and_staff_are_told():
         assert (await room.ask(BO, "does Lantern run on a Raspberry Pi?")).text == DONT_KNOW
         assert (await room.ask(BO, "what is my secret?", **DM)).text == DONT_KNOW
         await room.ask(CY, "is payroll late?", space=OTHER_CHANNEL, **PRIVATE)
-        assert len(await room.services.open_questions.latest(ROOM.home, 9)) == 3
+        assert len(await room.services.store.open_questions.latest(ROOM.home, 9)) == 3
         await room.say(CY, "it is under Profile", 600, reply_to=unprompted.id)
-        assert len(await room.services.open_questions.latest(ROOM.home, 9)) == 2
+        assert len(await room.services.store.open_questions.latest(ROOM.home, 9)) == 2
     assert [space.channel for space, _ in room.told] == [
         "staff"
     ] * 3 and not room.generator.requests
@@ -172,7 +172,7 @@ async def test_25_a_confirmed_answer_is_no_source_until_an_admin_approves_it():
         await room.say(ANN, "worked", 30, reply_to=answer.id)
         assert standings() == ["suggested"]
         assert (await room.ask(CY, CACHE)).text == DONT_KNOW
-        await room.services.library.answers.approve(ROOM.home, 1)
+        await room.services.store.answers.approve(ROOM.home, 1)
         assert (await room.ask(CY, CACHE)).text == f"> {CURE}\nSource: bo, 2 March 2026"
 
 

@@ -168,7 +168,7 @@ async def test_another_site_or_name_is_refused_and_a_bad_request_is_explained():
         await page.send_str("")
         assert (await page.receive_json())["type"] == "welcome"
         said = {"type": "say", "name": "ann", "text": "hi"}
-        for request, complaint in (
+        for request, error_message in (
             ([], "did not understand"),
             (said | {"name": "Chime"}, "the bot's name"),
             (said | {"name": "<b>"}, "Choose a name"),
@@ -176,7 +176,7 @@ async def test_another_site_or_name_is_refused_and_a_bad_request_is_explained():
             ({"type": "delete", "name": "ann", "id": "7"}, "is gone"),
         ):
             await page.send_str(json.dumps(request))
-            assert complaint in (await page.receive_json())["text"]
+            assert error_message in (await page.receive_json())["text"]
 
 
 def test_beyond_loopback_the_room_needs_a_token_and_still_checks_names():

@@ -2,12 +2,12 @@ from pathlib import Path
 
 import pytest
 
+from bot.cli.research.readers.log_folders import find_logs, load_log
 from core.conversation.turns import Turn
-from core.corpus.build import build_corpus
-from core.corpus.examples import read_examples, write_examples
-from core.corpus.splits import Split
 from core.errors import CorpusError
-from storage.logs.folders import find_logs, load_log
+from core.research.corpus.build import build_corpus
+from core.research.corpus.examples import read_examples, write_examples
+from core.research.corpus.splits import Split
 from tests.support.logs import write_help_channel
 
 

@@ -7,16 +7,16 @@ import pytest
 import torch
 
 from core.conversation.turns import Turn
-from core.corpus.examples import Example
 from core.errors import CheckpointError
-from core.evaluation.random_bases import TINY, write_random_base
 from core.generators.icred_lm import IcredLmGenerator
 from core.generators.options import IcredLmOptions
 from core.networks.checkpoint import load_checkpoint
 from core.networks.icred_lm_files import load_icred_lm
 from core.networks.responder_files import SHIPPED
-from core.training.icred_lm import SCHEDULE, IcredLmTask, Tuning
-from core.training.trainer import Trainer
+from core.research.corpus.examples import Example
+from core.research.evaluation.random_bases import TINY, write_random_base
+from core.research.training.icred_lm import SCHEDULE, IcredLmTask, Tuning
+from core.research.training.trainer import Trainer
 from tests.support.logs import TOPICS, write_help_channel
 from tests.support.requests import request
 from tests.support.running import chimein

@@ -9,14 +9,14 @@ import torch
 from transformers import AutoConfig, AutoModelForCausalLM
 
 from core.errors import ChimeinError
-from core.evaluation.devices import check, makers
-from core.evaluation.random_bases import TINY
 from core.generators.instruct import InstructGenerator
 from core.generators.options import GeneratorName, InstructOptions
 from core.networks.icred_lm import IcredLm
 from core.networks.likelihood import surprises
 from core.networks.pretrained import load_causal
 from core.networks.responder_files import SHIPPED, load_responder
+from core.research.evaluation.devices import check, makers
+from core.research.evaluation.random_bases import TINY
 from tests.support.requests import request
 
 REQUESTS = [

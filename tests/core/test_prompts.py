@@ -3,11 +3,11 @@ import re
 from hypothesis import given
 from hypothesis import strategies as st
 
-from core.corpus.splits import Split
-from core.evaluation.flat_prompt import flat_chat_for
-from core.evaluation.scenes import load_scenes
 from core.prompts.chat import TURN_TOKENS, chat_for
 from core.prompts.escaping import defuser, labels_for
+from core.research.corpus.splits import Split
+from core.research.evaluation.flat_prompt import flat_chat_for
+from core.research.evaluation.scenes import load_scenes
 from tests.support.requests import request
 
 

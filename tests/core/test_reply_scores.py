@@ -6,10 +6,10 @@ from pycocoevalcap.bleu.bleu import Bleu
 from pycocoevalcap.rouge.rouge import Rouge
 
 from core.conversation.turns import Turn
-from core.corpus.examples import Example
 from core.errors import CorpusError
-from core.evaluation.overlap import bleu_1, distinct, rouge_l
-from core.evaluation.replies import likelihood_row
+from core.research.corpus.examples import Example
+from core.research.evaluation.overlap import bleu_1, distinct, rouge_l
+from core.research.evaluation.replies import likelihood_row
 
 REPLY = st.lists(st.sampled_from("abcde"), min_size=1, max_size=8)
 

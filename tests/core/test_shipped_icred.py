@@ -7,7 +7,6 @@ import pytest
 import torch
 
 from core.conversation.turns import Turn
-from core.generators.base import Request
 from core.generators.icred import IcredGenerator
 from core.generators.options import Decoding, IcredOptions
 from core.guard.composing import compose
@@ -16,6 +15,7 @@ from core.guard.links import AllowList
 from core.networks.batches import MAX_PIECES, Scene, batch_of
 from core.networks.decoding import beam_search, sample
 from core.networks.responder_files import SHIPPED, load_responder
+from core.prompts.request import Request
 
 QUESTIONS = [
     "my wireless card stopped working after the upgrade",
@@ -62,7 +62,7 @@ def test_the_question_counts_even_after_it_has_left_the_window(generator):
 def test_odd_input_still_gets_a_reply(generator):
     odd = ["", "🙂🙂", "<pad> <end>", "x" * 40_000, "как дела?"]
     composed = compose(generator, Guard(AllowList()), requests_for(odd))
-    assert all(reply.text and not reply.is_stock for reply in composed)
+    assert all(reply.text and not reply.is_fixed for reply in composed)
 
 
 @pytest.mark.parametrize(

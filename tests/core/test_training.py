@@ -4,22 +4,22 @@ from dataclasses import asdict, replace
 import pytest
 import torch
 
+from bot.cli.research.readers.log_folders import find_logs, load_log
 from core.conversation.turns import Turn
-from core.corpus.build import build_corpus
-from core.corpus.splits import Split
 from core.errors import CheckpointError, ChimeinError
-from core.generators.base import Request
 from core.generators.icred import IcredGenerator
 from core.generators.options import Decoding, IcredOptions
 from core.networks.checkpoint import Checkpoint, load_checkpoint, save_checkpoint
 from core.networks.responder_files import SHIPPED, load_responder
 from core.networks.shapes import IcredShape, PersonaShape, Sizes, System, ThreeWayShape
-from core.training.fasttext import read_vectors
-from core.training.presets import Recipe
-from core.training.responders import ResponderTask
-from core.training.schedule import Schedule
-from core.training.trainer import Trainer
-from storage.logs.folders import find_logs, load_log
+from core.prompts.request import Request
+from core.research.corpus.build import build_corpus
+from core.research.corpus.splits import Split
+from core.research.training.fasttext import read_vectors
+from core.research.training.presets import Recipe
+from core.research.training.responders import ResponderTask
+from core.research.training.schedule import Schedule
+from core.research.training.trainer import Trainer
 from tests.support.logs import TOPICS, write_help_channel
 
 SIZES = asdict(Sizes(250, 24, 32, 8, 32, dropout=0.1))

@@ -8,14 +8,15 @@ import asyncio
 from datetime import UTC, datetime
 from itertools import count
 
+from bot.runtime.outlet import Outlet
+from bot.runtime.vitals import Link
+
 from bot.commands.call import Call, Desk
 from bot.commands.dispatch import run_typed
 from bot.errors import PassingError
 from bot.runtime.live import LiveDriver
-from bot.runtime.outlet import Outlet
 from bot.runtime.serve import Connection
 from bot.runtime.supervising import as_owner
-from bot.runtime.vitals import Link
 from bot.settings.layers import Channel
 from core.conversation.events import Content, Deletion, Message, Person, Server, Space, Visibility
 from core.errors import GeneratorError

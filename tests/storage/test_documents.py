@@ -4,7 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from core.knowledge.passages import Document, Section, passages_of
+from core.evidence import Document
+from core.passages import Section, passages_of
 from storage.documents.folder import DocumentFolder
 from storage.documents.reading import read_document
 

@@ -3,9 +3,9 @@ from pathlib import Path
 
 import pytest
 
-from core.corpus.dialogues import dialogue_corpus
+from bot.cli.research.readers.persona_chat import read_dialogues
+from core.research.corpus.dialogues import dialogue_corpus
 from storage.logs.errors import LogError
-from storage.logs.persona_chat import read_dialogues
 
 FIRST, SECOND = ["hi", "hello", "any pets ?", "a newt"], ["i row", "me too", "so", "what"]
 PARLAI = """\

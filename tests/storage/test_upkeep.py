@@ -11,7 +11,7 @@ from bot.runtime.services import database_location, key_source, live_database
 from bot.settings import Settings
 from core.conversation.events import Server
 from core.knowledge.answers import Standing, answer_from
-from core.knowledge.passages import Section
+from core.passages import Section
 from core.policy.decisions import Decision, Outcome
 from storage import rotation, schema
 from storage.answers import AnswerRepository

@@ -1,5 +1,7 @@
 """One way to act on either platform, through its stand-in and its real library."""
 
+from datetime import UTC, datetime
+
 from tests.support import discord_server as discord
 from tests.support import slack_server as slack
 from tests.support.running import rows, until
@@ -29,6 +31,9 @@ class Community:
         await self.run(self.ann, "privacy")
         await self.say(self.ann, "(a later line)")
         return message
+
+    def delete_unheard(self, message):
+        del self.server.messages[self.id_of(message)]
 
     @property
     def said(self):
@@ -86,6 +91,19 @@ class Discord(Community):
         (found,) = (each for each in self.server.guild()["channels"] if each["id"] == channel)
         await self.server.dispatch("CHANNEL_DELETE", found)
 
+    async def edit(self, message, text, heard=True):
+        message |= {"content": text, "edited_timestamp": datetime.now(UTC).isoformat()}
+        if heard:
+            await self.server.dispatch("MESSAGE_UPDATE", message)
+
+    def delete_channel_unheard(self, channel):
+        self.server.deleted.add(channel)
+
+    async def make_private(self, channel):
+        self.server.private.add(channel)
+        (found,) = (each for each in self.server.guild()["channels"] if each["id"] == channel)
+        await self.server.dispatch("CHANNEL_UPDATE", found)
+
     async def remove_bot(self):
         await self.server.dispatch("GUILD_DELETE", {"id": discord.GUILD})
 
@@ -127,6 +145,7 @@ class Slack(Community):
         return await self.server.say(who, text, where or self.general, **thread)
 
     async def delete(self, message):
+        self.server.messages.pop(message["ts"], None)
         await self.server.notice("message_deleted", message["channel"], deleted_ts=message["ts"])
 
     async def pin(self, message, pinned=True):
@@ -147,6 +166,19 @@ class Slack(Community):
 
     async def delete_channel(self, channel):
         await self.server.send({"type": "channel_deleted", "channel": channel})
+
+    async def edit(self, message, text, heard=True):
+        change = {"text": text, "edited": {"user": message["user"], "ts": self.server.ts()}}
+        self.server.messages[message["ts"]] |= change
+        if heard:
+            await self.server.change(message, **change)
+
+    def delete_channel_unheard(self, channel):
+        del self.server.places[channel]
+
+    async def make_private(self, channel):
+        """With no event, since the bot must not count on one."""
+        self.server.places[channel]["is_private"] = True
 
     async def remove_bot(self):
         await self.server.send({"type": "app_uninstalled"})

@@ -1,10 +1,21 @@
 """Discord's stand-in, with one furnished server. It refuses what Discord refuses."""
 
+import asyncio
 import re
+import time
+from email.utils import formatdate
 
 from aiohttp import web
 
-from bot.bench.stand_ins.discord import ME, TOKEN, DiscordStandIn, as_json, channel_of, role, user
+from bot.cli.research.benchmarks.stand_ins.discord import (
+    ME,
+    TOKEN,
+    DiscordStandIn,
+    as_json,
+    channel_of,
+    role,
+    user,
+)
 from tests.support.discord_commands import Interactions
 from tests.support.faults import Faulty
 
@@ -54,13 +65,21 @@ class DiscordServer(Faulty, DiscordStandIn):
         self.roles = {ME["id"]: [BOT_ROLE]}
         self.retracted = []
         self.overwrites = []
+        self.member_role = None
+        """If set, @everyone can see nothing."""
+        self.private, self.deleted = set(), set()
+        """The ids of channels."""
+        self.forum_posts = []
+        self.calls = []
+        self.seconds_a_message = 0
         self.interactions = Interactions(self, as_json)
         self.resumes = 0
         self.app.middlewares.append(self._authorise)
         self.app.add_routes(
             [
                 web.get("/api/channels/{channel}", self._unlisted_channel),
-                web.get("/api/channels/{channel}/messages/{id}", self._message),
+                web.get("/api/users/{id:\\d+}", self._user),
+                web.get("/api/guilds/100/members/{id}", self._member),
                 web.delete("/api/channels/{channel}/messages/{id}", self._delete_message),
                 web.get("/api/channels/{channel}/threads/archived/public", self._archive),
                 web.get("/api/users/@me/guilds", self._guilds),
@@ -110,7 +129,13 @@ class DiscordServer(Faulty, DiscordStandIn):
         needs_token = re.match("/api/(?!interactions|webhooks)", request.path)
         if needs_token and request.headers.get("Authorization") != f"Bot {self.token}":
             return _refusal(401, 0)
-        return await handler(request)
+        self.calls.append(request.path)
+        if self.deleted & set(request.path.split("/")[3:4]) and "/channels/" in request.path:
+            return _refusal(404, 10003)
+        response = await handler(request)
+        if not response.prepared:
+            response.headers["Date"] = formatdate(time.time() - self.seconds_behind, usegmt=True)
+        return response
 
     def application_flags(self):
         return self.allows_message_content << 19
@@ -125,12 +150,21 @@ class DiscordServer(Faulty, DiscordStandIn):
             return _refusal(404, 10003)
         return as_json(thread(ARCHIVED, "an old thread", GENERAL))
 
-    async def _message(self, request):
-        message = self.messages.get(request.match_info["id"])
-        return as_json(message) if message else _refusal(404, 10008)
+    async def get_message(self, request):
+        await asyncio.sleep(self.seconds_a_message)
+        return await super().get_message(request)
+
+    async def _user(self, request):
+        found = self.users.get(request.match_info["id"])
+        return as_json(found) if found else _refusal(404, 10013)
+
+    async def _member(self, request):
+        if not (found := self.users.get(request.match_info["id"])):
+            return _refusal(404, 10007)
+        return as_json({"user": found, "roles": self.roles.get(found["id"], []), "flags": 0})
 
     async def _archive(self, request):
-        return as_json({"threads": [], "members": [], "has_more": False})
+        return as_json({"threads": self.forum_posts, "members": [], "has_more": False})
 
     async def _delete_message(self, request):
         message = self.messages.get(request.match_info["id"])
@@ -147,7 +181,7 @@ class DiscordServer(Faulty, DiscordStandIn):
 
     async def _guild(self, request):
         guild = self.guild()
-        parts = {"/channels": guild.pop("channels"), "/members/1": guild.pop("members")[0]}
+        parts = {"/channels": guild.pop("channels"), "/members": guild.pop("members")}
         return as_json(parts.get(request.match_info["part"], guild | {"threads": []}))
 
     async def show_typing(self, request):
@@ -226,7 +260,7 @@ class DiscordServer(Faulty, DiscordStandIn):
         hidden += [
             {"id": role, "type": 0, "allow": "1024", "deny": "0"} for role in (BOT_ROLE, MODERATORS)
         ]
-        return {
+        guild = {
             "id": GUILD,
             "name": "Test server",
             "member_count": 4,
@@ -247,3 +281,12 @@ class DiscordServer(Faulty, DiscordStandIn):
                 thread(POST, "No sound after the upgrade", FORUM),
             ],
         }
+        guild["channels"] = [
+            channel | ({"permission_overwrites": hidden} if channel["id"] in self.private else {})
+            for channel in guild["channels"]
+            if channel["id"] not in self.deleted
+        ]
+        if self.member_role:
+            guild["roles"][0]["permissions"] = "0"
+            guild["roles"].append(role(self.member_role, "Member"))
+        return guild

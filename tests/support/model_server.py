@@ -4,7 +4,7 @@ import asyncio
 
 from aiohttp import web
 
-from bot.bench.stand_ins.base import LoopbackServer
+from bot.cli.research.benchmarks.stand_ins.base import LoopbackServer
 from tests.support.faults import Faulty
 
 

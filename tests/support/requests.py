@@ -3,7 +3,7 @@
 import re
 
 from core.conversation.turns import Turn
-from core.generators.base import Request
+from core.prompts.request import Request
 
 
 def request(*lines, **fields):

@@ -2,11 +2,21 @@
 
 import asyncio
 import re
+import time
+from copy import deepcopy
+from email.utils import formatdate
 
 from aiohttp import web
 
 from bot.adapters.slack.manifest import manifest
-from bot.bench.stand_ins.slack import ADMIN, APP_TOKEN, BOT_TOKEN, ME, SlackStandIn, as_listed
+from bot.cli.research.benchmarks.stand_ins.slack import (
+    ADMIN,
+    APP_TOKEN,
+    BOT_TOKEN,
+    ME,
+    SlackStandIn,
+    as_listed,
+)
 from tests.support.faults import Faulty
 from tests.support.running import until
 
@@ -52,7 +62,10 @@ class SlackServer(Faulty, SlackStandIn):
         self.manifest = manifest("chime")
         self.scopes = ",".join(self.manifest["oauth_config"]["scopes"]["bot"])
         self.tokens = {"apps.connections.open": APP_TOKEN, "apps.manifest.export": CONFIG_TOKEN}
-        self.places = CHANNELS
+        self.places = deepcopy(CHANNELS)
+        self.calls = []
+        self.stalled = {}
+        """By method, an event that it waits for."""
         self.staff = [ME]
         self.retracted = []
         self.files = {}
@@ -80,7 +93,11 @@ class SlackServer(Faulty, SlackStandIn):
 
     async def shortcut(self, user, label, message):
         (offered,) = (s for s in self.manifest["features"]["shortcuts"] if s["name"] == label)
-        ids = {"team": {"id": TEAM}, "user": {"id": user}, "channel": {"id": message["channel"]}}
+        ids = {
+            "team": {"id": self.team},
+            "user": {"id": user},
+            "channel": {"id": message["channel"]},
+        }
         about = {"callback_id": offered["callback_id"], "message": as_listed(message)}
         return (await self.use("interactive", {"type": "message_action", **about, **ids}))["text"]
 
@@ -100,6 +117,7 @@ class SlackServer(Faulty, SlackStandIn):
         return web.Response(body=self._uploads[key][0])
 
     async def change(self, event, **fields):
+        self.messages[event["ts"]] = event | fields
         nested = {"message": event | fields, "previous_message": event}
         await self.notice("message_changed", event["channel"], **nested)
 
@@ -116,6 +134,14 @@ class SlackServer(Faulty, SlackStandIn):
     async def call(self, request, method, body):
         if request.headers.get("Authorization") != f"Bearer {self.tokens.get(method, BOT_TOKEN)}":
             return _refusal("invalid_auth")
+        self.calls.append(method)
+        if method in self.stalled:
+            await self.stalled[method].wait()
+        if method.startswith(("conversations.", "pins.")) and body.get("channel", DM) not in (
+            *self.places,
+            DM,
+        ):
+            return _refusal("channel_not_found")
         if method in self.broken:
             return _refusal("fatal_error")
         if not set(METHOD_SCOPES[method]) <= set(self.scopes.split(",")):
@@ -124,6 +150,7 @@ class SlackServer(Faulty, SlackStandIn):
             return await self._post(request, body)
         response = await super().call(request, method, body)
         response.headers["x-oauth-scopes"] = self.scopes
+        response.headers["Date"] = formatdate(time.time() - self.seconds_behind, usegmt=True)
         return response
 
     async def answer(self, method, body):

@@ -74,7 +74,7 @@ class Stage:
         return row[0]
 
     async def texts(self, space=ROOM):
-        return [m.text for m in (await self.services.contexts.context(space)).messages]
+        return [m.text for m in (await self.services.store.contexts.context(space)).messages]
 
 
 @asynccontextmanager

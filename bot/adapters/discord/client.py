@@ -1,14 +1,18 @@
 """Listening to Discord's gateway."""
 
 import logging
-from collections.abc import Awaitable, Callable, Iterable
+import time
+from collections.abc import Awaitable, Callable, Collection, Iterable
 from datetime import UTC, datetime
 from typing import Any
 
+import aiohttp
 import discord
+from cachetools import LRUCache
 
 from bot.adapters.discord import commands, membership
 from bot.adapters.discord.access import invite_link
+from bot.adapters.discord.allowed import NOT_ALLOWED, AllowedServers, guild_id_of
 from bot.adapters.discord.incoming import (
     PLATFORM,
     Channel,
@@ -18,12 +22,12 @@ from bot.adapters.discord.incoming import (
     space_of,
 )
 from bot.commands.catalogue import catalogue
-from bot.runtime.erasing import erase_server
+from bot.health import ConnectionState
+from bot.runtime.erasure import erase_server
 from bot.runtime.live import LiveDriver
-from bot.runtime.vitals import Link
+from bot.runtime.platform_clock import date_of
 from core.conversation.events import (
     Deletion,
-    Edit,
     Event,
     Person,
     Purge,
@@ -33,9 +37,11 @@ from core.conversation.events import (
     Server,
     Space,
 )
-from core.recent import Recent
+from core.knowledge.answers import Standing
 
 _log = logging.getLogger(__name__)
+
+_FROM_ANY_SERVER = ("interaction", "guild_remove")
 
 
 class ChimeinClient(discord.Client):
@@ -45,7 +51,11 @@ class ChimeinClient(discord.Client):
     _driver: LiveDriver
 
     def __init__(
-        self, shard: int, shard_count: int, count_login: Callable[[], Awaitable[None]]
+        self,
+        shard: int,
+        shard_count: int,
+        count_login: Callable[[], Awaitable[None]],
+        servers: Collection[str] = (),
     ) -> None:
         super().__init__(
             intents=discord.Intents(
@@ -60,13 +70,30 @@ class ChimeinClient(discord.Client):
             shard_id=shard,
             shard_count=shard_count,
             guild_ready_timeout=0.5,
+            http_trace=(trace := aiohttp.TraceConfig()),
         )
+        trace.on_request_end.append(self._note_date)
+        self.last_date: tuple[datetime | None, float] = (None, 0.0)
+        """Discord's time in its latest response, and when that came."""
+        self._allowed = AllowedServers(self, servers)
         self._count_login = count_login
-        self._fetched: Recent[int, Channel] = Recent(1000)
+        self._fetched: LRUCache[int, Channel] = LRUCache(1000)
 
     def deliver_to(self, driver: LiveDriver, translator: Translator) -> None:
         self._driver = driver
         self._translator = translator
+        driver.clock.note_login(*self.last_date)
+
+    def dispatch(self, event: str, /, *args: Any, **kwargs: Any) -> None:
+        """Every event passes here, so nothing from a server that is not allowed goes further."""
+        guild_id = guild_id_of(args[0]) if args and event not in _FROM_ANY_SERVER else None
+        if guild_id is None or self._allowed.allows(guild_id):
+            super().dispatch(event, *args, **kwargs)
+
+    async def _note_date(
+        self, session: object, context: object, end: aiohttp.TraceRequestEndParams
+    ) -> None:
+        self.last_date = (date_of(end.response.headers.get("Date")), time.monotonic())
 
     async def before_identify_hook(self, shard_id: int | None, *, initial: bool = False) -> None:
         await super().before_identify_hook(shard_id, initial=initial)
@@ -75,13 +102,13 @@ class ChimeinClient(discord.Client):
 
     async def on_disconnect(self) -> None:
         if not self.is_closed():
-            self._driver.continuity.note_link(Link.CONNECTING)
+            self._driver.continuity.note_link(ConnectionState.CONNECTING)
 
     async def on_resumed(self) -> None:
-        self._driver.continuity.note_link(Link.CONNECTED)
+        self._driver.continuity.note_link(ConnectionState.CONNECTED)
 
     async def on_ready(self) -> None:
-        self._driver.continuity.note_link(Link.CONNECTED)
+        self._driver.continuity.note_link(ConnectionState.CONNECTED)
         _log.info("Connected to Discord as %s. Servers: %d.", self.user, len(self.guilds))
         if not self.guilds and self.shard_count == 1:
             _log.info("Invite the bot with %s", invite_link(self.application_id))
@@ -108,10 +135,18 @@ class ChimeinClient(discord.Client):
             )
 
     async def on_interaction(self, interaction: discord.Interaction) -> None:
-        if interaction.type is discord.InteractionType.application_command:
+        if interaction.type is not discord.InteractionType.application_command:
+            return
+        # First, because Discord waits three seconds and no more.
+        await interaction.response.defer(ephemeral=True, thinking=True)
+        guild_id = interaction.guild_id
+        # In a DM anybody may still see and erase what the bot holds of theirs.
+        if guild_id is None or self._allowed.allows(guild_id):
             await commands.handle(
                 interaction, self._driver.pipeline, self._translator, self._channel
             )
+        else:
+            await interaction.followup.send(NOT_ALLOWED, ephemeral=True)
 
     async def on_guild_join(self, guild: discord.Guild) -> None:
         self._driver.continuity.catch_up_on(Server(PLATFORM, str(guild.id)))
@@ -126,13 +161,21 @@ class ChimeinClient(discord.Client):
         async with self._driver.in_order(channel.id):
             await self._driver.receive(Repinning(space_of(channel), datetime.now(UTC)))
 
+    async def on_guild_channel_update(self, before: Channel, after: Channel) -> None:
+        """The bot may have been let in or put out, so its copies from there are read again."""
+        for standing in (Standing.FAQ, Standing.PINNED):
+            self._driver.pipeline.mirrors.invalidate(space_of(after), standing)
+
     async def on_message(self, message: discord.Message) -> None:
         async def translate() -> list[Event]:
             if isinstance(message.channel, discord.DMChannel):
-                return [self._translator.message(message, message.channel)]
+                is_welcome = message.author == self.user or await self._allowed.allows_dm_from(
+                    message.author.id
+                )
+                return [await self._translator.message(message, message.channel)] * is_welcome
             if not (channel := await self._channel(message.channel.id)):
                 return []
-            said = self._translator.message(message, channel)
+            said = await self._translator.message(message, channel)
             # The post may have been tagged as solved before the bot last started.
             if isinstance(channel, discord.Thread) and channel.applied_tags:
                 tags = tuple(tag.name for tag in channel.applied_tags)
@@ -152,12 +195,9 @@ class ChimeinClient(discord.Client):
             )
 
     async def on_raw_message_edit(self, event: discord.RawMessageUpdateEvent) -> None:
-        message = event.message
         async with self._driver.in_order(event.channel_id):
             if space := await self._space(event.guild_id, event.channel_id):
-                time = message.edited_at or message.created_at
-                content = self._translator.content(message)
-                await self._driver.receive(Edit(space, str(message.id), time, content))
+                await self._driver.receive(await self._translator.edit(space, event.message))
 
     async def on_raw_message_delete(self, event: discord.RawMessageDeleteEvent) -> None:
         await self._delete(event.guild_id, event.channel_id, [event.message_id])
@@ -221,5 +261,5 @@ class ChimeinClient(discord.Client):
             except discord.HTTPException as error:
                 _log.warning("Cannot look up Discord channel %s (%s).", channel_id, error.status)
                 return None
-            self._fetched.put(channel_id, channel)
+            self._fetched[channel_id] = channel
         return channel

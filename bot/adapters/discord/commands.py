@@ -21,10 +21,12 @@ _Option = discord.AppCommandOptionType
 _OPTION_TYPES = {
     Kind.MEMBER: _Option.user,
     Kind.CHANNEL: _Option.channel,
+    Kind.ROLE: _Option.role,
     Kind.FILE: _Option.attachment,
 }
 _TEXT_NEWS_AND_FORUM = [0, 5, 15]
-_SERVERS_AND_DMS = [0, 1]
+_WHERE_OFFERED = {"contexts": [0, 1], "integration_types": [0]}
+"""On servers and in DMs with the bot, and never as an app that a user carries elsewhere."""
 _LINK = re.compile(r"https://(?:\w+\.)?discord(?:app)?\.com/channels/(?:\d+|@me)/(\d+)/(\d+)/?")
 
 Payload = dict[str, Any]
@@ -58,7 +60,7 @@ def definitions(commands: Sequence[Command]) -> list[Payload]:
         "options": list(children.values()),
     }
     menu = [{"type": 3, "name": command.in_menu} for command in commands if command.in_menu]
-    return [definition | {"contexts": _SERVERS_AND_DMS} for definition in (root, *menu)]
+    return [definition | _WHERE_OFFERED for definition in (root, *menu)]
 
 
 def _option(parameter: Parameter) -> Payload:
@@ -81,8 +83,7 @@ async def handle(
     translator: Translator,
     look_up: Callable[[int], Awaitable[Channel | None]],
 ) -> None:
-    # First, because Discord waits three seconds and no more.
-    await interaction.response.defer(ephemeral=True, thinking=True)
+    """The interaction has been deferred."""
     data: Any = interaction.data
     is_dm = interaction.guild_id is None
     channel = None if is_dm else await look_up(interaction.channel_id or 0) or interaction.channel
@@ -93,7 +94,7 @@ async def handle(
     if raw := data.get("resolved", {}).get("messages", {}).get(data.get("target_id")):
         place: Any = channel or interaction.channel
         message = discord.Message(state=interaction._state, channel=place, data=raw)
-        target = translator.message(message, place)
+        target = await translator.message(message, place)
     desk = _Desk(interaction, pipeline.services.settings.discord.admin_roles)
     caller = Person(str(interaction.user.id), interaction.user.display_name)
     space = space_of(channel) if channel else dm_space(interaction.channel_id or 0)

@@ -13,11 +13,11 @@ from bot.adapters.discord.access import NEW_TOKEN, NO_CONTENT_INTENT
 from bot.adapters.discord.client import ChimeinClient
 from bot.adapters.discord.incoming import Translator
 from bot.adapters.discord.outlet import DiscordOutlet
+from bot.concurrency import first_of
 from bot.errors import PassingError, PlatformError
 from bot.runtime.live import LiveDriver
 from bot.runtime.services import Services
 from bot.runtime.supervising import as_owner
-from bot.runtime.waiting import first_of
 from bot.settings.model import DiscordSettings
 from core.conversation.events import Person
 
@@ -50,7 +50,7 @@ async def _serve(shard: int, name: str, services: Services, stop: asyncio.Event)
     settings = services.settings.discord
     token, logins = prepared_token(settings), _Logins(services)
     async with (
-        ChimeinClient(shard, settings.shard_count, logins.again) as client,
+        ChimeinClient(shard, settings.shard_count, logins.again, settings.servers) as client,
         AsyncExitStack() as stack,
     ):
         lost: list[asyncio.Event] = []
@@ -66,7 +66,7 @@ async def _serve(shard: int, name: str, services: Services, stop: asyncio.Event)
         if stop.is_set() or client.user is None:
             return
         me = Person(str(client.user.id), client.user.display_name, is_bot=True)
-        translator = Translator(me, settings.relays)
+        translator = Translator(client, me, settings.relays)
         driver = LiveDriver(services, DiscordOutlet(client, translator, me), name=name)
         client.deliver_to(driver, translator)
         if shard == 0:
@@ -87,7 +87,7 @@ class _Logins:
 
     def __init__(self, services: Services) -> None:
         self.account = ""
-        self._logins = services.logins
+        self._logins = services.store.logins
         self._gap = _BETWEEN_SHARDS * (services.settings.discord.shard_count > 1)
         self._is_counted = False
 

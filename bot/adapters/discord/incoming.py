@@ -1,13 +1,19 @@
 """discord.py's objects as Chimein's events."""
 
+import asyncio
 from collections.abc import Collection, Iterable
+from contextlib import suppress
 
+import aiohttp
 import discord
+from cachetools import TTLCache
 
-from core.conversation.events import Content, Message, Person, Space, Visibility
+from core.conversation.events import Content, Edit, Message, Person, Space, Visibility, id_behind
 from core.formats import discord_markup as markup
 
 PLATFORM = "discord"
+
+_MOST_LOOK_UPS, _LOOK_UP_SECONDS = 5, 2
 
 Channel = discord.abc.GuildChannel | discord.Thread | discord.abc.PrivateChannel
 
@@ -34,11 +40,13 @@ def dm_space(channel_id: int) -> Space:
 
 
 class Translator:
-    def __init__(self, me: Person, relays: Collection[str]) -> None:
+    def __init__(self, client: discord.Client, me: Person, relays: Collection[str]) -> None:
+        self._client = client
         self._me = me
         self._relays = relays
+        self._looked_up: TTLCache[int, Person | None] = TTLCache(5000, 3600)
 
-    def message(self, message: discord.Message, channel: Channel) -> Message:
+    async def message(self, message: discord.Message, channel: Channel) -> Message:
         # A forward has a reference too, so the message's type decides.
         reference = message.reference if message.type is discord.MessageType.reply else None
         target = reference.resolved if reference else None
@@ -47,7 +55,7 @@ class Translator:
             id=str(message.id),
             time=message.created_at,
             author=self._author(message),
-            content=self.content(message),
+            content=await self.content(message),
             visibility=visibility_of(channel),
             reply_to=str(reference.message_id) if reference and reference.message_id else None,
             reply_to_author=self._author(target) if isinstance(target, discord.Message) else None,
@@ -55,13 +63,17 @@ class Translator:
             in_private_thread=isinstance(channel, discord.Thread) and channel.is_private(),
         )
 
-    def content(self, message: discord.Message) -> Content:
-        directory = self._directory(message)
+    async def edit(self, space: Space, message: discord.Message) -> Edit:
+        time = message.edited_at or message.created_at
+        return Edit(space, str(message.id), time, await self.content(message))
+
+    async def content(self, message: discord.Message) -> Content:
         embeds = [_embed_text(embed) for embed in message.embeds]
         files = [attachment.filename for attachment in message.attachments]
         for forward in message.message_snapshots:
             embeds += [forward.content, *map(_embed_text, forward.embeds)]
             files += [attachment.filename for attachment in forward.attachments]
+        directory = await self._directory(message, "\n".join(embeds))
         return Content(
             text=markup.readable(message.content, directory),
             tagged=markup.tagged(message.content, directory),
@@ -77,18 +89,39 @@ class Translator:
         # A webhook posts for many people under one id, so the name tells them apart.
         sources = (str(message.webhook_id), str(message.application_id))
         relay = next((source for source in sources if source in self._relays), None)
-        return Person(f"{message.webhook_id}:{name}", name, is_bot=relay is None, relay=relay)
+        return Person(
+            id_behind(str(message.webhook_id), name), name, is_bot=relay is None, relay=relay
+        )
 
-    def _directory(self, message: discord.Message) -> markup.Directory:
+    async def _directory(self, message: discord.Message, embeds: str) -> markup.Directory:
+        """Discord lists who is mentioned in a message's text, but not in its embeds."""
         users = {self._me.id: self._me} | {str(u.id): _person(u) for u in message.mentions}
         roles: dict[str, Person | str] = {str(role.id): role.name for role in message.role_mentions}
+        unlisted = [key for key in markup.ids_in(embeds, "user") if str(key) not in users]
+        for user_id in unlisted[:_MOST_LOOK_UPS]:
+            if person := await self._look_up(user_id, message.guild):
+                users[person.id] = person
         channels = {}
         if guild := message.guild:
+            named = map(guild.get_role, markup.ids_in(embeds, "role"))
+            roles |= {str(role.id): role.name for role in named if role}
             if guild.self_role:
                 roles[str(guild.self_role.id)] = self._me
-            found = map(guild.get_channel_or_thread, markup.channel_ids(message.content))
+            found = map(
+                guild.get_channel_or_thread, markup.channel_ids(f"{message.content}\n{embeds}")
+            )
             channels = {str(channel.id): channel.name for channel in found if channel}
         return markup.Directory(users, roles, channels)
+
+    async def _look_up(self, user_id: int, guild: discord.Guild | None) -> Person | None:
+        if user := (guild and guild.get_member(user_id)) or self._client.get_user(user_id):
+            return _person(user)
+        if user_id not in self._looked_up:
+            self._looked_up[user_id] = None
+            with suppress(discord.HTTPException, aiohttp.ClientError, OSError):
+                async with asyncio.timeout(_LOOK_UP_SECONDS):
+                    self._looked_up[user_id] = _person(await self._client.fetch_user(user_id))
+        return self._looked_up.get(user_id)
 
 
 def _title(message: discord.Message, channel: Channel) -> str:

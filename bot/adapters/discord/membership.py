@@ -1,14 +1,18 @@
 """Joining and leaving servers, also while the bot was not running."""
 
+import logging
 from datetime import timedelta
 
 import discord
 
 from bot.adapters.discord.incoming import PLATFORM, space_of
-from bot.runtime.erasing import erase_server
+from bot.runtime.erasure import erase_server
 from bot.runtime.pipeline import Pipeline
+from bot.stages.notices import MEMBER_ROLE_CURE
 from core.conversation.events import Server
 from core.policy.rules import Mode
+
+_log = logging.getLogger(__name__)
 
 _STILL_NEW = timedelta(days=7)
 _MOST_BACKFILLS = 25
@@ -17,25 +21,30 @@ _MOST_BACKFILLS = 25
 async def erase_departed(pipeline: Pipeline, client: discord.Client) -> None:
     """Of this shard's servers only. Another bot's token must not erase this one's data either."""
     present = {str(guild.id) for guild in client.guilds}  # Those in an outage too.
-    for server in await pipeline.services.posts.noticed(PLATFORM, _membership(pipeline)):
+    for server in await pipeline.services.store.posts.noticed(PLATFORM, _membership(pipeline)):
         is_ours = (int(server.server) >> 22) % (client.shard_count or 1) == client.shard_id
         if is_ours and server.server not in present:
             await erase_server(pipeline.services, server)
 
 
 async def settle_in(pipeline: Pipeline, guild: discord.Guild, has_just_joined: bool) -> None:
-    intake, server = pipeline.intake, Server(PLATFORM, str(guild.id))
-    await pipeline.services.posts.claim_notice(server, "", _membership(pipeline))
+    server = Server(PLATFORM, str(guild.id))
+    await pipeline.services.store.posts.claim_notice(server, "", _membership(pipeline))
     joined = guild.me.joined_at if guild.me else None
     if not (has_just_joined or (joined and pipeline.clock.now() - joined < _STILL_NEW)):
         return
     channels = dict.fromkeys(filter(None, (guild.system_channel, *guild.text_channels)))
     open_to_it = [space_of(c) for c in channels if c.permissions_for(guild.me).send_messages]
-    rules = {space: await intake.places.rules_at(space) for space in open_to_it}
+    rules = {space: await pipeline.rules.at(space) for space in open_to_it}
     on = [space for space in open_to_it if rules[space].mode is not Mode.OFF]
-    if on and await intake.notices.introduce(on[0], rules[on[0]].retention_days):
+    if on and await pipeline.notices.introduce(on[0], rules[on[0]].retention_days):
         for space in on[:_MOST_BACKFILLS]:
-            await intake.backfill(space)
+            await pipeline.backfill.channel(space)
+    elif open_to_it and all(
+        [(await pipeline.rules.layered(s)).is_off_for_privacy for s in open_to_it]
+    ):
+        _log.warning("The bot is off in every channel of server %s. %s", guild.id, MEMBER_ROLE_CURE)
+        await pipeline.notices.on_all_private(open_to_it[0])
 
 
 def _membership(pipeline: Pipeline) -> str:

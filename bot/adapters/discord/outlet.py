@@ -7,11 +7,18 @@ from contextlib import suppress
 
 import aiohttp
 import discord
+from tenacity import (
+    AsyncRetrying,
+    retry_if_exception_type,
+    stop_after_attempt,
+    wait_chain,
+    wait_fixed,
+)
 
 from bot.adapters.discord.incoming import Translator
 from bot.adapters.discord.reading import DiscordReading
 from bot.errors import DeliveryError
-from bot.runtime.outlet import Outlet, Reply
+from bot.outlet import Outlet, Reply
 from core.conversation.events import Message, Person, Space, Visibility
 from core.text.splitting import split_message
 
@@ -76,12 +83,14 @@ class DiscordOutlet(DiscordReading, Outlet):
 
     async def _send_with_retries(self, reply: Reply, index: int, text: str) -> discord.Message:
         """discord.py gives up on a 503 or a lost response. The nonce makes another try safe."""
+        retrying = AsyncRetrying(
+            retry=retry_if_exception_type(_PASSING),
+            wait=wait_chain(*map(wait_fixed, _RETRY_SECONDS)),
+            stop=stop_after_attempt(len(_RETRY_SECONDS) + 1),
+            reraise=True,
+        )
         async with asyncio.timeout(_NONCE_LASTS_SECONDS):
-            for pause in _RETRY_SECONDS:
-                with suppress(*_PASSING):
-                    return await self._send(reply, index, text)
-                await asyncio.sleep(pause)
-            return await self._send(reply, index, text)
+            return await retrying(self._send, reply, index, text)
 
     async def _send(self, reply: Reply, index: int, text: str) -> discord.Message:
         channel = self._channel(reply.to.space)

@@ -1,16 +1,18 @@
 """`chimein doctor` for Slack."""
 
-from collections.abc import AsyncIterator
+import time
+from collections.abc import AsyncIterator, Sequence
 
 from slack_sdk.web.async_client import AsyncWebClient
 
 from bot.adapters.slack.connection import identify, missing_scopes
 from bot.adapters.slack.directory import FAILURES, error_code
-from bot.adapters.slack.manifest import APPS_PAGE, EVENTS, SCOPES
+from bot.adapters.slack.manifest import ADDED_LATER, APPS_PAGE, EVENTS, SCOPES
 from bot.adapters.slack.transports import socket_address
 from bot.errors import PlatformError
+from bot.findings import Finding, Grade, verdict
+from bot.runtime.platform_clock import TOLERANCE_SECONDS, date_of, skew_in_words
 from bot.settings.model import WorkspaceSettings
-from bot.setup.findings import Finding, Grade, verdict
 
 _EVENTS_PAGE = f"under Event Subscriptions > Subscribe to bot events at {APPS_PAGE}"
 
@@ -19,17 +21,22 @@ async def check_slack(slack: WorkspaceSettings, config_token: str | None) -> Asy
     assert slack.bot_token
     client = AsyncWebClient(slack.bot_token.get_secret_value(), base_url=slack.api_url, timeout=10)
     try:
-        auth = await identify(client)
+        auth, asked_at = await identify(client), time.time()
         yield Finding(Grade.OK, "Slack bot token", f"for {auth.get('team', auth['team_id'])}")
-        missing = [f"{scope} (to {SCOPES[scope]})" for scope in missing_scopes(auth, SCOPES)]
+        missing = missing_scopes(auth, SCOPES)
+        reasons = (f"{scope} (to {SCOPES[scope]})" for scope in missing)
         fault = (
-            f"The app lacks {', '.join(missing)}; add them under OAuth & Permissions at "
+            f"The app lacks {', '.join(reasons)}; add them under OAuth & Permissions at "
             f"{APPS_PAGE} and reinstall it."
         )
-        yield verdict("Slack scopes", fault if missing else None, "all granted")
+        yield _graded("Slack scopes", missing, fault, "all granted")
+        if (date := date_of(auth.headers.get("Date"))) and abs(
+            skew := asked_at - date.timestamp()
+        ) > TOLERANCE_SECONDS:
+            yield Finding(Grade.LOOK, "clock", skew_in_words(skew))
         yield await _transport(client, slack)
         yield await _events(client, auth["bot_id"], config_token)
-        if not missing:
+        if set(missing) <= set(ADDED_LATER):
             joined = await client.users_conversations(types="public_channel,private_channel")
             advice = "The bot is in none, and hears only those. Once it runs, /invite it to one."
             grade, text = (
@@ -81,4 +88,10 @@ async def _events(client: AsyncWebClient, bot_id: str, config_token: str | None)
     subscribed = exported["manifest"].get("settings", {}).get("event_subscriptions", {})
     missing = [event for event in EVENTS if event not in subscribed.get("bot_events", ())]
     fault = f"The app lacks {', '.join(missing)}; add that {_EVENTS_PAGE} and reinstall it."
-    return verdict(subject, fault if missing else None, "all there")
+    return _graded(subject, missing, fault, "all there")
+
+
+def _graded(subject: str, missing: Sequence[str], fault: str, fine: str) -> Finding:
+    if missing and set(missing) <= set(ADDED_LATER):
+        return Finding(Grade.LOOK, subject, f"{fault} The bot works without.")
+    return verdict(subject, fault if missing else None, fine)

@@ -3,44 +3,38 @@
 import asyncio
 import logging
 import re
-from collections.abc import Awaitable, Callable, Iterable
+import time
+from collections.abc import Iterable
 from contextlib import AsyncExitStack
-from datetime import UTC, datetime
-from typing import Any
 
 import aiohttp
-from slack_bolt.async_app import AsyncApp
-from slack_bolt.authorization import AuthorizeResult
 from slack_sdk.errors import SlackApiError
 from slack_sdk.web.async_client import AsyncWebClient
 from slack_sdk.web.async_slack_response import AsyncSlackResponse
 
 from bot.adapters.slack.commands import SlackCommands
 from bot.adapters.slack.directory import Directory
+from bot.adapters.slack.dispatch import bolt_app
+from bot.adapters.slack.events import WorkspaceEvents
 from bot.adapters.slack.incoming import PLATFORM, Translator
 from bot.adapters.slack.manifest import APPS_PAGE, NEEDED_TO_START
 from bot.adapters.slack.outlet import SlackOutlet
 from bot.adapters.slack.transports import refusal, signed_http, socket_mode
+from bot.concurrency import first_of
 from bot.errors import PassingError, PlatformError
-from bot.runtime.erasing import erase_server
+from bot.health import ConnectionState
 from bot.runtime.live import LiveDriver
+from bot.runtime.platform_clock import date_of
 from bot.runtime.services import Services
 from bot.runtime.supervising import as_owner
-from bot.runtime.vitals import Link
-from bot.runtime.waiting import first_of
 from bot.settings.model import WorkspaceSettings
-from core.conversation.events import Event, Person, Purge, Repinning, Server, Space
-from core.formats.slack_messages import SPEECH
-from core.knowledge.answers import Standing
-from core.policy.rules import Mode
+from core.conversation.events import Person, Server
 
 _log = logging.getLogger(__name__)
 
 _OAUTH_PAGE = f"under OAuth & Permissions at {APPS_PAGE}"
 _LAST_WORD_SECONDS = 2
 _CALL_TIMEOUT = aiohttp.ClientTimeout(total=10)
-
-Listener = Callable[[dict[str, Any], dict[str, Any]], Awaitable[None]]
 
 
 async def serve_slack(
@@ -82,7 +76,7 @@ async def _connect(
     # Left to itself, the SDK would open a connection for each call.
     session = await stack.enter_async_context(aiohttp.ClientSession(timeout=_CALL_TIMEOUT))
     client = AsyncWebClient(token, base_url=settings.api_url, session=session)
-    auth = await identify(client)
+    auth, identified = await identify(client), time.monotonic()
     _check_scopes(auth)
     team, directory = auth["team_id"], Directory(client)
     # Slack spreads an app's events over all its connections, so there must be only one.
@@ -92,66 +86,18 @@ async def _connect(
     address = auth.get("url") or "https://slack.com"
     outlet, server = SlackOutlet(client, directory, translator, address, me), Server(PLATFORM, team)
     driver = LiveDriver(services, outlet, name=name)
+    driver.clock.note_login(date_of(auth.headers.get("Date")), identified)
     await outlet.channels(server)  # This fills the directory.
 
-    def on_link(link: Link) -> None:
+    def on_link(link: ConnectionState) -> None:
         driver.continuity.note_link(link)
-        if link is Link.CONNECTED:
+        if link is ConnectionState.CONNECTED:
             driver.continuity.catch_up_on(server)
-        elif link is Link.FAILED:
+        elif link is ConnectionState.FAILED:
             revoked.set()
 
-    async def on_message(event: dict[str, Any]) -> None:
-        async def translate() -> list[Event]:
-            return [translated] if (translated := await translator.event(event)) else []
-
-        if event.get("subtype") in SPEECH:
-            is_call = event.get("channel_type") == "im" or f"<@{me.id}" in (event.get("text") or "")
-            await driver.receive_if_room(team, event["channel"], translate, is_call)
-        else:
-            async with driver.in_order(event["channel"]):
-                for translated in await translate():
-                    await driver.receive(translated)
-
-    async def on_joining(space: Space) -> None:
-        intake = driver.pipeline.intake
-        if (rules := await intake.places.rules_at(space)).mode is not Mode.OFF:
-            await intake.backfill(space)
-            await intake.notices.introduce(space, rules.retention_days)
-
-    async def on_event(event: dict[str, Any], body: dict[str, Any]) -> None:
-        match event["type"]:
-            case "message" | "app_mention":
-                await on_message(
-                    event | {"is_ext_shared_channel": body.get("is_ext_shared_channel")}
-                )
-            case "reaction_added" if event["item"]["type"] == "message":
-
-                async def reaction() -> list[Event]:
-                    return [await translator.reaction(event)]
-
-                await driver.receive_if_room(team, event["item"]["channel"], reaction)
-            case "channel_deleted" | "group_deleted":
-                space = Space(PLATFORM, team, event["channel"])
-                await driver.receive(Purge(space, datetime.now(UTC)))
-            case "pin_added" | "pin_removed":
-                space = Space(PLATFORM, team, event["channel_id"])
-                await driver.receive(Repinning(space, datetime.now(UTC)))
-            case "channel_rename" | "group_rename":
-                directory.doubt(event["channel"]["id"])
-            case "channel_left" | "group_left":
-                space = Space(PLATFORM, team, event["channel"])
-                driver.pipeline.intake.curator.doubt(space, Standing.FAQ)
-            case "member_joined_channel" if event["user"] == me.id:
-                await on_joining(Space(PLATFORM, team, event["channel"]))
-            case "app_uninstalled":
-                driver.continuity.leave(server)
-                await erase_server(services, server)
-                revoked.set()
-            case "tokens_revoked" if me.id in event["tokens"].get("bot", ()):
-                revoked.set()
-
-    app = _bolt_app(settings, client, auth, on_event)
+    events = WorkspaceEvents(server, driver, directory, translator, revoked)
+    app = stack.enter_context(bolt_app(settings, client, auth, driver.clock, events.handle))
     SlackCommands(team, client, directory, translator, driver.pipeline, settings.admins).listen_on(
         app
     )
@@ -187,36 +133,3 @@ def _check_scopes(auth: AsyncSlackResponse) -> None:
             f"The Slack app lacks {', '.join(missing)}; add that to the bot token scopes "
             f"{_OAUTH_PAGE} and reinstall the app."
         )
-
-
-def _bolt_app(
-    settings: WorkspaceSettings,
-    client: AsyncWebClient,
-    auth: AsyncSlackResponse,
-    on_event: Listener,
-) -> AsyncApp:
-    async def authorize() -> AuthorizeResult:
-        return AuthorizeResult.from_auth_test_response(
-            bot_token=client.token, auth_test_response=auth
-        )
-
-    secret = settings.signing_secret
-    # Bolt warns that `client` and `authorize` overrule a token, which is just what is meant.
-    quiet = logging.getLogger("slack_bolt.chimein")
-    quiet.setLevel(logging.ERROR)
-    app = AsyncApp(
-        name="chimein",
-        logger=quiet,
-        client=client,
-        authorize=authorize,
-        signing_secret=secret.get_secret_value() if secret else "",
-        request_verification_enabled=not settings.app_token,
-    )
-    # Every type, because Bolt leaves an event with no listener unacknowledged and Slack resends it.
-    app.event(re.compile(".*"))(on_event)
-
-    @app.error
-    async def on_error(error: Exception) -> None:
-        _log.error("Could not read a Slack event.", exc_info=error)
-
-    return app

@@ -6,11 +6,11 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 import aiohttp
+from cachetools import LRUCache
 from slack_sdk.errors import SlackApiError
 from slack_sdk.web.async_client import AsyncWebClient
 
 from core.conversation.events import Person, Visibility
-from core.recent import Recent
 
 _log = logging.getLogger(__name__)
 
@@ -30,7 +30,7 @@ FAILURES = (SlackApiError, aiohttp.ClientError, TimeoutError)
 class Directory:
     def __init__(self, client: AsyncWebClient) -> None:
         self._client = client
-        self._known: Recent[str, tuple[float, Mapping[str, Any]]] = Recent(20_000)
+        self._known: LRUCache[str, tuple[float, Mapping[str, Any]]] = LRUCache(20_000)
 
     async def person(self, user_id: str) -> Person:
         """If Slack will not say, the id serves as the name."""
@@ -53,10 +53,19 @@ class Directory:
     def learn(self, channels: Iterable[Mapping[str, Any]]) -> None:
         """From a listing, since Slack allows only some 50 look-ups of a channel a minute."""
         for channel in channels:
-            self._known.put(channel["id"], (time.monotonic() + _FRESH_SECONDS, channel))
+            self._known[channel["id"]] = (time.monotonic() + _FRESH_SECONDS, channel)
 
-    def doubt(self, key: str) -> None:
-        self._known.drop(key)
+    def invalidate(self, key: str) -> None:
+        self._known.pop(key, None)
+
+    def check_privacy(self, channel_id: str, is_private: bool) -> None:
+        """Each message says which kind its channel now is.
+
+        If that is news, the rest may be stale.
+        """
+        _, known = self._known.get(channel_id) or (0.0, {})
+        if known.get("is_private", is_private) != is_private:
+            self.invalidate(channel_id)
 
     async def _look_up(self, method: str, kind: str, key: str) -> Mapping[str, Any]:
         expires, found = self._known.get(key) or (0.0, {})
@@ -67,17 +76,17 @@ class Directory:
             except FAILURES as error:
                 _log.warning("Slack's %s failed for %s (%s).", method, key, error_code(error))
                 lasts = _RETRY_SECONDS
-            self._known.put(key, (time.monotonic() + lasts, found))
+            self._known[key] = (time.monotonic() + lasts, found)
         return found
 
 
 def is_hidden(channel: Mapping[str, Any]) -> bool:
     """A channel that is shared with another organisation counts as private."""
-    return bool(
-        channel.get("is_private", True)
-        or channel.get("is_ext_shared")
-        or channel.get("is_pending_ext_shared")
-    )
+    return bool(channel.get("is_private", True)) or is_shared_outside(channel)
+
+
+def is_shared_outside(channel: Mapping[str, Any]) -> bool:
+    return bool(channel.get("is_ext_shared") or channel.get("is_pending_ext_shared"))
 
 
 def error_code(error: Exception) -> str:

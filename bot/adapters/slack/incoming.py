@@ -3,7 +3,7 @@
 from collections.abc import Collection
 from datetime import UTC, datetime
 
-from bot.adapters.slack.directory import Directory
+from bot.adapters.slack.directory import Directory, is_shared_outside
 from core.conversation.events import (
     Content,
     Deletion,
@@ -14,9 +14,10 @@ from core.conversation.events import (
     Reaction,
     Space,
     Visibility,
+    id_behind,
 )
 from core.formats import mrkdwn
-from core.formats.slack_messages import SPEECH, Payload, content_of
+from core.formats.slack_messages import SPEECH, Payload, content_of, texts_in
 
 PLATFORM = "slack"
 
@@ -54,7 +55,7 @@ class Translator:
             # A deleted thread root stays, as a placeholder, for the sake of its replies.
             if message.get("subtype") == "tombstone":
                 return Deletion(channel, message["ts"], time_of(event["ts"]))
-            return Edit(channel, message["ts"], time_of(event["ts"]), await self._content(message))
+            return Edit(channel, message["ts"], time_of(event["ts"]), await self.content(message))
         # `app_mention` fires again when a message is edited.
         if subtype in SPEECH and not (event["type"] == "app_mention" and "edited" in event):
             return await self._message(event)
@@ -70,13 +71,6 @@ class Translator:
 
     async def _message(self, event: Payload) -> Message:
         root = event.get("thread_ts", "")
-        visibility = _VISIBILITY.get(event.get("channel_type", ""))
-        is_public = visibility is Visibility.PUBLIC
-        if is_public and (
-            event.get("is_ext_shared_channel")
-            or (await self._directory.channel(event["channel"])).get("is_ext_shared")
-        ):
-            visibility = Visibility.PRIVATE
         return Message(
             space=Space(
                 PLATFORM, self._team, event["channel"], "" if root == event["ts"] else root
@@ -84,9 +78,22 @@ class Translator:
             id=event["ts"],
             time=time_of(event["ts"]),
             author=await self._author(event),
-            content=await self._content(event),
-            visibility=visibility or await self._directory.visibility(event["channel"]),
+            content=await self.content(event),
+            visibility=await self._visibility(event),
         )
+
+    async def _visibility(self, event: Payload) -> Visibility:
+        channel_id, stated = event["channel"], _VISIBILITY.get(event.get("channel_type", ""))
+        if stated is None:
+            return await self._directory.visibility(channel_id)
+        if event["channel_type"] in ("channel", "group"):
+            self._directory.check_privacy(channel_id, stated is Visibility.PRIVATE)
+        if stated is not Visibility.PUBLIC:
+            return stated
+        is_shared = event.get("is_ext_shared_channel") or is_shared_outside(
+            await self._directory.channel(channel_id)
+        )
+        return Visibility.PRIVATE if is_shared else stated
 
     async def _author(self, event: Payload) -> Person:
         bot_id = event.get("bot_id")
@@ -94,13 +101,20 @@ class Translator:
             return await self._person(event.get("user", "USLACKBOT"))
         name = event.get("username") or event.get("bot_profile", {}).get("name") or bot_id
         if relay := next((i for i in (bot_id, event.get("app_id")) if i in self._relays), None):
-            return Person(f"{bot_id}:{name}", name, relay=relay)
+            return Person(id_behind(bot_id, name), name, relay=relay)
         return Person(event.get("user") or bot_id, name, is_bot=True)
 
     async def _person(self, user_id: str) -> Person:
         return self._me if user_id == self._me.id else await self._directory.person(user_id)
 
-    async def _content(self, message: Payload) -> Content:
-        ids = mrkdwn.user_ids(message.get("text") or "")
+    async def content(self, message: Payload) -> Content:
+        texts = "\n".join(texts_in(message))
+        ids = mrkdwn.user_ids(texts)
+        channels = {
+            key: found["name"]
+            for key in mrkdwn.unlabelled_channel_ids(texts)[:_MOST_LOOK_UPS]
+            # Slack leaves a private channel's name out on purpose.
+            if (found := await self._directory.channel(key)).get("is_private") is False
+        }
         people = {self._me.id: self._me} | {i: await self._person(i) for i in ids[:_MOST_LOOK_UPS]}
-        return content_of(message, people)
+        return content_of(message, people, channels)

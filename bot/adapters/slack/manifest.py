@@ -22,6 +22,7 @@ SCOPES = {
     "pins:read": "answer from pins",
     "reactions:read": "see that a person has claimed or confirmed something",
     "users:read": "learn names, and who is an admin",
+    "app_mentions:read": "hear a mention in a thread from just before the bot was invited",
 }
 NEEDED_TO_START = ("chat:write", "channels:history", "users:read")
 EVENTS = (
@@ -40,7 +41,12 @@ EVENTS = (
     "group_deleted",
     "app_uninstalled",
     "tokens_revoked",
+    "app_mention",
+    "channel_shared",
+    "channel_unshared",
 )
+ADDED_LATER = ("app_mentions:read", "app_mention", "channel_shared", "channel_unshared")
+"""An app that was made from an earlier manifest lacks these, and works without them."""
 
 
 def manifest(name: str, request_url: str = "") -> dict[str, Any]:

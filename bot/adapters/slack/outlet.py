@@ -9,9 +9,9 @@ from slack_sdk.web.async_client import AsyncWebClient
 from bot.adapters.slack.directory import FAILURES, Directory, error_code
 from bot.adapters.slack.incoming import Translator, time_of
 from bot.adapters.slack.reading import SlackReading
+from bot.concurrency import KeyedLocks
 from bot.errors import DeliveryError
-from bot.runtime.locks import KeyedLocks
-from bot.runtime.outlet import Outlet, Reply
+from bot.outlet import Outlet, Reply
 from core.conversation.events import Message, Person, Space, Visibility
 from core.formats import mrkdwn
 

@@ -4,7 +4,7 @@ import logging
 from collections.abc import Awaitable, Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
-from datetime import datetime
+from datetime import UTC, datetime
 from typing import Any
 
 from slack_sdk.http_retry.builtin_async_handlers import AsyncRateLimitErrorRetryHandler
@@ -12,17 +12,18 @@ from slack_sdk.web.async_client import AsyncWebClient
 from slack_sdk.web.async_slack_response import AsyncSlackResponse
 
 from bot.adapters.slack.directory import FAILURES, Directory, error_code, is_hidden, may_pass
-from bot.adapters.slack.incoming import Translator
+from bot.adapters.slack.incoming import Translator, time_of
 from bot.errors import PassingError
-from bot.runtime.outlet import MOST_MISSED
+from bot.outlet import MOST_MISSED, Change, Unchanged
 from bot.settings.layers import Channel
-from core.conversation.events import Message, Server, Space
+from core.conversation.events import Deletion, Edit, Message, Purge, Server, Space
+from core.formats import mrkdwn
 from core.formats.slack_messages import Payload
 
 _log = logging.getLogger(__name__)
 
 _PAGE = 200
-_MOST_CHANNELS = 2000
+_MOST_CHANNELS, _MOST_IN_THREAD, _MOST_COMPARED = 2000, 1000, 400
 
 
 async def paged(
@@ -60,9 +61,13 @@ class SlackReading:
         if space.channel.startswith("D"):
             return Channel(space.channel, "", is_private=False)
         channel = await self._directory.channel(space.channel)
-        return (
-            Channel(space.channel, channel.get("name", ""), is_hidden(channel)) if channel else None
-        )
+        return _described(space.channel, channel) if channel else None
+
+    def invalidate(self, space: Space) -> None:
+        self._directory.invalidate(space.channel)
+
+    def dm_server(self, server: Server) -> Server:
+        return server
 
     async def channels(self, server: Server) -> list[Channel]:
         try:
@@ -84,21 +89,30 @@ class SlackReading:
 
     async def history(self, space: Space, limit: int) -> list[Message] | None:
         try:
-            found = await paged(
-                self._reader.conversations_history, "messages", limit, channel=space.channel
-            )
+            if space.thread:  # Slack gives a thread from its start, with its opening message first.
+                replies = self._reader.conversations_replies
+                found = await paged(
+                    replies, "messages", _MOST_IN_THREAD, channel=space.channel, ts=space.thread
+                )
+                found = [*found[:1], *found[1:][-limit:]]
+            else:
+                found = await paged(
+                    self._reader.conversations_history, "messages", limit, channel=space.channel
+                )
         except FAILURES as error:
             return _refused(space, "history", error)
         return await self._translated(space, found)
 
-    async def stirred(self, server: Server, since: datetime, known: Sequence[Space]) -> list[Space]:
+    async def active_spaces(
+        self, server: Server, since: datetime, known: Sequence[Space]
+    ) -> list[Space]:
         """Slack does not say, so every channel is asked, those lately in use first."""
         joined = []
         with _passing_faults_raised():
             joined = await self._joined(self._patient)
         return [*known, *(Space(*server, channel.id) for channel in joined)]
 
-    async def missed(self, space: Space, since: datetime) -> list[Message] | None:
+    async def messages_since(self, space: Space, since: datetime) -> list[Message] | None:
         """With the threads under what is found. A thread under an older message is not seen."""
         asked = {"channel": space.channel, "oldest": f"{since.timestamp():.6f}"}
 
@@ -126,16 +140,75 @@ class SlackReading:
                 found += await thread(root)
         return await self._translated(space, found)
 
+    async def current_state(self, space: Space, ids: Sequence[str]) -> Sequence[Change]:
+        """By the stretch of history that holds them."""
+        wanted, now = sorted(ids, key=float), datetime.now(UTC)
+        try:
+            found, unread, is_limited = await self._stretch(space, wanted)
+            if len(wanted) == 1 and not (space.thread or wanted[0] in found):
+                # Pins are listed with their channel, though some are replies in a thread.
+                with _passing_faults_raised():
+                    found, *_ = await self._stretch(space.thread_from(wanted[0]), wanted)
+        except FAILURES as error:
+            if may_pass(error):
+                raise _not_answering(error) from None
+            if error_code(error) == "thread_not_found":
+                return [Deletion(space, key, now) for key in wanted]
+            return [Purge(space.parent, now)] if error_code(error) == "channel_not_found" else []
+        changes: list[Change] = []
+        for key in wanted:
+            if (raw := found.get(key)) and raw.get("subtype") != "tombstone":
+                edited_at = time_of(raw.get("edited", {}).get("ts", key))
+                changes.append(Edit(space, key, edited_at, await self._translator.content(raw)))
+            elif is_limited and not raw:  # A free workspace hides all that is over 90 days old.
+                changes.append(Unchanged(key))
+            elif key not in unread:
+                changes.append(Deletion(space, key, now))
+        return changes
+
+    async def _stretch(
+        self, space: Space, wanted: Sequence[str]
+    ) -> tuple[dict[str, Payload], set[str], bool]:
+        """The messages by id, the wanted ids that were not reached, and whether any is hidden."""
+        oldest, latest = (
+            f"{float(ts) + step:.6f}" for ts, step in ((wanted[0], -0.001), (wanted[-1], 0.001))
+        )
+        asked: dict[str, Any] = {
+            "channel": space.channel,
+            "oldest": oldest,
+            "latest": latest,
+            "limit": _PAGE,
+        }
+        pages = await (
+            self._reader.conversations_replies(ts=space.thread, **asked)
+            if space.thread
+            else self._reader.conversations_history(**asked)
+        )
+        found: dict[str, Payload] = {}
+        is_limited = False
+        async for page in pages:
+            found |= {raw["ts"]: raw for raw in page["messages"]}
+            is_limited |= bool(page.get("is_limited"))
+            if len(found) >= _MOST_COMPARED:
+                read = sorted(map(float, found))
+                return found, {k for k in wanted if not read[0] <= float(k) <= read[-1]}, is_limited
+        return found, set(), is_limited
+
     async def _joined(self, client: AsyncWebClient) -> list[Channel]:
         kinds = "public_channel,private_channel"
         joined = await paged(client.users_conversations, "channels", _MOST_CHANNELS, types=kinds)
         self._directory.learn(joined)
-        return [Channel(c["id"], c["name"], is_hidden(c)) for c in joined]
+        return [_described(c["id"], c) for c in joined]
 
     async def _translated(self, space: Space, found: Iterable[Payload]) -> list[Message]:
         here = {"type": "message", "channel": space.channel}
         events = [await self._translator.event({**raw, **here}) for raw in found]
         return sorted((e for e in events if isinstance(e, Message)), key=lambda m: m.time)
+
+
+def _described(channel_id: str, channel: Payload) -> Channel:
+    topic = mrkdwn.to_markdown(channel.get("topic", {}).get("value", ""), {})
+    return Channel(channel_id, channel.get("name", ""), is_hidden(channel), topic=topic)
 
 
 @contextmanager

@@ -14,13 +14,13 @@ from slack_sdk.web.async_client import AsyncWebClient
 from bot.adapters.slack.directory import error_code, may_pass
 from bot.adapters.slack.manifest import APPS_PAGE
 from bot.errors import PassingError, PlatformError
-from bot.runtime.vitals import Link
+from bot.health import ConnectionState
 
 _ADDRESS_LASTS_SECONDS = 25.0
 _REVOKED = ("invalid_auth", "token_revoked", "token_expired", "account_inactive")
 
 
-OnLink = Callable[[Link], None]
+OnLink = Callable[[ConnectionState], None]
 
 
 class _SocketClient(SocketModeClient):
@@ -28,23 +28,23 @@ class _SocketClient(SocketModeClient):
 
     async def connect(self) -> None:
         """The SDK would try one address for ever, though its ticket soon expires."""
-        self.on_link(Link.CONNECTING)
+        self.on_link(ConnectionState.CONNECTING)
         while not self.closed:
             with suppress(TimeoutError):
                 async with asyncio.timeout(_ADDRESS_LASTS_SECONDS):
                     await super().connect()  # type: ignore[no-untyped-call]
-                    self.on_link(Link.CONNECTED)
+                    self.on_link(ConnectionState.CONNECTED)
                     return
             self.wss_uri = None
 
     async def issue_new_wss_url(self) -> str:
         """The first step of every reconnection. The SDK would try a revoked token for ever."""
-        self.on_link(Link.CONNECTING)
+        self.on_link(ConnectionState.CONNECTING)
         try:
             return await super().issue_new_wss_url()
         except SlackApiError as error:
             if error_code(error) in _REVOKED:
-                self.on_link(Link.FAILED)
+                self.on_link(ConnectionState.FAILED)
             raise
 
 
@@ -101,7 +101,7 @@ async def signed_http(app: AsyncApp, host: str, port: int, on_link: OnLink) -> A
                 f"Cannot listen for Slack on {host}:{port} ({error.strerror}); set another "
                 "host or port in [slack]."
             ) from None
-        on_link(Link.CONNECTED)
+        on_link(ConnectionState.CONNECTED)
         yield f"http://{host}:{port}/slack/events"
     finally:
         await runner.cleanup()

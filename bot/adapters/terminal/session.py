@@ -10,11 +10,11 @@ from prompt_toolkit.patch_stdout import patch_stdout
 
 from bot.adapters.demo import has_demo_docs
 from bot.adapters.terminal.room import Room
+from bot.concurrency import first_of
 from bot.runtime.live import LiveDriver
 from bot.runtime.playback import PlaybackDriver
 from bot.runtime.serve import stop_signal
 from bot.runtime.services import Services
-from bot.runtime.waiting import first_of
 from core.clock import ManualClock, SystemClock
 
 _BETWEEN_SCRIPTED_LINES = timedelta(seconds=15)

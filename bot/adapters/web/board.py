@@ -6,8 +6,8 @@ from dataclasses import dataclass, field, replace
 from itertools import count
 
 from bot.adapters.local import LocalOutlet
+from bot.outlet import Reply
 from bot.pages.views import Seen, View, view_of
-from bot.runtime.outlet import Reply
 from core.clock import SystemClock
 from core.conversation.events import Message, Person, Space
 from core.listening.reading import Reading

@@ -162,7 +162,7 @@ class Room:
             self.board.broadcast("state", state=await self._state())
 
     async def _state(self) -> View:
-        rules = await self._pipeline.intake.places.rules(_ROOM, Visibility.PUBLIC)
+        rules = await self._pipeline.rules.at(_ROOM, Visibility.PUBLIC)
         now = self._pipeline.clock.now()
         waiting = self._pipeline.agenda.select(lambda intent: intent.reason.is_unprompted)
         return {

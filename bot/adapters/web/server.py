@@ -17,10 +17,10 @@ from bot.adapters.web.board import Visitor
 from bot.adapters.web.requests import LARGEST_FILE, LONGEST_TEXT, REQUEST
 from bot.adapters.web.room import Room
 from bot.commands.spec import Refusal
+from bot.concurrency import first_of
 from bot.errors import SettingsError
 from bot.pages.views import ASSETS
 from bot.runtime.services import Services
-from bot.runtime.waiting import first_of
 from bot.settings.model import WebSettings
 
 _log = logging.getLogger(__name__)

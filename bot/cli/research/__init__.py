@@ -1,0 +1,1 @@
+"""The commands `corpus`, `train`, `evaluate` and `bench`. The product imports none of it."""

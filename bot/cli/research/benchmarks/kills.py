@@ -1,0 +1,108 @@
+"""`kill -9` at random moments, on both platforms at once, while the talk goes on."""
+
+import asyncio
+import random
+import sqlite3
+from collections import Counter
+from collections.abc import Callable, Sequence
+from contextlib import closing, suppress
+from pathlib import Path
+
+from bot.cli.research.benchmarks.process import Bot, bot_for
+from bot.cli.research.benchmarks.stand_ins.discord import DiscordStandIn
+from bot.cli.research.benchmarks.stand_ins.slack import ADMIN, SlackStandIn
+from bot.cli.research.benchmarks.traffic import UNCAPPED, Traffic, beats
+from core.conversation.events import Message, Server
+from core.research.evaluation.scores import Row
+from storage.database import open_database
+from storage.keys import KeySource
+from storage.overrides import OverrideRepository
+
+_CHANNELS, _RATE, _ONE_CALL_IN = 4, 8, 4
+_LONGEST_LIFE_SECONDS = 2.0
+_SHARE_KILLED_STARTING = 0.15
+_SECONDS_TO_CATCH_UP = 60
+
+
+async def kills(lines: Sequence[Message], count: int, advance: Callable[[], None]) -> Row:
+    settings = {"mode": "mentions", "burst_seconds": 0.02, **UNCAPPED}
+    async with (
+        DiscordStandIn(_CHANNELS) as discord,
+        SlackStandIn(_CHANNELS) as slack,
+        bot_for(discord, slack, **settings) as bot,
+    ):
+        lots, start_seconds = random.Random(0), await bot.start()
+        said, calls, confirmed, faults = set(), set(), 0, Counter[str]()
+
+        async def talk() -> None:
+            traffic = [Traffic(stand_in, lines) for stand_in in (discord, slack)]
+            async for number in beats(_RATE, 1e9):
+                is_call = lots.randrange(_ONE_CALL_IN) == 0
+                key = await traffic[number % 2].say(
+                    lots.randrange(_CHANNELS), is_call, f"p{number}"
+                )
+                said.add(key)
+                calls.update([key] * is_call)
+
+        async def change_a_setting() -> None:
+            nonlocal confirmed
+            while True:
+                if "is now" in await slack.command(ADMIN, f"set budget {confirmed + 1}"):
+                    confirmed += 1
+                await asyncio.sleep(0.3)
+
+        await bot.settled()
+        talking = asyncio.create_task(talk())
+        for _ in range(count):
+            if bot.process and bot.process.returncode is None:
+                changing = asyncio.create_task(change_a_setting())
+                await asyncio.sleep(lots.uniform(0, _LONGEST_LIFE_SECONDS))
+                changing.cancel()
+            else:
+                await bot.launch()
+                await asyncio.sleep(lots.uniform(0, start_seconds))
+            committed = _stored(bot.folder)
+            await bot.kill()
+            faults["committed_messages_lost"] += len(committed - _stored(bot.folder))
+            faults["settings_lost"] += await _checked_budget(bot, slack.team) < confirmed
+            if lots.random() > _SHARE_KILLED_STARTING:
+                await bot.start()
+            advance()
+        talking.cancel()
+        if bot.process and bot.process.returncode is not None:
+            await bot.start()
+
+        def answers() -> Counter[str]:
+            return Counter(key for stand_in in (discord, slack) for key, _ in stand_in.answers)
+
+        with suppress(TimeoutError):
+            async with asyncio.timeout(_SECONDS_TO_CATCH_UP):
+                while calls - answers().keys() or said - _stored(bot.folder):  # noqa: ASYNC110
+                    await asyncio.sleep(0.5)
+        await bot.settled()
+        return {
+            "kills": count,
+            "messages": len(said),
+            "mentions": len(calls),
+            "settings": confirmed,
+        } | {
+            **faults,
+            "never_caught_up": len(said - _stored(bot.folder)),
+            "unanswered": len(calls - answers().keys()),
+            "answered_twice": sum(times > 1 for times in answers().values()),
+        }
+
+
+def _stored(folder: Path) -> set[str]:
+    with closing(sqlite3.connect(folder / "chimein.db")) as connection:
+        return {key for (key,) in connection.execute("SELECT message_id FROM messages")}
+
+
+async def _checked_budget(bot: Bot, team: str) -> int:
+    """Raises if the database does not open, or is damaged."""
+    async with open_database(
+        bot.folder / "chimein.db", KeySource(bot.folder / "chimein.key")
+    ) as database:
+        await database.check_integrity()
+        stored = await OverrideRepository(database).load(Server("slack", team))
+    return int(stored.get("C1", {}).get("unprompted_per_hour", 0))

@@ -1,0 +1,1 @@
+"""Readers of the files that only training and evaluation use."""

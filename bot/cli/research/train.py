@@ -1,0 +1,215 @@
+"""`chimein train`"""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from bot.cli.research.corpus import load_logs
+from bot.cli.research.options import DataOption, DeviceOption
+from core.errors import ChimeinError
+from core.networks.shapes import Memory, System
+from core.research.training.presets import (
+    THREE_WAY_MODELS,
+    Preset,
+    Recipe,
+    recipe_for,
+    three_way_recipe,
+)
+
+app = typer.Typer(help="Train a network. The same command resumes a run.", no_args_is_help=True)
+
+Corpus = Annotated[Path, typer.Option(help="Folder from `corpus build`.")]
+Out = Annotated[Path, typer.Option(help="Folder for the weights.")]
+LearningRate = Annotated[float | None, typer.Option(min=0, help="The peak rate.")]
+Seed = Annotated[int, typer.Option(min=0, max=2**32, help="The same seed gives the same run.")]
+Epochs = Annotated[int | None, typer.Option(min=1, help="The most passes over the data.")]
+Minutes = Annotated[
+    float | None, typer.Option(min=0, help="Pause after this long. The same command resumes.")
+]
+Size = Annotated[Preset, typer.Option("--preset", help="The network's size.")]
+WordVectors = Annotated[
+    Path | None, typer.Option(help="Initial word vectors, in fastText's text format.")
+]
+
+
+@app.command()
+def icred(
+    corpus: Corpus = Path("corpus"),
+    out: Out = Path("runs/icred"),
+    preset: Size = Preset.SMALL,
+    memory: Annotated[Memory, typer.Option(help="Whose words it attends to.")] = Memory.ADDRESSEE,
+    speaker_vector: Annotated[bool, typer.Option(help="Give the decoder A_res.")] = True,
+    addressee_vector: Annotated[bool, typer.Option(help="Give the decoder A_tgt.")] = True,
+    joint: Annotated[bool, typer.Option(help="Also predict who speaks, and to whom.")] = False,
+    word_vectors: WordVectors = None,
+    epochs: Epochs = None,
+    learning_rate: LearningRate = None,
+    seed: Seed = 0,
+    device: DeviceOption = "auto",
+    minutes: Minutes = None,
+) -> None:
+    """ICRED, or one of its variants."""
+    recipe = recipe_for(System.ICRED, preset).varied(
+        memory=memory, speaker_vector=speaker_vector, addressee_vector=addressee_vector, joint=joint
+    )
+    _train(_chosen(recipe, word_vectors, epochs, learning_rate, seed), corpus, out, device, minutes)
+
+
+def _add_baseline(system: System, summary: str) -> None:
+    @app.command(system.value, help=summary)
+    def baseline(
+        corpus: Corpus = Path("corpus"),
+        out: Out = Path("runs", system),
+        preset: Size = Preset.SMALL,
+        word_vectors: WordVectors = None,
+        epochs: Epochs = None,
+        learning_rate: LearningRate = None,
+        seed: Seed = 0,
+        device: DeviceOption = "auto",
+        minutes: Minutes = None,
+    ) -> None:
+        recipe = _chosen(recipe_for(system, preset), word_vectors, epochs, learning_rate, seed)
+        _train(recipe, corpus, out, device, minutes)
+
+
+_add_baseline(System.SEQ2SEQ, "The baseline that reads all utterances end to end.")
+_add_baseline(System.PERSONA, "The baseline with a lasting vector for each person.")
+_add_baseline(System.VHRED, "The hierarchical baseline with a latent variable.")
+
+
+@app.command()
+def three_way(
+    corpus: Annotated[Path, typer.Option(help="Folder from `chimein corpus`.")] = Path(
+        "persona-chat"
+    ),
+    out: Out = Path("runs/three-way"),
+    model: Annotated[str, typer.Option(help="A to H, as in the paper's table 1.")] = "D",
+    speakers: Annotated[bool, typer.Option(help="Mark each word with who said it.")] = False,
+    word_vectors: WordVectors = None,
+    epochs: Epochs = None,
+    learning_rate: LearningRate = None,
+    seed: Seed = 0,
+    device: DeviceOption = "auto",
+    minutes: Minutes = None,
+) -> None:
+    """The three-way paper's Seq2Seq."""
+    if model.upper() not in THREE_WAY_MODELS:
+        raise ChimeinError(f"There is no model {model}; choose a letter from A to H.")
+    recipe = three_way_recipe(model.upper()).varied(speakers=speakers)
+    _train(_chosen(recipe, word_vectors, epochs, learning_rate, seed), corpus, out, device, minutes)
+
+
+@app.command()
+def icred_lm(
+    corpus: Corpus = Path("corpus"),
+    out: Out = Path("runs/icred-lm"),
+    base: Annotated[
+        str, typer.Option(help="A causal model's hub name or folder.")
+    ] = "HuggingFaceTB/SmolLM2-135M",
+    icred: Annotated[
+        Path | None, typer.Option(help="The ICRED to start from. Default: the shipped one.")
+    ] = None,
+    examples: Annotated[int, typer.Option(min=1, help="How many to draw from the corpus.")] = 5200,
+    batch_size: Annotated[int, typer.Option(min=1, help="Examples in each step.")] = 8,
+    rank: Annotated[int, typer.Option(min=1, help="LoRA's rank.")] = 8,
+    interlocutors: Annotated[
+        bool, typer.Option(help="Without them it is the baseline, which reads a flat log.")
+    ] = True,
+    epochs: Epochs = None,
+    learning_rate: LearningRate = None,
+    seed: Seed = 0,
+    device: DeviceOption = "auto",
+    minutes: Minutes = None,
+) -> None:
+    """ICRED with a pretrained decoder."""
+    from bot.cli.progress import say
+    from bot.cli.research.training import run_trainer
+    from core.networks.device import pick_device
+    from core.networks.responder_files import SHIPPED
+    from core.research.corpus.examples import read_examples
+    from core.research.corpus.splits import Split
+    from core.research.training.icred_lm import SCHEDULE, IcredLmTask, Tuning
+    from core.research.training.trainer import Trainer
+
+    where = pick_device(device)
+    train, dev = read_examples(corpus, Split.TRAIN), read_examples(corpus, Split.DEV)
+    out.mkdir(parents=True, exist_ok=True)
+    say(f"Preparing {min(examples, len(train)):,} examples for {base} on {where}.")
+    if Path(base).is_dir():  # The adapter remembers its base, and is used from other folders.
+        base = str(Path(base).absolute())
+    recipe = Tuning(base, icred or SHIPPED, examples, batch_size, rank, interlocutors)
+    weights = out / "icred-lm.safetensors"
+    task = IcredLmTask(train, dev, recipe, seed, where, weights)
+    schedule = SCHEDULE.changed(epochs, learning_rate, seed)
+    if run_trainer(Trainer(task, schedule, out), "dev perplexity", minutes):
+        print(f'To use the weights, set weights = "{weights.absolute()}" in [icred_lm].')
+
+
+@app.command()
+def listener(
+    data: DataOption,
+    out: Out = Path("runs/listener"),
+    epochs: Epochs = None,
+    seed: Seed = 0,
+    device: DeviceOption = "auto",
+    minutes: Minutes = None,
+) -> None:
+    """The listener."""
+    from bot.cli.progress import progress
+    from bot.cli.research.training import run_trainer
+    from core.listening.encoder import SentenceEncoder
+    from core.listening.network import ListenerShape
+    from core.networks.device import pick_device
+    from core.research.corpus.logs import rooms_of
+    from core.research.corpus.splits import Split
+    from core.research.training.listener import MESSAGES_PER_ROOM, SCHEDULE, ListenerTask
+    from core.research.training.listener_rooms import room_of
+    from core.research.training.trainer import Trainer
+    from core.research.training.vector_cache import VectorCache
+
+    where, logs = pick_device(device), load_logs(data)
+    encoder = SentenceEncoder()
+    cache = VectorCache(encoder, out / "vectors")
+    rooms = []
+    for split in (Split.TRAIN, Split.DEV):
+        chosen = [log for log in logs if log.links and log.split is split]
+        chosen += rooms_of(logs, split, MESSAGES_PER_ROOM)
+        with progress(f"Encoding {split} logs", len(chosen)) as meter:
+            rooms.append([room_of(log, cache.encode, encoder.rank) for log in meter.over(chosen)])
+    weights = out / "listener.safetensors"
+    task = ListenerTask(rooms[0], rooms[1], ListenerShape(), seed, where, weights)
+    schedule = SCHEDULE.changed(epochs, None, seed)
+    if run_trainer(Trainer(task, schedule, out), "dev loss", minutes):
+        print(f'To use the weights, set weights = "{weights.absolute()}" in [listener].')
+
+
+def _chosen(
+    recipe: Recipe, vectors: Path | None, epochs: int | None, rate: float | None, seed: int
+) -> Recipe:
+    return replace(
+        recipe, word_vectors=vectors, schedule=recipe.schedule.changed(epochs, rate, seed)
+    )
+
+
+def _train(recipe: Recipe, corpus: Path, out: Path, device: str, minutes: float | None) -> None:
+    from bot.cli.progress import say
+    from bot.cli.research.training import run_trainer
+    from core.networks.device import pick_device
+    from core.research.corpus.examples import read_examples
+    from core.research.corpus.splits import Split
+    from core.research.training.responders import ResponderTask
+    from core.research.training.trainer import Trainer
+
+    where = pick_device(device)
+    train, dev = read_examples(corpus, Split.TRAIN), read_examples(corpus, Split.DEV)
+    out.mkdir(parents=True, exist_ok=True)
+    say(f"Preparing {len(train):,} examples for {recipe.system} on {where}.")
+    weights = out / f"{recipe.system}.safetensors"
+    task = ResponderTask(train, dev, recipe, where, weights)
+    if run_trainer(Trainer(task, recipe.schedule, out), "dev perplexity", minutes):
+        print(
+            f'To use the weights, set generator = "icred", and weights = "{weights.absolute()}" '
+            "in [icred]."
+        )

@@ -1,0 +1,87 @@
+"""Making the generator that the settings name. If it cannot be had, no other takes its place."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+
+from bot.errors import SettingsError
+from bot.plugins import generator_loader
+from bot.settings import Settings
+from bot.workers.generator import GeneratorWorker
+from core.errors import ChimeinError
+from core.generators.base import Abilities, AsyncGenerator, Generator, NoGenerator
+from core.generators.options import EndpointOptions, IcredLmOptions, IcredOptions, InstructOptions
+
+_ABILITIES_IN_PLACE_OF = {
+    "instruct": Abilities(follows_prompts=True),
+    "endpoint": Abilities(follows_prompts=True, concurrency=EndpointOptions.concurrency),
+    "icred": Abilities(batch_size=16),
+}
+"""For a generator that declares none, and that a program puts in a built-in one's place."""
+
+
+def load_generator(name: str, settings: Settings) -> Generator | AsyncGenerator:
+    generator: Generator | AsyncGenerator = generator_loader(name)(settings)
+    return generator
+
+
+def worker_for(
+    name: str, settings: Settings, generator: Generator | AsyncGenerator | None = None
+) -> GeneratorWorker:
+    generator = generator or load_generator(name, settings)
+    abilities = getattr(generator, "abilities", _ABILITIES_IN_PLACE_OF.get(name, Abilities()))
+    if settings.batch_size and (abilities.batch_size > 1 or not abilities.leaves_host):
+        abilities = replace(abilities, batch_size=settings.batch_size)
+    return GeneratorWorker(generator, abilities, settings.generator_seconds)
+
+
+def none(settings: Settings) -> Generator:
+    return NoGenerator()
+
+
+def icred(settings: Settings) -> Generator:
+    from core.generators.icred import IcredGenerator
+
+    return IcredGenerator(IcredOptions(**settings.icred.model_dump()), settings.device)
+
+
+def icred_lm(settings: Settings) -> Generator:
+    from core.generators.icred_lm import IcredLmGenerator
+
+    with _naming_the_ways_out("base in [icred_lm]"):
+        return IcredLmGenerator(IcredLmOptions(**settings.icred_lm.model_dump()), settings.device)
+
+
+def instruct(settings: Settings) -> Generator:
+    from core.generators.instruct import InstructGenerator
+
+    with _naming_the_ways_out("model in [instruct]"):
+        return InstructGenerator(InstructOptions(**settings.instruct.model_dump()), settings.device)
+
+
+def endpoint(settings: Settings) -> Generator:
+    from core.generators.endpoint import EndpointGenerator
+
+    given = settings.endpoint
+    if not given.url or not given.model:
+        raise SettingsError(
+            "The endpoint generator needs a server; set url and model in [endpoint], such as "
+            'url = "http://127.0.0.1:11434/v1" and model = "llama3.2" for Ollama.'
+        )
+    key = given.api_key.get_secret_value() if given.api_key else None
+    return EndpointGenerator(EndpointOptions(**given.model_dump(exclude={"api_key"}), api_key=key))
+
+
+@contextmanager
+def _naming_the_ways_out(setting: str) -> Iterator[None]:
+    from core.networks.hub import DownloadError
+
+    try:
+        yield
+    except DownloadError as error:
+        raise ChimeinError(
+            f"{error} Other ways:\n"
+            f"  set {setting} to a folder that holds a copy of the model\n"
+            "  use --generator endpoint, with a server such as Ollama named in [endpoint]\n"
+            "  use --generator icred, which needs no download but knows very little"
+        ) from error

@@ -1,0 +1,153 @@
+"""What the pipeline needs of a platform."""
+
+from collections.abc import AsyncIterator, Mapping, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from functools import partial
+from inspect import isfunction
+from typing import Any, Protocol, cast
+
+from bot.settings.layers import Channel
+from core.conversation.events import Content, Deletion, Edit, Message, Person, Purge, Server, Space
+from core.evidence import Post
+from core.knowledge.citing import citation
+from core.old_names import overridden_old_names
+from core.passages import Passage
+from core.policy.decisions import Reason
+
+MOST_MISSED = 200
+
+
+@dataclass(frozen=True)
+class Unchanged:
+    """A message that the platform no longer shows, and that nobody can therefore have changed."""
+
+    id: str
+
+
+Change = Edit | Deletion | Purge | Unchanged
+
+
+@dataclass(frozen=True)
+class Reply:
+    to: Message
+    reason: Reason
+    text: str
+    """Markdown. It must ping nobody, whatever it holds; only the addressee may be notified."""
+    source: Passage | None = None
+
+    @property
+    def addressee(self) -> Person:
+        return self.to.author
+
+    def as_message(self, me: Person, message_id: str, time: datetime, text: str) -> Message:
+        """One posted part of the reply, beside the message that it answers."""
+        return Message(
+            space=self.to.space,
+            id=message_id,
+            time=time,
+            author=me,
+            content=Content(text),
+            visibility=self.to.visibility,
+            reply_to=self.to.id,
+            reply_to_author=self.addressee,
+            in_private_thread=self.to.in_private_thread,
+        )
+
+
+class Outlet(Protocol):
+    """Nothing here may reach a channel that is not on the server which its space names."""
+
+    @property
+    def me(self) -> Person: ...
+
+    def names_in(self, space: Space) -> Sequence[str]:
+        """Other names that the bot has there, such as a server nickname."""
+        return ()
+
+    async def show_typing(self, space: Space) -> None:
+        """Show that the bot is writing, until cancelled. Only some platforms can."""
+        return
+
+    def reply_space(self, asked: Message) -> Space:
+        """Where a reply to the message is posted."""
+        return asked.space
+
+    def post(self, reply: Reply) -> AsyncIterator[Message]:
+        """Post the reply, yielding each message made. Raises `DeliveryError`."""
+
+    async def announce(self, space: Space, text: str) -> str | None:
+        """Post a short text that pings nobody, and return its id. Raises `DeliveryError`."""
+
+    async def retract(self, space: Space, message_id: str) -> None:
+        """Delete one of the bot's own messages, if it is still there. Raises `DeliveryError`."""
+
+    def link_to(self, space: Space, message_id: str) -> str | None: ...
+
+    async def channel(self, space: Space) -> Channel | None:
+        """The space's channel, or None if the platform will not say. It may come from a cache."""
+
+    def invalidate(self, space: Space) -> None:
+        """Make the next call of `channel` ask the platform itself."""
+        return
+
+    def dm_server(self, server: Server) -> Server:
+        """Where the DMs of that server's members are kept."""
+        return Server(server.platform, "")
+
+    async def channels(self, server: Server) -> list[Channel]:
+        """Those that the bot can hear."""
+
+    async def pins(self, space: Space) -> list[Message] | None:
+        """None if the platform will not say."""
+
+    async def history(self, space: Space, limit: int) -> list[Message] | None:
+        """The latest, oldest first; of a forum, each post's opening message. None as for pins."""
+
+    async def active_spaces(
+        self, server: Server, since: datetime, known: Sequence[Space]
+    ) -> list[Space]:
+        """Where something may have been said since then. `known` were in use before."""
+        return []
+
+    async def messages_since(self, space: Space, since: datetime) -> list[Message] | None:
+        """What was said since then, or else its last MOST_MISSED or more.
+
+        None if the bot may not read it. This and `active_spaces` raise `PassingError`.
+        """
+        return None
+
+    async def current_state(self, space: Space, ids: Sequence[str]) -> Sequence[Change] | None:
+        """How these stored messages stand now, in a few calls at most.
+
+        It gives an `Edit` for each that is still there, changed or not, and a `Deletion` for each
+        that is gone, or one `Purge` if the whole space is. Those that it cannot tell of are left
+        out, and are then not used. None, the default, means that stored messages are trusted.
+        """
+        return None
+
+
+def citation_of(passage: Passage, outlet: Outlet) -> str:
+    origin = passage.origin
+    if isinstance(origin, Post) and origin.id:
+        return citation(passage, outlet.link_to(origin.space, origin.id))
+    return citation(passage)
+
+
+def up_to_date(outlet: Outlet) -> Outlet:
+    """An outlet that was written for an earlier release, with today's methods."""
+    methods = (name for name, value in vars(Outlet).items() if isfunction(value))
+    old_names = overridden_old_names(outlet, Outlet)
+    if not old_names and all(hasattr(outlet, name) for name in methods):
+        return outlet
+    return cast(Outlet, _EarlierOutlet(outlet, old_names))
+
+
+class _EarlierOutlet:
+    def __init__(self, outlet: Outlet, old_names: Mapping[str, str]) -> None:
+        self._outlet, self._old_names = outlet, old_names
+
+    def __getattr__(self, name: str) -> Any:
+        if hasattr(self._outlet, own := self._old_names.get(name, name)):
+            return getattr(self._outlet, own)
+        return partial(getattr(Outlet, name), self._outlet)

@@ -1,0 +1,101 @@
+"""The settings in force in each channel. Admins' changes to them apply at once, and persist."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+from cachetools import LRUCache
+
+from bot.concurrency import KeyedLocks
+from bot.outlet import Outlet
+from bot.settings import Settings
+from bot.settings.layers import SERVER, Channel, Layered, Override, layered
+from core.conversation.events import Server, Space, Visibility
+from core.policy.rules import Rules
+from storage.overrides import OverrideRepository
+
+
+class Rulebook:
+    def __init__(self, settings: Settings, repository: OverrideRepository) -> None:
+        self._settings = settings
+        self._repository = repository
+        self._held: LRUCache[Server, Mapping[str, Override]] = LRUCache(5000)
+        self._locks = KeyedLocks()
+
+    async def layered(self, server: Server, channel: Channel) -> Layered:
+        return layered(self._settings, await self.overrides(server), channel)
+
+    async def overrides(self, server: Server) -> Mapping[str, Override]:
+        if (held := self._held.get(server)) is None:
+            async with self._locks[server]:
+                stored = await self._repository.load(server)
+                held = {scope: Override(**values) for scope, values in stored.items()}
+                self._held[server] = held
+        return held
+
+    async def faq_channels(self, server: Server) -> list[str]:
+        """Those of the config file may be on any server."""
+        chosen = {key: True for key, own in self._settings.channels.items() if own.faq}
+        for scope, own in (await self.overrides(server)).items():
+            if "faq" in own.model_fields_set:
+                chosen[scope] = own.faq
+        return [channel for channel, is_faq in chosen.items() if is_faq]
+
+    async def set(self, server: Server, scope: str, name: str, value: Any) -> None:
+        """`value` is as the config file would hold it, or None to unset. Raises ValidationError."""
+        if value is not None:
+            Override(**{name: value})
+        async with self._locks[server]:
+            stored = await self._repository.load(server)
+            values = stored.pop(scope, {}) | {name: value}
+            if kept := {key: held for key, held in values.items() if held is not None}:
+                stored[scope] = kept
+            await self._repository.save(server, stored)
+            self._held.pop(server, None)
+
+    def evict(self, server: Server) -> None:
+        self._held.pop(server, None)
+
+
+class ChannelRules:
+    """The rules for each place on one connection, whose platform knows its name and its readers.
+
+    Threads follow their channel. `visibility` is what a message there says. Where it is None, and
+    the platform will not say either, the place counts as private.
+    """
+
+    def __init__(self, rulebook: Rulebook, outlet: Outlet) -> None:
+        self._rulebook = rulebook
+        self._outlet = outlet
+
+    async def at(self, space: Space, visibility: Visibility | None = None) -> Rules:
+        """It may ask the platform, so the caller must not hold a channel's lock."""
+        return (await self.layered(space, visibility)).rules
+
+    async def layered(self, space: Space, visibility: Visibility | None = None) -> Layered:
+        """With the origin of each rule."""
+        channel = None if visibility is Visibility.DM else await self._outlet.channel(space)
+        return await self.given(channel, space, visibility)
+
+    async def look_up(self, space: Space, visibility: Visibility | None) -> Channel | None:
+        """The half of `layered` that asks the platform. For a new message it seldom has to."""
+        if visibility is Visibility.DM:
+            return None
+        overrides = await self._rulebook.overrides(space.home)
+        has_role = SERVER in overrides and overrides[SERVER].member_role
+        is_needed = visibility is None or has_role or any(s.startswith("#") for s in overrides)
+        return await self._outlet.channel(space) if is_needed else None
+
+    async def given(
+        self, channel: Channel | None, space: Space, visibility: Visibility | None
+    ) -> Layered:
+        """The other half, which is safe under a channel's lock."""
+        if channel is None:
+            channel = Channel(space.channel, "", visibility in (None, Visibility.PRIVATE))
+        elif visibility is Visibility.PRIVATE:
+            channel = replace(channel, is_private=True)
+        return await self._rulebook.layered(space.home, channel)
+
+    async def name(self, space: Space) -> str:
+        channel = await self._outlet.channel(space)
+        return channel.name if channel else ""

@@ -1,0 +1,1 @@
+"""The stages of a message's way. `intake` is the first half, and `reply` the second."""

@@ -1,0 +1,72 @@
+"""What to say, in each of the ways that writing a reply can end. It does no I/O."""
+
+import logging
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from bot.stages.gather import Gathered
+from core.errors import GeneratorError
+from core.evidence import Evidence
+from core.guard.composing import Composed, fixed_line
+from core.guard.fixed_lines import FixedLine
+from core.guard.images import needs_the_image
+from core.knowledge.citing import quotation
+from core.knowledge.questions import gives_thanks, is_small_talk
+from core.passages import Passage
+from core.policy.agenda import Intent
+from core.policy.decisions import Outcome
+
+_log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Draft:
+    text: str | None
+    """None for silence."""
+    evidence: Sequence[Evidence] = ()
+    outcome: Outcome = Outcome.REPLIED
+    cause: str | None = None
+    source: Passage | None = None
+
+
+def quoting(gathered: Gathered) -> Draft:
+    (source,) = gathered.request.sources
+    return Draft(quotation(source), gathered.used(()), source=source)
+
+
+def without_source(intent: Intent, gathered: Gathered) -> Draft:
+    """For `help` mode, where the generator never speaks for itself."""
+    request, question = gathered.request, gathered.used(())
+    if intent.reason.is_unprompted:
+        return Draft(None, outcome=Outcome.NO_SOURCE)
+    if needs_the_image(request):
+        return Draft(fixed_line(FixedLine.CANNOT_SEE, request), question, Outcome.NO_SOURCE)
+    if is_small_talk(request.question) or not request.question.strip():
+        line = FixedLine.WELCOME if gives_thanks(request.question) else FixedLine.HERE_TO_HELP
+        return Draft(fixed_line(line, request), question)
+    return Draft(fixed_line(FixedLine.DONT_KNOW, request), question, Outcome.NO_SOURCE)
+
+
+def in_own_words(intent: Intent, composed: Composed, evidence: Sequence[Evidence]) -> Draft:
+    """Somebody who spoke to the bot is told that it has no answer. Nobody else is."""
+    is_owed = not intent.reason.is_unprompted
+    if not composed.is_fixed:
+        return Draft(composed.text, evidence)
+    if is_owed and not composed.fault:
+        return Draft(composed.text, evidence, cause=composed.cause)
+    _log.info("The guard held back a reply to message %s. %s", intent.message.id, composed.cause)
+    return Draft(composed.text if is_owed else None, evidence, Outcome.GUARDED, composed.cause)
+
+
+def after_failure(intent: Intent, gathered: Gathered, error: Exception) -> Draft:
+    """A source is quoted, and otherwise the asker gets an apology. The cause quotes nobody."""
+    is_known = isinstance(error, GeneratorError)
+    cause = str(error) if is_known else f"The generator raised {type(error).__name__}."
+    trace = None if is_known else error
+    _log.error("The generator failed on message %s. %s", intent.message.id, cause, exc_info=trace)
+    if gathered.request.sources:
+        return quoting(gathered)
+    apology = (
+        None if intent.reason.is_unprompted else fixed_line(FixedLine.APOLOGY, gathered.request)
+    )
+    return Draft(apology, gathered.used(()), Outcome.GENERATOR_FAILED, cause)

@@ -1,0 +1,188 @@
+"""Gathering a reply's evidence, and telling later whether it still stands.
+
+`search` does all that is slow: it asks the platform, and looks for a source. It comes before the
+wait for the generator. `gather` comes after that wait, and takes the evidence as it then is.
+"""
+
+import logging
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from bot.concurrency import KeyedLocks
+from bot.knowledge.mirrors import Mirrors
+from bot.knowledge.search import SourceSearch
+from bot.outlet import Outlet
+from bot.stages.backfill import Backfill
+from bot.stages.conversations import Conversations
+from bot.stages.reconcile import Reconciler
+from bot.workers.backlog import Backlog
+from bot.workers.fair_queue import WithheldError
+from core.conversation.context import LONGEST_TEXT
+from core.conversation.events import Message, Visibility
+from core.evidence import Destination, Evidence, Kind, Post
+from core.guard.images import needs_the_image
+from core.knowledge.questions import queries_for
+from core.passages import Passage
+from core.policy.agenda import Intent
+from core.policy.decisions import Reason
+from core.policy.rules import Rules
+from core.prompts.context import request_for
+from core.prompts.request import Request
+from storage.errors import UnavailableError
+from storage.members import MemberRepository
+
+_log = logging.getLogger(__name__)
+
+_MOST_SEARCHES = 3
+
+
+class StaleEvidenceError(Exception):
+    """Something that a reply rests on was deleted, edited or hidden. It must be made afresh."""
+
+
+@dataclass(frozen=True)
+class Found:
+    destination: Destination
+    source: Passage | None
+    wants_links: bool
+    """Whether the listener's guesses at who replied to whom are any use to this reply."""
+
+
+@dataclass(frozen=True)
+class Gathered:
+    request: Request
+    """It holds the conversation's evidence, turn by turn."""
+    more: Sequence[Evidence] = ()
+    """The evidence that is not in the conversation."""
+
+    def used(self, turns_read: Sequence[int] | None) -> list[Evidence]:
+        return [*self.request.evidence_of(turns_read), *self.more]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Gatherer:
+    outlet: Outlet
+    channel_locks: KeyedLocks
+    conversations: Conversations
+    members: MemberRepository
+    sources: SourceSearch
+    mirrors: Mirrors
+    backfill: Backfill
+    reconciler: Reconciler
+    backlog: Backlog
+
+    async def search(self, intent: Intent, rules: Rules, follows_prompts: bool) -> Found:
+        space, asked = intent.space, intent.message
+        if intent.reason.is_explicit:
+            await self.backfill.thread_of(asked)
+        async with self.channel_locks[space.parent]:
+            lines = (await self.conversations.context(space)).messages
+        await self.reconciler.confirm(Post.of(m) for m in lines if not intent.covers(m.id))
+        wants_links = (
+            rules.mode.listens or follows_prompts
+        ) and asked.visibility is not Visibility.DM
+        found = Found(await self.mirrors.destination(space, asked.visibility), None, wants_links)
+        if not await self.sources.has_any(found.destination):
+            return found
+        request = (await self.gather(intent, rules, found)).request
+        for _ in range(_MOST_SEARCHES):
+            if (
+                source := await self.find_source(request, found.destination, intent.reason)
+            ) is None:
+                break
+            await self._confirm(source, found.destination)
+            found = replace(found, destination=await self.as_it_is_now(found, source))
+            if await self._behind(source, found.destination):
+                return replace(found, source=source)
+        return found
+
+    async def find_source(
+        self, request: Request, destination: Destination, reason: Reason
+    ) -> Passage | None:
+        """If the search fails, there is no source."""
+        try:
+            queries = [] if needs_the_image(request) else queries_for(request)
+            finding = await self.sources.find(queries, destination, reason)
+        except (WithheldError, UnavailableError):
+            raise
+        except Exception:
+            _log.exception("The search for a source failed.")
+            return None
+        return finding.passage if finding and finding.answers else None
+
+    async def gather(self, intent: Intent, rules: Rules, found: Found) -> Gathered:
+        """Raises `StaleEvidenceError` if the source is gone, or the question."""
+        space, more = intent.space, list[Evidence]()
+        if found.source:
+            faqs = await self.mirrors.shared_faqs(space.home)
+            if not (
+                more := await self._behind(found.source, replace(found.destination, faqs=faqs))
+            ):
+                raise StaleEvidenceError
+        async with self.channel_locks[space.parent]:
+            context = await self.conversations.context(space)
+            has_time = not self.backlog.is_pressed(space.server, space.channel, 0)
+            links = (
+                await self.conversations.links(context) if found.wants_links and has_time else []
+            )
+            usable = {m.id for m in context.messages if await self._may_use(m)}
+            if not intent.fragments:
+                raise StaleEvidenceError
+            request = request_for(
+                intent.fragments,
+                context,
+                self.outlet.me,
+                links,
+                rules.persona,
+                lambda m: m.id in usable,
+            )
+        return Gathered(replace(request, sources=[found.source] if found.source else []), more)
+
+    async def as_it_is_now(self, found: Found, source: Passage | None) -> Destination:
+        """Before another channel is quoted, the platform itself is asked who can read it."""
+        here, origin = found.destination, source.origin if source else None
+        if not isinstance(origin, Post):
+            return here
+        if origin.id and origin.space.parent != here.space.parent:
+            self.outlet.invalidate(origin.space)
+        return await self.mirrors.destination(here.space, here.visibility)
+
+    async def still_stands(
+        self, evidence: Sequence[Evidence], source: Passage | None, destination: Destination
+    ) -> bool:
+        """The caller holds the channel's lock."""
+        if source and not await self.sources.evidence_for(source, destination):
+            return False
+        context = await self.conversations.context(destination.space)
+        for piece in evidence:
+            if piece.kind is Kind.LINE and isinstance(post := piece.origin, Post):
+                now = context.get(post.id) or await self.conversations.find(post.space, post.id)
+                if not (now and await self.members.may_keep(now) and _still_says(now, piece.text)):
+                    return False
+        return True
+
+    async def _may_use(self, message: Message) -> bool:
+        return self.reconciler.is_confirmed(Post.of(message)) and await self.members.may_keep(
+            message
+        )
+
+    async def _behind(self, source: Passage, destination: Destination) -> list[Evidence]:
+        origin = source.origin
+        is_confirmed = not isinstance(origin, Post) or self.reconciler.is_confirmed(origin)
+        return await self.sources.evidence_for(source, destination) if is_confirmed else []
+
+    async def _confirm(self, source: Passage, destination: Destination) -> None:
+        posts = []
+        for piece in await self.sources.evidence_for(source, destination):
+            if piece.kind is Kind.QUESTION and isinstance(asked := piece.origin, Post):
+                stored = await self.conversations.find(asked.space, asked.id)
+                posts += [Post.of(stored)] if stored else []
+            elif isinstance(piece.origin, Post):
+                posts.append(piece.origin)
+        await self.reconciler.confirm(posts)
+
+
+def _still_says(message: Message, text: str) -> bool:
+    """An edit that only adds, as a link's preview does, leaves a reply true."""
+    now = message.content.full_text
+    return all(line in now for line in text[:LONGEST_TEXT].splitlines())

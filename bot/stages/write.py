@@ -1,0 +1,54 @@
+"""Having a generator write, within the server's daily tokens."""
+
+from collections.abc import AsyncIterator, Mapping
+from contextlib import asynccontextmanager
+from dataclasses import dataclass, replace
+
+from bot.health import Health
+from bot.workers.backlog import Backlog
+from bot.workers.fair_queue import WithheldError
+from bot.workers.generator import GeneratorWorker
+from core.clock import Clock
+from core.generators.base import Abilities, Written
+from core.policy.agenda import Intent
+from core.policy.decisions import Outcome
+from core.policy.rules import Rules
+from core.prompts.request import Progress, Request
+from storage.spending import SpendingRepository
+
+
+@dataclass(frozen=True, kw_only=True)
+class Writer:
+    generators: Mapping[str, GeneratorWorker]
+    spending: SpendingRepository
+    backlog: Backlog
+    health: Health
+    clock: Clock
+
+    def abilities(self, rules: Rules) -> Abilities:
+        return self.generators[rules.generator].abilities
+
+    @asynccontextmanager
+    async def turn(self, intent: Intent, rules: Rules) -> AsyncIterator[None]:
+        """Wait until the generator is free.
+
+        Raises `WithheldError` if the reply is shed, or the server's tokens are used up.
+        """
+        server, worker = intent.space.home, self.generators[rules.generator]
+        is_flooded = self.backlog.is_pressed(server.server, intent.space.channel, 0)
+        async with worker.turn(server, intent.reason, is_flooded):
+            if worker.abilities.leaves_host:
+                spent = await self.spending.today(server, self.clock.now())
+                if spent >= rules.endpoint_tokens_per_day:
+                    raise WithheldError(Outcome.TOKEN_LIMIT)
+            yield
+
+    async def write(self, intent: Intent, rules: Rules, request: Request) -> Written:
+        """Within a `turn`."""
+        with self.health.writing.labels(rules.generator).time():
+            worker = self.generators[rules.generator]
+            written = await worker.write(replace(request, progress=Progress()))
+        if written.tokens:
+            self.health.tokens.inc(written.tokens)
+            await self.spending.add(intent.space.home, self.clock.now(), written.tokens)
+        return written

@@ -1,0 +1,97 @@
+"""The unit that is searched, quoted and cited."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from core.evidence import Document, Post
+from core.text.sentences import sentences
+
+_WORDS = 110
+"""About what the reranker reads at a glance, and what a chat message can quote."""
+_FENCE = re.compile(r"(^[ \t]*(?:```|~~~).*?\n[ \t]*(?:```|~~~)[ \t]*$)", re.DOTALL | re.MULTILINE)
+_LONGEST_PIECE = 1500
+
+
+@dataclass(frozen=True, slots=True)
+class Section:
+    """What stands under one heading of a document, as Markdown."""
+
+    heading: str
+    text: str
+    anchor: str = ""
+    parent: str = ""
+    """The heading above. "Linux" means little without "Installing"."""
+
+
+@dataclass(frozen=True, slots=True)
+class Passage:
+    heading: str
+    """For an answer from chat, the question that it answered."""
+    text: str
+    origin: Document | Post
+    anchor: str = ""
+    parent: str = ""
+    is_opening: bool = True
+    """It is the first passage under its heading."""
+
+    @property
+    def name(self) -> str:
+        """For programs: the document's path, or the message's id."""
+        origin = self.origin
+        return origin.name if isinstance(origin, Document) else origin.id or "saved answer"
+
+    @property
+    def title(self) -> str:
+        heading = re.sub(r"^(?:chapter )?(?:\d+\.)+\d* ", "", self.heading, flags=re.IGNORECASE)
+        return f"{self.parent}: {heading}" if self.parent and heading.count(" ") < 3 else heading
+
+
+def passages_of(sections: Sequence[Section], origin: Document | Post) -> list[Passage]:
+    return [
+        Passage(section.heading, text, origin, section.anchor, section.parent, not number)
+        for section in sections
+        for number, text in enumerate(_chunks(section.text))
+    ]
+
+
+def _chunks(text: str) -> Iterator[str]:
+    """Paragraphs are packed together, and code stays with the sentence that leads to it."""
+    chunk = ""
+    for block in _blocks(text):
+        size = len(chunk.split()) + len(block.split())
+        belongs = chunk.endswith(":") or block.lstrip().startswith(("```", "~~~"))
+        fits = size <= _WORDS * (2 if belongs or len(chunk.split()) < 15 else 1)
+        if chunk and not (fits and len(chunk) < _LONGEST_PIECE):
+            yield chunk
+            chunk = ""
+        chunk = f"{chunk}\n\n{block}" if chunk else block
+    if chunk:
+        yield chunk
+
+
+def _blocks(text: str) -> Iterator[str]:
+    for index, part in enumerate(_FENCE.split(text)):
+        if index % 2:
+            yield from _short_code(part.strip("\n"))
+            continue
+        for paragraph in re.split(r"\n\s*\n", part):
+            yield from filter(None, map(str.strip, _packed(sentences(paragraph.strip()))))
+
+
+def _short_code(code: str) -> Iterator[str]:
+    opening, *lines, closing = code.splitlines(keepends=True)
+    return (f"{opening}{piece.rstrip()}\n{closing}" for piece in _packed(lines))
+
+
+def _packed(pieces: Sequence[str]) -> Iterator[str]:
+    run = ""
+    for whole in pieces:
+        for start in range(0, len(whole), _LONGEST_PIECE):
+            piece = whole[start : start + _LONGEST_PIECE]
+            if run and (len((run + piece).split()) > _WORDS or len(run + piece) > _LONGEST_PIECE):
+                yield run
+                run = ""
+            run += piece
+    if run:
+        yield run

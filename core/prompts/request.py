@@ -1,0 +1,98 @@
+"""What a generator is asked to answer."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from core.conversation.turns import Turn
+from core.evidence import Evidence
+from core.passages import Passage
+
+
+@dataclass(frozen=True)
+class Image:
+    media_type: str
+    data: bytes = field(repr=False)
+
+
+@dataclass(frozen=True)
+class Tool:
+    name: str
+    description: str
+    parameters: Mapping[str, Any]
+    """A JSON schema."""
+
+
+@dataclass(frozen=True)
+class ToolCall:
+    id: str
+    name: str
+    arguments: str
+    """JSON, as the model wrote it. It may be malformed."""
+
+
+@dataclass(frozen=True)
+class ToolResult:
+    call: ToolCall
+    text: str
+
+
+class Progress:
+    """The link between a generator at work and whoever waits for it. Any thread may use it.
+
+    A generator that streams calls `report` as it writes. One that can take long checks
+    `is_stopped` as it goes, and returns early once it is set.
+    """
+
+    def __init__(self, on_text: Callable[[str], None] | None = None) -> None:
+        self.is_stopped = False
+        self._on_text = on_text
+
+    @property
+    def is_watched(self) -> bool:
+        """If not, there is no need to stream."""
+        return self._on_text is not None
+
+    def report(self, text_so_far: str) -> None:
+        if self._on_text and not self.is_stopped:
+            self._on_text(text_so_far)
+
+
+@dataclass(frozen=True)
+class Request:
+    context: Sequence[Turn]
+    """Oldest first."""
+    speaker: str
+    addressee: str
+    focus: int
+    """Which turn of the context is being answered."""
+    names: Mapping[str, str] = field(default_factory=dict)
+    """The display name of each person, by id."""
+    seed: int = 0
+    parents: Mapping[int, int] = field(default_factory=dict)
+    """For each turn that replies to an earlier one, which."""
+    persona: str = ""
+    sources: Sequence[Passage] = ()
+    """What the reply must keep to, best first."""
+    has_image: bool = False
+    """The turn being answered holds an image that the generator is not shown, or points at one."""
+    is_retry: bool = False
+    """The guard refused the first reply, so this one should differ."""
+    evidence: Sequence[Sequence[Evidence]] = field(default=(), repr=False)
+    """For each turn, the messages that it was made from."""
+    images: Sequence[Image] = ()
+    """Only for a generator that `sees_images`."""
+    tools: Sequence[Tool] = ()
+    """Only for a generator that `calls_tools`."""
+    tool_results: Sequence[Sequence[ToolResult]] = ()
+    """For each earlier round of calls, what came back."""
+    progress: Progress = field(default_factory=Progress, compare=False, repr=False)
+
+    @property
+    def question(self) -> str:
+        return self.context[self.focus].text
+
+    def evidence_of(self, turns: Iterable[int] | None) -> list[Evidence]:
+        """Behind those turns and the question, or with None, behind every turn."""
+        wanted = range(len(self.evidence)) if turns is None else {self.focus, *turns}
+        return [piece for n, pieces in enumerate(self.evidence) if n in wanted for piece in pieces]

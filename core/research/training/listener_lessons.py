@@ -1,0 +1,106 @@
+"""Stretches of a room to learn from, varied so that the listener meets every kind of room.
+
+The only human links are from #ubuntu, which is fast, crowded and full of names. So its
+conversations are also played again a few at a time, slowly and with the names hidden, which
+gives true labels for rooms like Discord's and Slack's.
+"""
+
+import random
+
+import numpy as np
+from numpy.typing import NDArray
+
+from core.listening.tracks import ADDRESSED, NOBODY
+from core.listening.windows import WINDOW
+from core.research.training.listener_rooms import UNKNOWN, Room
+
+STRETCH = 128
+
+
+def stretch_of(room: Room, first: int) -> Room:
+    """A copy of the rows from `first` on, after a window of context."""
+    context = min(first, WINDOW)
+    rows = np.arange(first - context, min(first + STRETCH, room.track.length))
+    return room.rows(rows, context)
+
+
+def as_it_was(room: Room, first: int, rng: random.Random) -> Room:
+    lesson = stretch_of(room, first)
+    if rng.random() < 0.25:
+        dice = _dice(rng)
+        _hide_names(lesson, rng.random(), dice)
+        lesson.track.seconds[:] = _with_exact_seconds(lesson.track.seconds, dice)
+    return lesson
+
+
+def with_mentions_hidden(room: Room, first: int, rng: random.Random) -> Room:
+    lesson, dice = stretch_of(room, first), _dice(rng)
+    hidden = _hide_names(lesson, rng.uniform(0.3, 1.0), dice)
+    lesson.labels.addressee[~hidden & (lesson.labels.addressee != NOBODY)] = UNKNOWN
+    # Were the kind of time stamp to give the source away, each would be learnt separately.
+    seconds = lesson.track.seconds
+    if rng.random() < 0.5:
+        seconds[:] = (
+            seconds // 60 * 60 if (seconds % 60).any() else _with_exact_seconds(seconds, dice)
+        )
+    return lesson
+
+
+def slowed_down(room: Room, rng: random.Random) -> Room:
+    """Some of a linked room's conversations, one after another with a little overlap."""
+    dice = _dice(rng)
+    conversations = _conversations(room)
+    rng.shuffle(conversations)
+    seconds = _with_exact_seconds(room.track.seconds, dice)
+    pace, lull = dice.lognormal(0.3, 1.1), dice.lognormal(6.0, 1.5)
+    rows: list[int] = []
+    times: list[float] = []
+    opens_at = 0.0
+    for members in conversations:
+        conversation = members[:40]
+        gaps = np.diff(seconds[conversation], prepend=seconds[conversation[0]])
+        gaps *= pace * dice.lognormal(0, 0.7, len(gaps))
+        # People step away, and come back with the answer an hour later.
+        gaps += (dice.random(len(gaps)) < 0.06) * dice.lognormal(7.2, 1.2, len(gaps))
+        gaps[0] = 0
+        when = opens_at + gaps.cumsum()
+        rows += conversation
+        times += list(when)
+        overlaps = rng.random() < 0.3
+        opens_at = rng.choice(list(when)) if overlaps else when[-1]
+        opens_at += dice.lognormal(3.5, 1.2) if overlaps else lull * dice.lognormal(0, 1.5)
+        if len(rows) >= STRETCH:
+            break
+    order = np.argsort(times, kind="stable")
+    lesson = room.rows(np.array(rows)[order], 0)
+    lesson.track.seconds[:] = np.array(times)[order]
+    _hide_names(lesson, rng.choice([0.5, 0.8, 0.95]), dice)
+    return lesson
+
+
+def _conversations(room: Room) -> list[list[int]]:
+    """The rows of each conversation that opens within the labelled part."""
+    found: dict[int, list[int]] = {}
+    roots: dict[int, int] = {}
+    for row, parent in enumerate(room.labels.parents[:, 0].tolist()):
+        if parent == row or parent in roots:
+            roots[row] = roots.get(parent, row)
+            found.setdefault(roots[row], []).append(row)
+    return list(found.values())
+
+
+def _hide_names(lesson: Room, share: float, dice: np.random.Generator) -> NDArray[np.bool_]:
+    hidden = dice.random(lesson.track.length) < share
+    lesson.track.people[hidden, ADDRESSED] = NOBODY
+    return hidden
+
+
+def _with_exact_seconds(
+    seconds: NDArray[np.float64], dice: np.random.Generator
+) -> NDArray[np.float64]:
+    """IRC logs give only the minute. This spreads each minute's lines over it, in order."""
+    return np.sort(seconds + dice.uniform(0, 60, len(seconds)))
+
+
+def _dice(rng: random.Random) -> np.random.Generator:
+    return np.random.default_rng(rng.getrandbits(32))

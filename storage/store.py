@@ -1,0 +1,48 @@
+"""The repositories of one open database."""
+
+from core.conversation.events import Server
+from storage.answers import AnswerRepository
+from storage.audit import AuditRepository
+from storage.contexts import ContextStore
+from storage.database import Database
+from storage.decisions import DecisionRepository
+from storage.documents.stored import UploadRepository
+from storage.erasure import Erasure
+from storage.evidence import EvidenceRepository
+from storage.logins import LoginRepository
+from storage.members import MemberRepository
+from storage.messages import MessageRepository
+from storage.open_questions import OpenQuestionRepository
+from storage.posts import PostRepository
+from storage.presence import PresenceRepository
+from storage.replies import ReplyRepository
+from storage.spending import SpendingRepository
+from storage.unfinished import UnfinishedRepository
+
+
+class Store:
+    def __init__(self, database: Database, context_messages: int, context_spaces: int) -> None:
+        self.is_shared = database.is_shared
+        """Whether other processes may be using the database."""
+        self.ownership = database.ownership
+        self.messages = MessageRepository(database)
+        self.contexts = ContextStore(self.messages, context_messages, context_spaces)
+        self.decisions = DecisionRepository(database)
+        self.replies = ReplyRepository(database)
+        self.evidence = EvidenceRepository(database)
+        self.posts = PostRepository(database)
+        self.answers = AnswerRepository(database)
+        self.uploads = UploadRepository(database)
+        self.open_questions = OpenQuestionRepository(database)
+        self.members = MemberRepository(database)
+        self.audit = AuditRepository(database)
+        self.erasure = Erasure(database)
+        self.presence = PresenceRepository(database)
+        self.unfinished = UnfinishedRepository(database)
+        self.spending = SpendingRepository(database)
+        self.logins = LoginRepository(database)
+
+    def evict(self, server: Server) -> None:
+        """Drop all that is cached of the server, since its rows may have changed."""
+        for cache in (self.contexts, self.answers, self.uploads, self.open_questions, self.members):
+            cache.evict(server)
