@@ -21,6 +21,7 @@ from bot.cli.options import (
     for_everybody,
     start_up,
 )
+from bot.runtime.garbage import pause_collecting
 from core.errors import ChimeinError
 from core.policy.decisions import Outcome
 from core.policy.rules import Mode
@@ -111,6 +112,7 @@ async def _play(
     stand_in: bool,
     page: Path | None,
 ) -> dict[Outcome, int]:
+    resume_collecting = pause_collecting()
     from bot.adapters.replay import play_log
     from bot.cli.progress import progress
     from bot.report.findings import CHATTINESS, findings
@@ -121,6 +123,7 @@ async def _play(
 
     recording = Recording() if page else None
     async with open_services(settings, scratch_database()) as services:
+        resume_collecting()
         with closing(with_progress(history, by_time=True)) as events:
             pipeline = await play_log(
                 services, events, show, stand_in=stand_in, recording=recording

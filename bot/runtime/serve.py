@@ -1,7 +1,6 @@
 """Serving every configured platform in one process, until told to stop."""
 
 import asyncio
-import gc
 import logging
 import re
 import signal
@@ -12,6 +11,7 @@ from contextlib import contextmanager
 from bot.concurrency import first_of
 from bot.plugins import platforms
 from bot.runtime.erasure import sweep_for_ever
+from bot.runtime.garbage import pause_collecting
 from bot.runtime.leftovers import leftovers
 from bot.runtime.monitor import keep_watch, monitoring
 from bot.runtime.services import live_database, open_services
@@ -24,8 +24,6 @@ _log = logging.getLogger(__name__)
 
 _CHANNEL_ID = re.compile(r"\d+|[CDG][A-Z]*\d[A-Z\d]*", re.IGNORECASE)
 
-_NEW_OBJECTS_WHILE_LOADING = 100_000
-"""Between garbage collections, which would slow the imports."""
 _SWITCH_SECONDS = 0.001
 """How long the event loop may wait for a network's thread to let go of the interpreter."""
 
@@ -38,8 +36,7 @@ def configured_connections(settings: Settings) -> list[Connection]:
 
 
 async def serve(settings: Settings, connections: list[Connection]) -> None:
-    usual = gc.get_threshold()
-    gc.set_threshold(_NEW_OBJECTS_WHILE_LOADING)
+    resume_collecting = pause_collecting()
     with stop_signal() as stop:
         async with (
             open_services(settings, live_database(settings)) as services,
@@ -47,9 +44,7 @@ async def serve(settings: Settings, connections: list[Connection]) -> None:
         ):
             for warning in leftovers(settings):
                 _log.warning("%s", warning)
-            # The libraries' objects last for ever, and collecting among them stalls the loop.
-            gc.freeze()
-            gc.set_threshold(*usual)
+            resume_collecting()
             sys.setswitchinterval(_SWITCH_SECONDS)
             sweeper = asyncio.create_task(sweep_for_ever(services, SystemClock()))
             serving = asyncio.create_task(run_all(services, connections, stop))
