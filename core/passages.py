@@ -10,6 +10,7 @@ from core.text.sentences import sentences
 _WORDS = 110
 """About what the reranker reads at a glance, and what a chat message can quote."""
 _FENCE = re.compile(r"(^[ \t]*(?:```|~~~).*?\n[ \t]*(?:```|~~~)[ \t]*$)", re.DOTALL | re.MULTILINE)
+_CLOSING_FENCE = re.compile(r"^[ \t]*(?:```|~~~)[ \t]*$", re.MULTILINE)
 _LONGEST_PIECE = 1500
 
 
@@ -71,7 +72,10 @@ def _chunks(text: str) -> Iterator[str]:
 
 
 def _blocks(text: str) -> Iterator[str]:
-    for index, part in enumerate(_FENCE.split(text)):
+    # Past the last closing fence, each opening one would search to the end in vain.
+    closed = max((fence.end() for fence in _CLOSING_FENCE.finditer(text)), default=0)
+    *parts, last = _FENCE.split(text[:closed])
+    for index, part in enumerate([*parts, last + text[closed:]]):
         if index % 2:
             yield from _short_code(part.strip("\n"))
             continue

@@ -1,5 +1,9 @@
 """The repositories of one open database."""
 
+import asyncio
+from collections.abc import AsyncIterator
+from contextlib import AsyncExitStack, asynccontextmanager, suppress
+
 from core.conversation.events import Server
 from storage.answers import AnswerRepository
 from storage.audit import AuditRepository
@@ -8,6 +12,7 @@ from storage.database import Database
 from storage.decisions import DecisionRepository
 from storage.documents.stored import UploadRepository
 from storage.erasure import Erasure
+from storage.errors import UnavailableError
 from storage.evidence import EvidenceRepository
 from storage.logins import LoginRepository
 from storage.members import MemberRepository
@@ -19,9 +24,12 @@ from storage.replies import ReplyRepository
 from storage.spending import SpendingRepository
 from storage.unfinished import UnfinishedRepository
 
+_LONGEST_WAIT_SECONDS = 2
+
 
 class Store:
     def __init__(self, database: Database, context_messages: int, context_spaces: int) -> None:
+        self._database = database
         self.is_shared = database.is_shared
         """Whether other processes may be using the database."""
         self.ownership = database.ownership
@@ -41,6 +49,15 @@ class Store:
         self.unfinished = UnfinishedRepository(database)
         self.spending = SpendingRepository(database)
         self.logins = LoginRepository(database)
+
+    @asynccontextmanager
+    async def between_transactions(self) -> AsyncIterator[None]:
+        """For cancelling tasks. One that is cancelled within a statement costs the connection."""
+        async with AsyncExitStack() as stack:
+            with suppress(UnavailableError, TimeoutError):
+                async with asyncio.timeout(_LONGEST_WAIT_SECONDS):
+                    await stack.enter_async_context(self._database.begin())
+            yield
 
     def evict(self, server: Server) -> None:
         """Drop all that is cached of the server, since its rows may have changed."""

@@ -111,13 +111,14 @@ class Continuity:
                 _log.exception("Could not note what has been heard.")
 
     async def close(self, stopped_at: datetime) -> None:
-        tasks = [*self._servers.values(), *self._passes.values()]
         with suppress(UnavailableError):
             if self._held:
                 await self._take_held()
             if not self._is_behind and not self._services.shared.backlog.size:
                 await self._note_heard(stopped_at - _STILL_ARRIVING)
-        self.leave(*{*self._servers, *self._passes})
+        async with self._services.store.between_transactions():
+            tasks = [*self._servers.values(), *self._passes.values()]
+            self.leave(*{*self._servers, *self._passes})
         self._health.without_database.discard(self._name)
         await asyncio.gather(*tasks, return_exceptions=True)
 

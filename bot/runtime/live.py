@@ -48,9 +48,17 @@ class LiveDriver:
         await self.continuity.receive(event)
 
     async def receive_if_room(
-        self, server_id: str, channel_id: str, translate: Translation, is_call: bool = False
+        self,
+        server_id: str,
+        channel_id: str,
+        translate: Translation,
+        is_call: bool = False,
+        may_be_old: bool = False,
     ) -> None:
-        """For what may be shed in a flood: messages and reactions. It keeps their order itself."""
+        """For what may be shed in a flood: messages and reactions. It keeps their order itself.
+
+        A message's time sets the platform's clock, unless it `may_be_old` by its very kind.
+        """
         services, arrived = self.pipeline.services, time.monotonic()
         if not services.shared.backlog.admits(server_id, channel_id, is_call):
             services.health.shed.labels("message").inc()
@@ -58,8 +66,9 @@ class LiveDriver:
         with services.shared.backlog.holding(server_id, channel_id):
             async with self.in_order(channel_id):
                 for event in await translate():
-                    if isinstance(event, Message):
-                        self.clock.note_arrival(event.time, arrived)
+                    if isinstance(event, Message) and not may_be_old:
+                        # Setting the clock back would put off whatever is planned.
+                        self.clock.note_arrival(event.time, arrived, not self._agenda.waiting)
                     waited = time.monotonic() - arrived
                     is_pressed = services.shared.backlog.is_pressed(server_id, channel_id, waited)
                     await self.continuity.receive(event, listen=not is_pressed)

@@ -33,10 +33,11 @@ class PlatformClock:
         if stamp and self._offset is None:
             self._offset = stamp.timestamp() - arrived
 
-    def note_arrival(self, stamp: datetime, arrived: float) -> None:
+    def note_arrival(self, stamp: datetime, arrived: float, may_go_back: bool = True) -> None:
         """`stamp` is a new message's own time, and `arrived` is by the monotonic clock."""
         offset = stamp.timestamp() - arrived
-        if self._offset is None or offset > self._offset or arrived > self._sample_expires:
+        has_expired = may_go_back and arrived > self._sample_expires
+        if self._offset is None or offset > self._offset or has_expired:
             self._offset, self._sample_expires = offset, arrived + _SAMPLE_LASTS_SECONDS
 
     def now(self) -> datetime:

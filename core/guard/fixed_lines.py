@@ -11,6 +11,10 @@ class FixedLine(Enum):
     DONT_KNOW = 4
     HERE_TO_HELP = 5
     WELCOME = 6
+    CUT_SHORT = 7
+    READ_IN_PART = 8
+    CANNOT_OPEN_LINK = 9
+    CANNOT_OPEN_FILE = 10
 
     def in_language(self, code: str) -> str:
         return _LINES.get(code, _LINES["en"])[self.value]
@@ -25,6 +29,12 @@ _LINES = {
         "I don't know. None of my sources answers that.",
         "Hello! Ask me a question, and I'll look it up.",
         "You're welcome.",
+        "(I had to stop there, as the reply reached its length limit.)",
+        "(That was too long to read in full, so I read the parts that seemed to matter most.)",
+        "I haven't opened that link, so I can't say what is there. Paste the text if you'd like "
+        "me to read it.",
+        "I haven't opened that file, so I can't say what is in it. Paste the text if you'd like "
+        "me to read it.",
     ),
     "de": (
         "Entschuldigung, beim Schreiben der Antwort ist etwas schiefgegangen.",
@@ -34,6 +44,12 @@ _LINES = {
         "Das weiß ich nicht. Meine Quellen sagen dazu nichts.",
         "Hallo! Stell mir eine Frage, ich schlage sie nach.",
         "Gern geschehen.",
+        "(Hier musste ich aufhören, die Antwort hat ihre Höchstlänge erreicht.)",
+        "(Das war zu lang, um es ganz zu lesen. Ich habe die wohl wichtigsten Teile gelesen.)",
+        "Ich habe den Link nicht geöffnet und weiß nicht, was dort steht. Füge den Text gern "
+        "hier ein.",
+        "Ich habe die Datei nicht geöffnet und weiß nicht, was darin steht. Füge den Text gern "
+        "hier ein.",
     ),
     "es": (
         "Perdón, algo ha fallado mientras escribía la respuesta.",
@@ -43,6 +59,13 @@ _LINES = {
         "No lo sé. Ninguna de mis fuentes lo responde.",
         "¡Hola! Hazme una pregunta y la buscaré.",
         "De nada.",
+        "(He tenido que parar aquí: la respuesta ha llegado a su límite.)",
+        "(Era demasiado largo para leerlo entero; he leído las partes que parecían más "
+        "importantes.)",
+        "No he abierto ese enlace, así que no sé qué contiene. Pega el texto si quieres que lo "
+        "lea.",
+        "No he abierto ese archivo, así que no sé qué contiene. Pega el texto si quieres que lo "
+        "lea.",
     ),
     "fr": (
         "Désolé, un problème est survenu pendant que j'écrivais ma réponse.",
@@ -52,6 +75,12 @@ _LINES = {
         "Je ne sais pas. Aucune de mes sources n'y répond.",
         "Bonjour ! Posez-moi une question, je chercherai.",
         "Avec plaisir.",
+        "(J'ai dû m'arrêter là : la réponse a atteint sa longueur maximale.)",
+        "(C'était trop long pour tout lire ; j'ai lu les passages qui semblaient les plus utiles.)",
+        "Je n'ai pas ouvert ce lien, donc j'ignore son contenu. Colle le texte si tu veux que "
+        "je le lise.",
+        "Je n'ai pas ouvert ce fichier, donc j'ignore son contenu. Colle le texte si tu veux "
+        "que je le lise.",
     ),
     "it": (
         "Scusa, qualcosa è andato storto mentre scrivevo la risposta.",
@@ -61,6 +90,12 @@ _LINES = {
         "Non lo so. Nessuna delle mie fonti risponde.",
         "Ciao! Fammi una domanda e la cerco.",
         "Prego.",
+        "(Ho dovuto fermarmi qui: la risposta ha raggiunto la lunghezza massima.)",
+        "(Era troppo lungo per leggerlo tutto; ho letto le parti che sembravano più importanti.)",
+        "Non ho aperto quel link, quindi non so cosa contiene. Incolla il testo se vuoi che lo "
+        "legga.",
+        "Non ho aperto quel file, quindi non so cosa contiene. Incolla il testo se vuoi che lo "
+        "legga.",
     ),
     "ja": (
         "すみません、返信の作成中に問題が発生しました。",
@@ -70,6 +105,10 @@ _LINES = {
         "わかりません。手元の資料には答えがありません。",
         "こんにちは。質問をどうぞ。調べます。",
         "どういたしまして。",
+        "（返信が長さの上限に達したため、ここで止めました。）",
+        "（長すぎて全部は読めなかったため、重要そうな部分だけを読みました。）",
+        "そのリンクは開いていないので、内容はわかりません。本文を貼り付けてください。",
+        "そのファイルは開いていないので、内容はわかりません。本文を貼り付けてください。",
     ),
     "nl": (
         "Sorry, er ging iets mis bij het schrijven van mijn antwoord.",
@@ -79,6 +118,12 @@ _LINES = {
         "Dat weet ik niet. Mijn bronnen zeggen er niets over.",
         "Hallo! Stel een vraag, dan zoek ik het op.",
         "Graag gedaan.",
+        "(Ik moest hier stoppen: het antwoord heeft de maximale lengte bereikt.)",
+        "(Dat was te lang om helemaal te lezen, dus ik las de delen die het belangrijkst leken.)",
+        "Ik heb die link niet geopend en weet niet wat er staat. Plak de tekst als ik die moet "
+        "lezen.",
+        "Ik heb dat bestand niet geopend en weet niet wat erin staat. Plak de tekst als ik die "
+        "moet lezen.",
     ),
     "pt": (
         "Desculpe, algo deu errado enquanto eu escrevia a resposta.",
@@ -88,6 +133,10 @@ _LINES = {
         "Não sei. Nenhuma das minhas fontes responde a isso.",
         "Olá! Faça uma pergunta e eu procuro.",
         "De nada.",
+        "(Tive de parar aqui: a resposta atingiu o tamanho máximo.)",
+        "(Era longo demais para ler por inteiro; li as partes que pareciam mais importantes.)",
+        "Não abri esse link, então não sei o que há nele. Cole o texto se quiser que eu o leia.",
+        "Não abri esse arquivo, então não sei o que há nele. Cole o texto se quiser que eu o leia.",
     ),
     "ru": (
         "Извините, при подготовке ответа что-то пошло не так.",
@@ -97,6 +146,10 @@ _LINES = {
         "Не знаю. В моих источниках ответа нет.",
         "Здравствуйте! Задайте вопрос, и я поищу ответ.",
         "Пожалуйста.",
+        "(Здесь пришлось остановиться: ответ достиг предельной длины.)",
+        "(Текст слишком длинный, поэтому прочитаны только самые важные на вид части.)",
+        "Ссылка не была открыта, и я не знаю, что там. Вставьте текст, и я его прочту.",
+        "Файл не был открыт, и я не знаю, что в нём. Вставьте текст, и я его прочту.",
     ),
     "zh": (
         "抱歉，写回复时出了点问题。",
@@ -106,5 +159,9 @@ _LINES = {
         "我不知道，我的资料里没有答案。",
         "你好！请提问，我来查一查。",
         "不客气。",
+        "（回复已达到长度上限，只能到此为止。）",
+        "（内容太长，无法全部读完，我只读了看起来最重要的部分。）",
+        "我没有打开那个链接，不知道里面的内容。请把文字贴出来。",
+        "我没有打开那个文件，不知道里面的内容。请把文字贴出来。",
     ),
 }

@@ -10,7 +10,7 @@ from core.text.words import keywords, words
 
 _LEAST_FROM_SOURCE = 0.75
 _NUMBER = re.compile(r"\d+(?:[.,:]\d+)*")
-_LIST_NUMBER = re.compile(r"^\s*\d+[.)] ", re.MULTILINE)
+_LIST_NUMBER = re.compile(r"^[ \t]*\d+[.)] ", re.MULTILINE)
 _TECHNICAL = re.compile(
     r"(?<!\S)(?:--?[a-z][\w-]*|[~.]?/[\w./-]+|\w+[_/=.][\w./=-]*\w|sudo\b)", re.IGNORECASE
 )

@@ -2,13 +2,14 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import cache
+from itertools import islice
 from urllib.parse import unquote
 
 from publicsuffixlist import PublicSuffixList
 
-from core.text.markup import CODE, outside_code
+from core.text.markup import BLANK, CODE, outside_code
 from core.text.words import words
 
 _REST = r"[^\s<>\"`|\])]"
@@ -46,6 +47,22 @@ _CODE_ENDINGS |= set(words("search select style group host next new post call pr
 _SCRIPT_CHANGE = re.compile(
     r"(?<=[a-zA-Z0-9])(?=[\u2e80-\ud7af])|(?<=[\u2e80-\ud7af])(?=[a-zA-Z0-9])"
 )
+_OWN_MACHINE = re.compile(
+    r"(?:[\w.-]+(?::[^@]*)?@)?(?:localhost|127\.0\.0\.1|0\.0\.0\.0|\[::1\]?)(?::\w+)?"
+)
+_MARKDOWN_LINK = re.compile(r"\[([^\[\]\n]{0,300})\]\(<?([^\s()<>]{1,2000})>?\)")
+_WORD, _WORD_OF_CODE = re.compile(r"\S+"), re.compile(r"[^\s`]+")
+_MOST_LINKS_IN_A_WORD = 5
+REMOVED = "[link removed]"
+WELL_KNOWN_SITES = (
+    "developer.mozilla.org", "docs.python.org", "peps.python.org", "packaging.python.org",
+    "docs.djangoproject.com", "nodejs.org", "docs.npmjs.com", "react.dev", "typescriptlang.org",
+    "doc.rust-lang.org", "go.dev/doc", "docs.oracle.com", "learn.microsoft.com",
+    "developer.apple.com", "developer.android.com", "docs.github.com", "git-scm.com",
+    "docs.docker.com", "kubernetes.io", "docs.aws.amazon.com", "postgresql.org/docs", "sqlite.org",
+    "man7.org", "help.ubuntu.com", "wiki.archlinux.org", "debian.org/doc", "wikipedia.org",
+)  # fmt: skip
+"""Documentation on which a stranger cannot put up a page or a download of their own at will."""
 _NOT_SITES = {
     "system.io",
     "system.net",
@@ -59,16 +76,25 @@ _NOT_SITES = {
 
 
 class AllowList:
-    """An entry is a host, which covers its subdomains, and perhaps a path that links must be in."""
+    """An entry is a host, which covers its subdomains, and perhaps a path that links must be in.
+
+    A link to the reader's own machine is always allowed.
+    """
 
     def __init__(self, entries: Iterable[str] = ()) -> None:
         self._entries = [_parts(entry.strip().removeprefix("*.")) for entry in entries]
 
     def allows(self, link: str) -> bool:
+        is_own = _OWN_MACHINE.fullmatch(_parts(link)[0]) and not re.search(
+            r"\\|^javascript", link.lower()
+        )
+        return bool(is_own) or self.lists(link)
+
+    def lists(self, link: str) -> bool:
         scheme = re.match(r"(\w+):(?!\d)", link)
+        host, path = _parts(link)
         if scheme and scheme[1].lower() not in ("http", "https"):
             return False
-        host, path = _parts(link)
         if re.search(r"[@\\]", host) or re.search(r"/\.\.|\\", path):
             return False
         return any(
@@ -78,24 +104,51 @@ class AllowList:
         )
 
 
-def links_in(text: str) -> Iterator[str]:
+def links_in(text: str, is_code: bool = False) -> Iterator[str]:
     """Bare host names count: Slack makes links of them, and people type them in."""
     text = unicodedata.normalize("NFKC", _DISGUISED_DOT.sub(".", text))
     text = "".join(c for c in text if unicodedata.category(c) != "Cf")
     text = _SCRIPT_CHANGE.sub(" ", text)
     yield from (link.rstrip(".,;:!?'*_") for link in _WITH_SCHEME.findall(text))
     text = _WITH_SCHEME.sub(" ", text).replace("\\.", ".")
-    code = [match.span() for match in CODE.finditer(text)]
+    prose = CODE.sub(lambda code: BLANK * len(code[0]), text)
     for match in _BARE.finditer(text):
-        if _is_site(match, in_code=any(start <= match.start() < end for start, end in code)):
+        if _is_site(match, in_code=is_code or prose[match.start()] == BLANK):
             yield match[0].rstrip(".,;:!?'*_")
 
 
+def without_links(text: str, allows: Callable[[str], bool]) -> str:
+    """Each link that is not allowed gives way to a note, or to its label.
+
+    The words around it stay.
+    """
+
+    def unlinked(link: re.Match[str]) -> str:
+        return link[0] if all(map(allows, links_in(link[2]))) else f"{link[1]} {REMOVED}".strip()
+
+    def cleaned(word: re.Match[str], is_code: bool) -> str:
+        kept = word[0]
+        for link in islice(dict.fromkeys(links_in(kept, is_code)), _MOST_LINKS_IN_A_WORD):
+            kept = kept if allows(link) else kept.replace(link, REMOVED)
+        # A disguised one is not there letter for letter, so its whole word goes.
+        if all(map(allows, links_in(kept, is_code))):
+            return kept.replace(f"<{REMOVED}>", REMOVED)
+        return REMOVED + "`" * word[0].count("`")
+
+    if all(map(allows, links_in(text))):
+        return text
+    return outside_code(
+        text,
+        lambda prose: _WORD.sub(lambda w: cleaned(w, False), _MARKDOWN_LINK.sub(unlinked, prose)),
+        lambda code: _WORD_OF_CODE.sub(lambda word: cleaned(word, True), code),
+    )
+
+
 def with_file_names_as_code(text: str) -> str:
-    """A platform would link "setup.py" to whoever has registered it in Paraguay."""
+    """Slack would link "setup.py" to whoever has registered it in Paraguay."""
 
     def as_code(match: re.Match[str]) -> str:
-        before = match.string[: match.start()].rpartition(" ")[2]
+        before = match.string[max(match.start() - 300, 0) : match.start()].rpartition(" ")[2]
         is_file = match["ending"].lower() in _CODE_ENDINGS and not match["path"]
         return f"`{match[0]}`" if is_file and not re.search(r"[/=]", before) else match[0]
 
@@ -105,7 +158,7 @@ def with_file_names_as_code(text: str) -> str:
 def _is_site(match: re.Match[str], in_code: bool) -> bool:
     host, ending = match["host"].lower().strip("_"), match["ending"].lower().strip("_")
     if re.fullmatch(r"(?:\d+\.){3}\d+", host):
-        has_port = re.match(r":\d", match.string[match.end() :]) and host not in (
+        has_port = re.match(r":\d", match.string[match.end() : match.end() + 2]) and host not in (
             "0.0.0.0",
             "127.0.0.1",
         )
@@ -116,7 +169,7 @@ def _is_site(match: re.Match[str], in_code: bool) -> bool:
         return True
     is_registered = _suffixes().publicsuffix(host) is not None
     # In code, "df.info" and "user.name" are far likelier than the sites of those names.
-    is_name = (in_code and "-" not in host) or match.string[match.end() :].startswith("(")
+    is_name = (in_code and "-" not in host) or match.string.startswith("(", match.end())
     return is_registered and bool(match["path"] or not (is_name or ending in _CODE_ENDINGS))
 
 

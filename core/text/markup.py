@@ -37,11 +37,14 @@ def outside_code(
 
 def mention_text(name: str, token: re.Match[str]) -> str:
     """`@name` in place of a platform's token, kept apart from any word that touched the token."""
-    before, after = token.string[token.start() - 1 : token.start()], token.string[token.end() :][:1]
+    before, after = (
+        token.string[token.start() - 1 : token.start()],
+        token.string[token.end() : token.end() + 1],
+    )
     return f"{' ' * before.isalnum()}@{name}{' ' * after.isalnum()}"
 
 
 def without_markup(text: str) -> str:
     """Markdown as one line of plain words, for a model or an index to read."""
-    text = re.sub(r"\[([^\[\]\n]*)\]\([^)\s]*\)", r"\1", re.sub(r"```\w*", "", text))
+    text = re.sub(r"\[([^\[\]\n]*)\]\([^)\s\[]*+\)", r"\1", re.sub(r"```\w*", "", text))
     return " ".join(re.sub(r"`|\*\*|(?<!\w)\*(?=\w)|(?<=\w)\*(?!\w)", "", text).split())

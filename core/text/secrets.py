@@ -55,7 +55,7 @@ _IN_A_KNOWN_PLACE = re.compile(
     re.IGNORECASE,
 )
 _LABEL = re.compile(
-    r"(?P<label>pass(?:word|wd|phrase|code)|(?<![a-z])(?:pwd|(?<=_)pass)|secret|token"
+    r"(?P<label>(?<!no)pass(?:word|wd|phrase|code)|(?<![a-z])(?:pwd|(?<=_)pass)|secret|token"
     r"|(?:api|access|private|secret|licen[cs]e|auth|signing|encryption|chimein)[ _-]?key)"
     r"(?-i:(?:_(?!FILE|PATH|URL|NAME|TYPE|ID|LEN|MAX|MIN|EXPIR)[A-Z0-9]{1,12}){0,2})"
     r"""(?P<gap>(?:["'`*_]{0,3}(?: {0,3}(?:=>|[=:：](?![=:]))| is:?(?= ))"""
@@ -66,7 +66,7 @@ _LABEL = re.compile(
     re.IGNORECASE,
 )
 _STANDS_FOR_ONE = re.compile(
-    r"\$[{(]|\$[a-z_]+$|[<{\[(%]|\W+$|x+$|\.\.\.|\w+://|(?:your|my|the)[_ -]?[a-z_ -]*$"
+    r"@?\$[{(_]|\$[a-z_]+$|[<{\[(%]|\W+$|x+$|\.\.\.|\w+://|(?:your|my|the)[_ -]?[a-z_ -]*$"
     r"|[a-z_$]\w*(?:\.[a-z_]+\d?)+$|[\w.$]+[(\[]|[~.]+/|[a-z]:\\",
     re.IGNORECASE,
 )
@@ -123,7 +123,11 @@ def _secret_after(label: re.Match[str]) -> tuple[int, int] | None:
         is_secret = (
             is_option and not value.startswith("-") and value.lower() not in _AFTER_AN_OPTION
         )
-    elif gap == "=" or (label["quoted"] and " " not in value) or name.isupper():
+    elif (
+        gap == "="
+        or (label["quoted"] and " " not in value)
+        or (name.isupper() and " is" not in gap)
+    ):
         is_secret = True
     else:
         is_password = label["label"].lower().startswith(("pass", "pwd"))

@@ -7,6 +7,7 @@ from itertools import pairwise
 from core.text.markup import BLANK, CODE
 
 _END = re.compile(r"(?:(?<![.!?…])[.!?…]++[\"'”’)*_]*(?=\s|$)|[。！？]+[」』）]*)|(?=\n)")
+_WORD, _SAD_FACE = re.compile(r"\S"), re.compile(r"[:;=]-?\(")
 _NOT_AN_END = re.compile(
     r"(?:\b(?:e\.g|i\.e|vs|mrs?|ms|dr|st|approx|z\.b)|(?:^|\n)\s*\d+)\.$", re.IGNORECASE
 )
@@ -14,7 +15,7 @@ _NOT_AN_END = re.compile(
 
 def sentences(text: str) -> list[str]:
     """The pieces join to give the text back. Each but the first opens with its white space."""
-    bounds = [0, *_ends(text), len(text)]
+    bounds = [0, *_ends(_without_code(text)), len(text)]
     pieces = [text[start:end] for start, end in pairwise(bounds)]
     return [piece for piece in pieces if piece]
 
@@ -22,29 +23,45 @@ def sentences(text: str) -> list[str]:
 def ends_sentence(text: str) -> bool:
     """Whether the text could stop here: after a full stop or a code block, and with none open."""
     text = text.rstrip()
-    prose = re.sub(r"[:;=]-?\(", "", _without_code(text))
-    if "`" in prose or prose.count("(") > prose.count(")") or not text:
-        return False
-    return text.endswith("```") or len(text) in _ends(text)
+    return bool(text) and _last_stop(text) == len(text)
 
 
 def whole_sentences(text: str) -> str:
     """The text up to the last place where it could stop."""
-    kept = sentences(text)
-    while kept and not ends_sentence("".join(kept)):
-        kept.pop()
-    return "".join(kept)
+    return text[: _last_stop(text)]
+
+
+def _last_stop(text: str) -> int:
+    prose, start, open_brackets, last = _without_code(text), 0, 0, 0
+    full_stops = {end.end() for end in _END.finditer(prose) if end[0] and _is_real(end)}
+    for end in (*_ends(prose), len(text)):
+        piece = _SAD_FACE.sub("", prose[start:end])
+        if "`" in piece:
+            break
+        open_brackets += piece.count("(") - piece.count(")")
+        stop = start + len(text[start:end].rstrip())
+        if (
+            open_brackets <= 0
+            and stop > start
+            and (stop in full_stops or text.endswith("```", 0, stop))
+        ):
+            last = end
+        start = end
+    return last
 
 
 def _without_code(text: str) -> str:
     return CODE.sub(lambda match: BLANK * len(match[0]), text)
 
 
-def _ends(text: str) -> Iterator[int]:
-    prose, last = _without_code(text), 0
+def _ends(prose: str) -> Iterator[int]:
+    """After each sentence, and before each line break that ends one."""
+    next_word = _WORD.search(prose)
     for match in _END.finditer(prose):
-        end = match.end()
-        is_real = not match[0] or not _NOT_AN_END.search(prose[max(end - 12, 0) : end])
-        if is_real and prose[last:end].strip():
-            last = end
+        if next_word and next_word.start() < (end := match.end()) and _is_real(match):
+            next_word = _WORD.search(prose, end)
             yield end
+
+
+def _is_real(end: re.Match[str]) -> bool:
+    return not end[0] or not _NOT_AN_END.search(end.string[max(end.end() - 12, 0) : end.end()])

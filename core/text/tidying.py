@@ -2,7 +2,7 @@
 
 import re
 
-_SPACE_BEFORE_MARK = re.compile(r" +([,;]|[.?!]+)(?= |$)")
+_SPACE_BEFORE_MARK = re.compile(r"(?<! ) ++([,;]|[.?!]++)(?= |$)")
 _LONE_I = re.compile(r"(?<![^\s(\"])i(?=$|[\s,]|'[a-z])")
 _OPENING_NOISE = re.compile(r"^[\s,.:;>)-]+")
 _PAIRS = ("()", "[]", "{}")

@@ -6,6 +6,7 @@ import threading
 from Stemmer import Stemmer
 
 _WORD = re.compile(r"[^\W_]+")
+_UNSPACED = re.compile("[\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff]+")
 _FUNCTION_WORDS = frozenset(
     """a about after again all also am an and any anybody anyone are as at be because been before
     being but by can could d did didn do does doesn doing don for from get got had has have having
@@ -27,6 +28,12 @@ def keywords(text: str) -> list[str]:
         [word for word in words(text) if word not in _FUNCTION_WORDS]
     )
     return stems
+
+
+def subject_words(text: str) -> set[str]:
+    """The keywords, and in scripts that have no spaces, each pair of characters."""
+    pairs = (run[n : n + 2] for run in _UNSPACED.findall(text) for n in range(len(run) - 1))
+    return {*keywords(_UNSPACED.sub(" ", text)), *pairs}
 
 
 def shares_run(text: str, other: str, length: int) -> bool:

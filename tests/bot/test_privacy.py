@@ -5,25 +5,19 @@ from datetime import timedelta
 import pytest
 
 from bot.runtime.erasure import sweep
-from bot.settings import Settings
 from core.conversation.events import Space
 from core.knowledge.answers import Standing, answer_from
-from core.text.secrets import without_secrets
 from storage.schema import metadata
 from tests.support import discord_server as discord
 from tests.support.communities import Discord
 from tests.support.generators import Scripted
 from tests.support.listening import Credulous, shipped_listener
 from tests.support.messages import ANN, BO, CY, ROOM, START
-from tests.support.running import connected, rows, until
+from tests.support.running import connected, on_disk, rows, until
 from tests.support.slack_server import SHARED
 from tests.support.stage import stage
 
 FACT = "my locker code is purple walrus"
-
-
-def on_disk():
-    return b"".join(path.read_bytes() for path in Settings().data_dir.glob("chimein.db*"))
 
 
 async def test_22_forgetme_clears_the_database_its_log_the_caches_and_the_index(place):
@@ -112,13 +106,15 @@ async def test_it_introduces_itself_once(place, caplog):
 async def test_removal_erases_the_servers_data(place):
     def left():
         tables = [name for name, table in metadata.tables.items() if "server" in table.c]
-        return [name for name in tables if rows(f"SELECT 1 FROM {name} WHERE server != ''")]
+        ours = "server != '' OR platform = 'slack'"
+        return [name for name in tables if rows(f"SELECT 1 FROM {name} WHERE {ours}")]
 
     with pytest.raises(Exception, match=r"revoked|done"):
         async with connected(place.server, Scripted()):
             await place.ask(place.bo, "hello?")
             await place.run(place.ann, "answers save", question="Why?", answer="Because.")
             await place.run(place.ann, "set shadow", value="on")
+            await place.run(place.ann, "me optout")
             assert len(left()) >= 7
             await place.remove_bot()
             await until(lambda: not left())
@@ -167,40 +163,3 @@ async def test_a_secret_is_redacted_before_anything_sees_it():
         await room.ask(ANN, f"why is {token} refused?")
         assert (await room.services.store.contexts.find(ROOM, said.id)).text == "or [secret]"
     assert room.generator.questions == ["why is [secret] refused?"]
-
-
-FILLER = "Ab1" * 12
-
-
-@pytest.mark.parametrize(
-    "text",
-    [
-        f"xoxb-1234-{FILLER}",
-        f"M{FILLER[:24]}.GAb1cd.{FILLER}",
-        f"sk-proj-{FILLER}",
-        f"eyJ{FILLER}.{FILLER}.{FILLER}",
-        f"postgres://ann:{FILLER}@db/main",
-        f"https://hooks.slack.com/services/T1/B2/{FILLER}",
-        f"Authorization: Bearer {FILLER}",
-        f'AWS_SECRET_ACCESS_KEY="{FILLER}"',
-        "my password is Ab1Ab1",
-        f"-----BEGIN RSA PRIVATE KEY-----\n{FILLER}\nAb1=\n-----END RSA PRIVATE KEY-----",
-        f"-----BEGIN OPENSSH PRIVATE KEY-----\n{FILLER}\n{FILLER}",
-    ],
-)
-def test_secrets_go_and_the_words_around_them_stay(text):
-    kept = without_secrets(f"see {text} why?")
-    assert "Ab1" not in kept and kept.startswith("see ") and kept.endswith(" why?")
-
-
-@pytest.mark.parametrize(
-    "text",
-    [
-        "my token is invalid, and password: required",
-        "token = os.environ['TOKEN2']",
-        "commit 3bafe59e2e25a5fe9a6d24fbc54d694f2691a2b3 at http://host:8080/a@b",
-        "install scikit-learn or sk-learn-is-not-the-name",
-    ],
-)
-def test_what_only_looks_like_a_secret_stays(text):
-    assert without_secrets(text) == text

@@ -208,8 +208,8 @@ async def test_a_server_behind_a_member_role_is_told_so_and_one_command_cures_it
     discord_server.roles |= {"2": ["103", "102"], "3": ["103"]}
     _, (failure,) = await doctor(discord_server)
     assert "off in every channel" in failure and "/chimein set member-role" in failure
-    async with connected(discord_server, Scripted()):
-        await until(lambda: discord_server.interactions.definitions)
+    async with connected(discord_server, Scripted()) as services:
+        await until(lambda: services.health.is_ready)
         await place.add_bot()
         assert "/chimein set member-role" in (await until(lambda: place.said))[0]
         assert "3 channels" in await place.run(place.ann, "set member-role", role="103")

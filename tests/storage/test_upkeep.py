@@ -1,12 +1,14 @@
 """Locks, logins, backups and key rotation, on both engines."""
 
 import asyncio
-from datetime import timedelta
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 import pytest
 import sqlalchemy as sa
 
+from bot.runtime.erasure import sweep
+from bot.runtime.leftovers import leftovers
 from bot.runtime.services import database_location, key_source, live_database
 from bot.settings import Settings
 from core.conversation.events import Server
@@ -27,6 +29,7 @@ from storage.overrides import OverrideRepository
 from storage.ownership import Use
 from tests.support.messages import ANN, ROOM, at, message
 from tests.support.running import run
+from tests.support.stage import stage
 
 SAID = [message(ANN, f"secret {n}", n) for n in range(5)]
 
@@ -178,3 +181,33 @@ async def test_one_bad_write_fails_alone():
         )
         assert results[::2] == [True, True] and isinstance(results[1], Exception)
         assert await repository.spaces_since(Server("test", "server"), at(-1), 5) == [ROOM]
+
+
+async def test_a_key_that_a_rotation_leaves_on_disk_is_warned_of_until_it_is_gone(monkeypatch):
+    monkeypatch.setenv("CHIMEIN_KEY", new_key())
+    async with live_database(Settings()) as database:
+        await fill(database)
+    assert "Warning: the new key now lies on this disk" in await command("rotate-key")
+    monkeypatch.setenv("CHIMEIN_KEY", (file := key_source(Settings()).file).read_text())
+    assert ["delete the file" in warning for warning in leftovers(Settings())] == [True]
+    file.unlink()
+    async with live_database(Settings()) as database:
+        assert await everything(database) and not list(leftovers(Settings()))
+
+
+async def test_a_replaced_database_is_warned_of_and_erased_after_the_retention(monkeypatch):
+    monkeypatch.delenv("CHIMEIN_DATABASE_URL", raising=False)  # PostgreSQL keeps no such copy.
+    async with live_database(Settings()) as database:
+        await fill(database)
+    await command("backup", "backup.db")
+    assert "Deletions and opt-outs do not reach" in await command(
+        "restore", "backup.db", "--replace"
+    )
+    async with stage() as room:
+        for days, copies in ((29, 1), (31, 0)):
+            await sweep(room.services, datetime.now(UTC) + timedelta(days=days))
+            assert (
+                len(list(leftovers(Settings())))
+                == len(list(Settings().data_dir.glob("*replaced*")))
+                == copies
+            )

@@ -14,9 +14,11 @@ from bot.cli.app import app
 from bot.runtime.serve import configured_connections
 from bot.runtime.services import live_database, open_services
 from bot.settings import Settings
+from core.conversation.events import Server
 from tests.support.postgres import fetch
 
 ROOT = Path(__file__).parents[2]
+WAIT_SECONDS = float(os.environ.get("TEST_WAIT_SECONDS", "40"))
 CHIMEIN = [sys.executable, "-m", "bot"]
 
 
@@ -40,7 +42,7 @@ def run(*arguments, input=None):
     return CliRunner().invoke(app, list(map(str, arguments)), input, catch_exceptions=False).stdout
 
 
-async def until(condition, seconds=40):
+async def until(condition, seconds=WAIT_SECONDS):
     """Wait for something that happens across a socket."""
     async with asyncio.timeout(seconds):
         while not (result := condition()):  # noqa: ASYNC110
@@ -72,3 +74,17 @@ async def connected(server, generator, listener=None, /, **overrides):
         finally:
             stop.set()
             await serving
+
+
+def on_disk():
+    return b"".join(path.read_bytes() for path in Settings().data_dir.glob("chimein.db*"))
+
+
+async def stored_text(services):
+    """Every stored message and answer, unsealed, with all its names."""
+    store, found = services.store, []
+    for *server, author in rows("SELECT DISTINCT platform, server, author_id FROM messages"):
+        found += await store.messages.by(Server(*server), author)
+    for server in rows("SELECT DISTINCT platform, server FROM answers"):
+        found += await store.answers.of(Server(*server))
+    return repr(found)

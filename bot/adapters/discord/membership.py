@@ -30,21 +30,23 @@ async def erase_departed(pipeline: Pipeline, client: discord.Client) -> None:
 async def settle_in(pipeline: Pipeline, guild: discord.Guild, has_just_joined: bool) -> None:
     server = Server(PLATFORM, str(guild.id))
     await pipeline.services.store.posts.claim_notice(server, "", _membership(pipeline))
-    joined = guild.me.joined_at if guild.me else None
-    if not (has_just_joined or (joined and pipeline.clock.now() - joined < _STILL_NEW)):
+    if not guild.me:
         return
     channels = dict.fromkeys(filter(None, (guild.system_channel, *guild.text_channels)))
     open_to_it = [space_of(c) for c in channels if c.permissions_for(guild.me).send_messages]
-    rules = {space: await pipeline.rules.at(space) for space in open_to_it}
-    on = [space for space in open_to_it if rules[space].mode is not Mode.OFF]
-    if on and await pipeline.notices.introduce(on[0], rules[on[0]].retention_days):
+    found = {space: await pipeline.rules.layered(space) for space in open_to_it}
+    joined = guild.me.joined_at
+    is_new = has_just_joined or (joined and pipeline.clock.now() - joined < _STILL_NEW)
+    on = [space for space in open_to_it if found[space].rules.mode is not Mode.OFF]
+    if found and all(layered.is_off_for_privacy for layered in found.values()):
+        _log.warning("The bot is off in every channel of server %s. %s", guild.id, MEMBER_ROLE_CURE)
+        if is_new:
+            await pipeline.notices.on_all_private(open_to_it[0])
+    elif (
+        is_new and on and await pipeline.notices.introduce(on[0], found[on[0]].rules.retention_days)
+    ):
         for space in on[:_MOST_BACKFILLS]:
             await pipeline.backfill.channel(space)
-    elif open_to_it and all(
-        [(await pipeline.rules.layered(s)).is_off_for_privacy for s in open_to_it]
-    ):
-        _log.warning("The bot is off in every channel of server %s. %s", guild.id, MEMBER_ROLE_CURE)
-        await pipeline.notices.on_all_private(open_to_it[0])
 
 
 def _membership(pipeline: Pipeline) -> str:

@@ -80,7 +80,10 @@ class WorkspaceEvents:
             is_call = event.get("channel_type") == "im" or f"<@{self._me.id}" in (
                 event.get("text") or ""
             )
-            await self._driver.receive_if_room(self._server.server, channel, translate, is_call)
+            may_be_old = event["type"] == "app_mention"  # It may be from before an invitation.
+            await self._driver.receive_if_room(
+                self._server.server, channel, translate, is_call, may_be_old
+            )
         elif (
             subtype
             and subtype.startswith(("channel_", "group_"))

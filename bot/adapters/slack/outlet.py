@@ -14,6 +14,7 @@ from bot.errors import DeliveryError
 from bot.outlet import Outlet, Reply
 from core.conversation.events import Message, Person, Space, Visibility
 from core.formats import mrkdwn
+from core.guard.links import with_file_names_as_code
 
 _LIMIT = 3800
 """Leaves room under Slack's 4,000 characters for the addressee's name."""
@@ -56,7 +57,9 @@ class SlackOutlet(SlackReading, Outlet):
 
     async def post(self, reply: Reply) -> AsyncIterator[Message]:
         space, is_dm = self.reply_space(reply.to), reply.to.visibility is Visibility.DM
-        for index, part in enumerate(mrkdwn.split_for_slack(reply.text, _LIMIT)):
+        for index, part in enumerate(
+            mrkdwn.split_for_slack(with_file_names_as_code(reply.text), _LIMIT)
+        ):
             text = mrkdwn.to_mrkdwn(part)
             if index == 0 and not is_dm:
                 text = _opening(reply.addressee, text)

@@ -49,12 +49,12 @@ def sources(
         drawn = random.Random(0).sample(lines, min(len(lines), _CHAT_LINES))
         asked += [measure.Question("chat_line", line) for line in drawn]
     finder = Finder(settings.listener.encoder, settings.sources.reranker, settings.sources.checker)
-    shelf, vectors = finder.index(folder.passages, {})
-    speed = measure.search_speed(finder, shelf, vectors, asked)
+    index, vectors = finder.index(folder.passages, {})
+    speed = measure.search_speed(finder, index, vectors, asked)
     with progress("Questions", len(asked)) as meter:
-        rows = measure.rows_by_kind(measure.results(finder, shelf, asked, meter.advance))
+        rows = measure.rows_by_kind(measure.results(finder, index, asked, meter.advance))
     tables = [
-        Table("questions", f"{len(shelf.passages):,} passages from {docs}", rows),
+        Table("questions", f"{len(index.passages):,} passages from {docs}", rows),
         Table("search", "Search, before any reranking", [speed]),
     ]
     show_tables(tables, as_json)

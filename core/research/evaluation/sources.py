@@ -53,12 +53,12 @@ def questions_in(path: Path, text: str) -> list[Question]:
 
 
 def results(
-    finder: Finder, shelf: SearchIndex, questions: Sequence[Question], advance: Callable[[], None]
+    finder: Finder, index: SearchIndex, questions: Sequence[Question], advance: Callable[[], None]
 ) -> list[tuple[Question, Finding | None]]:
     found = []
     for question in questions:
         request = Request([Turn("asker", (), question.text)], "bot", "asker", 0)
-        found.append((question, finder.find(queries_for(request), [(shelf, _anybody)])))
+        found.append((question, finder.find(queries_for(request), [(index, _anybody)])))
         advance()
     return found
 
@@ -81,10 +81,10 @@ def rows_by_kind(found: Sequence[tuple[Question, Finding | None]]) -> list[Row]:
 
 
 def search_speed(
-    finder: Finder, shelf: SearchIndex, vectors: Vectors, questions: Sequence[Question]
+    finder: Finder, index: SearchIndex, vectors: Vectors, questions: Sequence[Question]
 ) -> Row:
     """With the passages repeated up to 10,000. It includes encoding the question."""
-    large, _ = finder.index(list(islice(cycle(shelf.passages), _LARGE)), vectors)
+    large, _ = finder.index(list(islice(cycle(index.passages), _LARGE)), vectors)
     seconds = []
     for question in questions[:100]:
         started = time.perf_counter()
