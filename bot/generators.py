@@ -11,6 +11,7 @@ from bot.workers.generator import GeneratorWorker
 from core.errors import ChimeinError
 from core.generators.base import Abilities, AsyncGenerator, Generator, NoGenerator
 from core.generators.options import EndpointOptions, IcredLmOptions, IcredOptions, InstructOptions
+from core.generators.providers import RECIPES
 
 _ABILITIES_IN_PLACE_OF = {
     "instruct": Abilities(follows_prompts=True),
@@ -21,6 +22,8 @@ _ABILITIES_IN_PLACE_OF = {
 
 
 def load_generator(name: str, settings: Settings) -> Generator | AsyncGenerator:
+    if name in settings.endpoints:
+        return endpoint(settings, name)
     generator: Generator | AsyncGenerator = generator_loader(name)(settings)
     return generator
 
@@ -59,17 +62,32 @@ def instruct(settings: Settings) -> Generator:
         return InstructGenerator(InstructOptions(**settings.instruct.model_dump()), settings.device)
 
 
-def endpoint(settings: Settings) -> Generator:
-    from core.generators.endpoint import EndpointGenerator
+def endpoint(settings: Settings, name: str = "endpoint") -> Generator:
+    """The one of that name, with its fallbacks behind it."""
+    from core.generators.endpoint import EndpointGenerator, FallbackGenerator
 
-    given = settings.endpoint
-    if not given.url or not given.model:
+    names = [name, *settings.all_endpoints[name].fallbacks]
+    chain = [
+        (each, EndpointGenerator(endpoint_options(settings, each))) for each in dict.fromkeys(names)
+    ]
+    return FallbackGenerator(chain) if len(chain) > 1 else chain[0][1]
+
+
+def endpoint_options(settings: Settings, name: str) -> EndpointOptions:
+    given = settings.all_endpoints[name]
+    recipe = RECIPES[given.provider]
+    if not (given.url or recipe.url) or not given.model:
+        section = name if name == "endpoint" else f"endpoints.{name}"
         raise SettingsError(
-            "The endpoint generator needs a server; set url and model in [endpoint], such as "
+            f"The endpoint generator needs a server; set url and model in [{section}], such as "
             'url = "http://127.0.0.1:11434/v1" and model = "llama3.2" for Ollama.'
         )
-    key = given.api_key.get_secret_value() if given.api_key else None
-    return EndpointGenerator(EndpointOptions(**given.model_dump(exclude={"api_key"}), api_key=key))
+    values = given.model_dump(exclude={"api_key", "fallbacks"})
+    if recipe.prompt_tokens and "prompt_tokens" not in given.model_fields_set:
+        values["prompt_tokens"] = recipe.prompt_tokens
+    return EndpointOptions(
+        **values, api_key=given.api_key.get_secret_value() if given.api_key else None
+    )
 
 
 @contextmanager

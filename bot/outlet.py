@@ -1,6 +1,6 @@
 """What the pipeline needs of a platform."""
 
-from collections.abc import AsyncIterator, Mapping, Sequence
+from collections.abc import AsyncIterator, Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from functools import partial
@@ -55,6 +55,30 @@ class Reply:
         )
 
 
+@dataclass(frozen=True)
+class Attachment:
+    name: str
+    size: int
+    """In bytes."""
+    read: Callable[[], Awaitable[bytes]]
+    """Raises `PassingError`."""
+
+
+class Stream(Protocol):
+    """A reply that is shown while it is written."""
+
+    parts: list[Message]
+    """The messages that hold it so far."""
+    seconds_between: float
+    """The pause between two pieces that keeps within the platform's rate limit."""
+
+    async def show(self, text: str, is_final: bool) -> None:
+        """`text` is all of it so far. Raises `DeliveryError`.
+
+        If the final text needs fewer parts, it drops the rest, and the caller retracts them.
+        """
+
+
 class Outlet(Protocol):
     """Nothing here may reach a channel that is not on the server which its space names."""
 
@@ -75,6 +99,21 @@ class Outlet(Protocol):
 
     def post(self, reply: Reply) -> AsyncIterator[Message]:
         """Post the reply, yielding each message made. Raises `DeliveryError`."""
+
+    def stream(self, reply: Reply) -> Stream | None:
+        """It posts nothing until it is shown a text. With None, replies are posted whole."""
+        return None
+
+    async def attachments(self, message: Message) -> Sequence[Attachment]:
+        """Raises `PassingError`."""
+        return ()
+
+    async def ask_approval(self, asked: Message, text: str) -> bool:
+        """Show the text with buttons that only the asker can press, until cancelled.
+
+        It is False where there are no buttons. Raises `DeliveryError`.
+        """
+        return False
 
     async def announce(self, space: Space, text: str) -> str | None:
         """Post a short text that pings nobody, and return its id. Raises `DeliveryError`."""

@@ -5,7 +5,7 @@ Another package adds to them with an entry point in the group `chimein.generator
 used, and a built-in name cannot be taken over.
 """
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from importlib.metadata import EntryPoint, entry_points
 from typing import Any
 
@@ -25,10 +25,12 @@ PLATFORMS = {
 _BUILT_IN = {"chimein.generators": GENERATORS, "chimein.platforms": PLATFORMS}
 
 
-def known_generator(name: str) -> str:
+def known_generator(name: str, endpoints: Iterable[str] = ()) -> str:
     """Raises ValueError, for the settings to report."""
     if name not in GENERATORS and name not in (known := _registered("chimein.generators")):
-        raise ValueError(f"no generator has that name; choose from {', '.join(known)}")
+        raise ValueError(
+            f"there is no generator '{name}'; choose from {', '.join((*known, *endpoints))}"
+        )
     return name
 
 

@@ -11,6 +11,8 @@ from bot.outlet import Outlet
 from bot.settings import Settings
 from bot.settings.layers import SERVER, Channel, Layered, Override, layered
 from core.conversation.events import Server, Space, Visibility
+from core.guard.guard import Guard
+from core.guard.links import WELL_KNOWN_SITES, AllowList
 from core.policy.rules import Rules
 from storage.overrides import OverrideRepository
 
@@ -99,3 +101,14 @@ class ChannelRules:
     async def name(self, space: Space) -> str:
         channel = await self._outlet.channel(space)
         return channel.name if channel else ""
+
+
+def allowed_sites(settings: Settings, rules: Rules) -> list[str]:
+    """The operator's sites and the well-known ones, as the server's admins have changed them."""
+    sites = [*settings.allowed_links, *(WELL_KNOWN_SITES if settings.well_known_links else ())]
+    added = [change[1:] for change in rules.link_changes if change.startswith("+")]
+    return [s for s in dict.fromkeys((*sites, *added)) if f"-{s}" not in rules.link_changes]
+
+
+def guard_for(settings: Settings, rules: Rules) -> Guard:
+    return Guard(AllowList(allowed_sites(settings, rules)), settings.longest_reply)

@@ -16,7 +16,7 @@ from core.conversation.events import Message, Person, Server, Space, Visibility
 @dataclass(frozen=True, slots=True)
 class Document:
     name: str
-    """Its path within its folder."""
+    """Its path within its folder, or else the name of a file, a web page or a tool."""
     url: str = ""
 
 
@@ -74,6 +74,9 @@ class Kind(StrEnum):
     """A passage of a document, a pin, an FAQ post or a saved answer."""
     QUESTION = "question"
     """The question that a saved answer was given to."""
+    ATTACHMENT = "attachment"
+    PAGE = "page"
+    TOOL = "tool"
 
 
 @dataclass(frozen=True, slots=True)

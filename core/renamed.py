@@ -49,6 +49,7 @@ MODULES = {
     "core.generators.batching": "core.generators.out_of_memory",
     "core.generators.requests": "core.prompts.context",
     "core.grouping": "core.batching",
+    "core.guard.images": "core.guard.unread",
     "core.guard.stock": "core.guard.fixed_lines",
     "core.guard.turns": "core.guard.own_turn",
     "core.knowledge.passages": "core.passages",
@@ -106,6 +107,9 @@ NAMES = {
     "core.knowledge.shelf:Shelf": "core.knowledge.search_index:SearchIndex",
     "core.listening.names:Wording": "core.listening.names:MaskedText",
     "core.networks.batches:encode_examples": "core.research.corpus.encoding:encode_examples",
+    "core.prompts.chat:RULES": "core.prompts.instructions:RULES",
+    "core.prompts.chat:askers_language": "core.prompts.instructions:askers_language",
+    "core.prompts.chat:introduction": "core.prompts.instructions:introduction",
     "core.recent:Recent": "cachetools:LRUCache",
     "core.text.secrets:redacted": "core.conversation.redaction:redacted",
 }

@@ -6,7 +6,7 @@ from datetime import datetime
 from cachetools import LRUCache
 
 from core.caches import evict_where
-from core.conversation.context import Context
+from core.conversation.context import LONGEST_TEXT, Context
 from core.conversation.events import Message, Server, Space
 from storage.messages import MessageRepository
 
@@ -25,6 +25,15 @@ class ContextStore:
             context = Context(space, self._limit, await self._repository.latest(space, self._limit))
             self._contexts[space] = context
         return context
+
+    async def at_length(self, space: Space, most_of_a_thread: int) -> Context:
+        """For a model that reads much: long messages in full, and more of a thread than is held."""
+        held = await self.context(space)
+        limit = max(most_of_a_thread, self._limit) if space.thread else self._limit
+        has_more = limit > self._limit and len(held.messages) >= self._limit
+        if not has_more and all(len(message.text) < LONGEST_TEXT for message in held.messages):
+            return held
+        return Context(space, limit, await self._repository.latest(space, limit), clips=False)
 
     async def find(self, space: Space, message_id: str) -> Message | None:
         return await self._repository.get(space, message_id)

@@ -18,6 +18,8 @@ class ReplyState(StrEnum):
     WRITING = "writing"
     SENDING = "sending"
     """After a crash the post may or may not exist, and only the platform can say."""
+    STREAMING = "streaming"
+    """After a crash, whatever was posted is unfinished."""
     SENT = "sent"
     FAILED = "failed"
     SHADOW = "shadow"
@@ -45,10 +47,10 @@ class ReplyRepository:
         intent.claimed_at = now
         return True
 
-    async def begin_sending(self, intent: Intent) -> bool:
+    async def begin_sending(self, intent: Intent, state: ReplyState = ReplyState.SENDING) -> bool:
         """False if the claim is no longer this one: another process has taken over meanwhile."""
         async with self._database.begin() as connection:
-            change = replies.update().where(_own_claim(intent)).values(state=ReplyState.SENDING)
+            change = replies.update().where(_own_claim(intent)).values(state=state)
             return bool((await connection.execute(change)).rowcount)
 
     async def mark(self, intent: Intent, state: ReplyState, posted_id: str | None = None) -> None:
@@ -58,7 +60,9 @@ class ReplyRepository:
     async def release(self, intent: Intent) -> None:
         """Take back the intent's claim, under which nothing was sent."""
         row = _own_claim(intent)
-        is_unsent = replies.c.state.in_([ReplyState.WRITING, ReplyState.SENDING])
+        is_unsent = replies.c.state.in_(
+            [ReplyState.WRITING, ReplyState.SENDING, ReplyState.STREAMING]
+        )
         await self._database.run(replies.delete().where(row, is_unsent))
 
     async def hush(self, space: Space, until: datetime) -> None:

@@ -12,6 +12,7 @@ import typer
 from bot.cli.options import GeneratorOption, ModeOption, NameOption
 from bot.errors import SettingsError
 from core.generators.options import GeneratorName
+from core.generators.providers import RECIPES, Provider
 from core.policy.rules import Mode
 
 if TYPE_CHECKING:
@@ -22,6 +23,12 @@ class Platform(StrEnum):
     DISCORD = "discord"
     SLACK = "slack"
     BOTH = "both"
+
+
+class Readable(StrEnum):
+    FILES = "files"
+    IMAGES = "images"
+    LINKS = "links"
 
 
 def _option(text: str) -> Any:
@@ -45,6 +52,10 @@ def init(
     slack_url: Annotated[str, _option("For events by HTTP: the public /slack/events URL.")] = "",
     endpoint_url: Annotated[str | None, _option("For --generator endpoint.")] = None,
     endpoint_model: Annotated[str | None, _option("For --generator endpoint.")] = None,
+    provider: Annotated[Provider | None, _option("For --generator endpoint.")] = None,
+    read: Annotated[
+        list[Readable] | None, _option("What to read when it comes with a question. Repeat it.")
+    ] = None,
     config: Annotated[Path, _option("The file to write.")] = Path("config.toml"),
     force: Annotated[bool, typer.Option("--force", help="Replace the file if it exists.")] = False,
     yes: Annotated[bool, typer.Option("--yes", "-y", help="Ask nothing.")] = False,
@@ -54,6 +65,7 @@ def init(
 ) -> None:
     """Write a config file, and print what Discord and Slack need."""
     from bot.setup.config_file import write_config
+    from bot.setup.hardware import advice_for_this_machine
 
     if slack_manifest:
         print(_manifest(name, slack_url))
@@ -72,12 +84,16 @@ def init(
         raise SettingsError(f"There is no folder at {docs}; check the path.")
     mode = mode or Mode(ask.choice("When should it speak?", Mode, Mode.FOLLOW))
     ask.say("instruct runs here, after a 3.4 GB download. endpoint uses a server such as Ollama.")
+    if provider and not generator:
+        generator = GeneratorName.ENDPOINT
     generator = generator or GeneratorName(
         ask.choice("What writes the replies?", GeneratorName, GeneratorName.INSTRUCT)
     )
     values: dict[str, Any] = {"name": name, "mode": mode, "generator": generator}
     if generator == GeneratorName.ENDPOINT:
-        values["endpoint"] = _endpoint(ask, endpoint_url, endpoint_model)
+        values["endpoint"] = _endpoint(ask, provider, endpoint_url, endpoint_model)
+    if generator in (GeneratorName.ENDPOINT, GeneratorName.INSTRUCT):
+        values |= {f"read_{kind}": True for kind in read or _readables(ask)}
     if docs:
         values["docs"] = {"folder": str(docs.absolute()), "servers": ["*"]}
     if platform is not Platform.SLACK:
@@ -103,6 +119,8 @@ def init(
         print(_invitation(settings, discord_app_id))
         if not settings.discord.servers:
             print(_NO_SERVERS)
+    if generator == GeneratorName.INSTRUCT:
+        print(advice_for_this_machine())
     option = "" if config == Path("config.toml") else f" --config {config}"
     print(
         f"Next: `chimein doctor{option}` checks it all, and `chimein run{option}` starts the bot."
@@ -179,11 +197,28 @@ def _servers(ask: _Asker, token: str) -> list[str]:
     return typed.replace(",", " ").split()
 
 
-def _endpoint(ask: _Asker, url: str | None, model: str | None) -> dict[str, str]:
-    url = url or ask.text("The server's address", "http://127.0.0.1:11434/v1")
+def _readables(ask: _Asker) -> list[Readable]:
+    question = "What may it read with a question? Any of files, images and links, or none"
+    while True:
+        words = set(ask.text(question, "none").lower().replace(",", " ").split()) - {"none", "and"}
+        if words <= set(Readable):
+            return [kind for kind in Readable if kind in words]
+
+
+def _endpoint(
+    ask: _Asker, provider: Provider | None, url: str | None, model: str | None
+) -> dict[str, str]:
+    if not (url or provider):
+        typed = ask.text(f"The server's address, or one of {', '.join(Provider)}", "ollama")
+        provider = next((each for each in Provider if each == typed.lower()), None)
+        url = None if provider else typed
+    url = url or RECIPES[provider].url
+    if not (url := url or ask.text("Its address, as https://NAME.openai.azure.com/openai/v1", "")):
+        raise SettingsError("That provider has no fixed address; give yours with --endpoint-url.")
     if not (model := model or ask.text("The model's name there", "")):
         raise SettingsError("The endpoint needs a model; name one with --endpoint-model.")
     return {
+        "provider": provider or "",
         "url": url,
         "model": model,
         "api_key": ask.secret("Its key, if any", "CHIMEIN_ENDPOINT__API_KEY"),

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from bot.commands import answers, members, moderation, reports, setting, sources, why
+from bot.commands import answers, links, members, moderation, reports, setting, sources, why
 from bot.commands.call import Call
 from bot.commands.spec import ROOT, Command, Parameter
 
@@ -10,6 +10,7 @@ GROUPS = {
     "set": "Change a setting (admins)",
     "answers": "Saved and suggested answers (admins)",
     "sources": "What the bot answers from (admins)",
+    "links": "The sites that a reply may link to (admins)",
     "me": "Your own data",
 }
 
@@ -25,6 +26,7 @@ def catalogue(generators: Sequence[str]) -> list[Command]:
         *moderation.COMMANDS,
         *answers.COMMANDS,
         *sources.COMMANDS,
+        *links.COMMANDS,
         *reports.COMMANDS,
     ]
 

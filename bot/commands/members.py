@@ -6,14 +6,17 @@ from bot.commands.call import Call
 from bot.commands.spec import Command, Response
 from bot.commands.values import counted
 from bot.runtime.erasure import forget_person
+from bot.settings import Settings
 from core.conversation.events import Server, Visibility
-from core.policy.rules import Mode
+from core.policy.rules import Mode, Rules
 
 
 async def _privacy(call: Call) -> str:
     rules = await call.rules()
     status = await call.store.members.status(call.server, call.caller.id)
     is_sent = (await call.abilities()).leaves_host
+    extras = abilities_turned_on(call.settings, rules)
+    only_there = "" if rules.read_links else ", and nothing is sent elsewhere"
     return "\n".join(
         (
             "I am off here, and read nothing. Anything from before that expires as usual."
@@ -25,7 +28,8 @@ async def _privacy(call: Call) -> str:
             "Pins, FAQ posts and answers that an admin saves are kept for as long as they stand.",
             "To write a reply, I send its conversation to a model server that the operator chose."
             if is_sent
-            else "Replies here are written on that machine, and nothing is sent elsewhere.",
+            else f"Replies here are written on that machine{only_there}.",
+            *extras,
             "Nothing is trained on, no profile of you is kept, and pasted secrets are removed.",
             "You have opted out. `/chimein me optin` undoes that."
             if status.opted_out
@@ -35,6 +39,17 @@ async def _privacy(call: Call) -> str:
             ),
         )
     )
+
+
+def abilities_turned_on(settings: Settings, rules: Rules) -> list[str]:
+    """A sentence for each thing that the bot does only if the operator has asked for it."""
+    sentences = {
+        "I read the files attached to a question, and keep none.": rules.read_files,
+        "I read the images attached to a question, and keep none.": rules.read_images,
+        "I open the links in a question, so their sites see a visit.": rules.read_links,
+        "Where the operator allows it, I pass parts of a request to tools.": bool(settings.tools),
+    }
+    return [sentence for sentence, is_on in sentences.items() if is_on]
 
 
 async def _opt_out(call: Call) -> str:

@@ -7,11 +7,12 @@ from typing import Any
 from pydantic import ValidationError
 
 from bot.commands.call import Call
+from bot.commands.members import abilities_turned_on
 from bot.commands.scopes import WHERE, Scope, change, scope_of
 from bot.commands.spec import Command, Kind, Parameter, Refusal, UsageError
 from bot.commands.values import counted, duration, when, whole_number
 from bot.runtime.erasure import expire
-from core.policy.rules import Mode, Rules
+from core.policy.rules import Mode, Rules, Style
 from core.text.excerpts import excerpt
 from core.text.secrets import without_secrets
 
@@ -72,6 +73,16 @@ def _settings(generators: Sequence[str]) -> list[_Setting]:
             "Who the bot is, and how it talks",
             "A few sentences, or none",
             Kind.TEXT,
+        ),
+        _Setting(
+            "style",
+            "style",
+            "How long replies are",
+            "auto fits the length to the request",
+            choices=list(Style),
+        ),
+        _Setting(
+            "time-zone", "time_zone", "The zone of the date and time", "Such as Europe/Berlin"
         ),
         _Setting(
             "generator",
@@ -234,6 +245,7 @@ async def _status(call: Call) -> str:
         )
     if await call.store.replies.is_hushed(call.space, call.now):
         lines.append("Hushed for now: it answers mentions only.")
+    lines += abilities_turned_on(call.settings, rules)
     if rules.member_role:
         lines.append(f"Channels that role {rules.member_role} can read count as public.")
     if rules.faq:

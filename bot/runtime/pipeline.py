@@ -10,20 +10,22 @@ from bot.rules import ChannelRules
 from bot.runtime.services import Services
 from bot.stages.backfill import Backfill
 from bot.stages.changes import Changes
+from bot.stages.check import Checker
 from bot.stages.claims import Claims
 from bot.stages.conversations import Conversations
 from bot.stages.decision_log import DecisionLog, Watcher
+from bot.stages.drafter import Drafter
 from bot.stages.gather import Gatherer
 from bot.stages.intake import Intake
+from bot.stages.materials import MaterialReader
 from bot.stages.notices import Notices
 from bot.stages.post import Poster
 from bot.stages.reconcile import Reconciler
 from bot.stages.reply import Replier
+from bot.stages.tool_calls import ToolDesk
 from bot.stages.write import Writer
 from core.clock import Clock
 from core.conversation.events import Event, Space
-from core.guard.guard import Guard
-from core.guard.links import AllowList
 from core.policy.agenda import Intent
 from core.policy.policy import Policy
 
@@ -106,36 +108,56 @@ class Pipeline:
             backfill=self.backfill,
             reconciler=self.reconciler,
             backlog=services.shared.backlog,
+            materials=MaterialReader(outlet, settings.private_link_hosts),
+            clock=clock,
+        )
+        claims = Claims(store.replies, self.agenda, outlet.me, clock)
+        checker = Checker(
+            agenda=self.agenda,
+            clock=clock,
+            rules=rules,
+            claims=claims,
+            gatherer=self.gatherer,
+            evidence=store.evidence,
+            channel_locks=locks,
+            wait_for_arrivals=self.wait_for_arrivals,
+        )
+        self.poster = Poster(
+            outlet=outlet,
+            posts=store.posts,
+            replies=store.replies,
+            clock=clock,
+            receive=self.receive,
         )
         self._replier = Replier(
             agenda=self.agenda,
             clock=clock,
             rules=rules,
-            claims=Claims(store.replies, self.agenda, outlet.me, clock),
+            claims=claims,
             gatherer=self.gatherer,
-            writer=Writer(
-                generators=services.generators,
-                spending=store.spending,
-                backlog=services.shared.backlog,
-                health=services.health,
+            drafter=Drafter(
+                settings=settings,
+                agenda=self.agenda,
                 clock=clock,
+                gatherer=self.gatherer,
+                writer=Writer(
+                    generators=services.generators,
+                    spending=store.spending,
+                    backlog=services.shared.backlog,
+                    health=services.health,
+                    clock=clock,
+                ),
+                checker=checker,
+                sources=services.sources,
+                notices=self.notices,
             ),
-            guard=Guard(AllowList(settings.allowed_links)),
-            poster=Poster(
-                outlet=outlet,
-                posts=store.posts,
-                replies=store.replies,
-                clock=clock,
-                receive=self.receive,
-            ),
-            sources=services.sources,
-            evidence=store.evidence,
+            checker=checker,
+            poster=self.poster,
+            tools=ToolDesk(servers=services.tools, outlet=outlet, audit=store.audit, clock=clock),
             log=self.log,
             notices=self.notices,
             open_questions=questions,
             outlet=outlet,
-            channel_locks=locks,
-            wait_for_arrivals=self.wait_for_arrivals,
             erase_reply_to=self.changes.erase_reply_to,
         )
 

@@ -34,7 +34,7 @@ class Resumer:
     def __init__(self, pipeline: Pipeline) -> None:
         self._intake, self._outlet = pipeline.intake, pipeline.outlet
         self._replies, self._posts = pipeline.services.store.replies, pipeline.services.store.posts
-        self._log = pipeline.log
+        self._log, self._poster = pipeline.log, pipeline.poster
         self._adopted: set[str] = set()
 
     def is_owed(self, each: Unfinished) -> bool:
@@ -48,8 +48,13 @@ class Resumer:
             await self._intake.reconsider(each.message)
             return
         intent, state = self._intent(each, later), each.claim
-        if state is ReplyState.SENDING:
+        if state in (ReplyState.SENDING, ReplyState.STREAMING):
             state = await self._fate_of_post(intent, found)
+        if each.claim is ReplyState.STREAMING:
+            parts = await self._posts.reply_holding(intent.space, intent.message.id)
+            await self._poster.take_back(parts)
+            if parts and not await self._posts.reply_holding(intent.space, intent.message.id):
+                await self._replies.mark(intent, state := ReplyState.WRITING)
         if state in _SETTLED:
             await self._log.record([intent.decided(_SETTLED[state])])
             return

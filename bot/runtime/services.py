@@ -3,7 +3,7 @@
 import asyncio
 import signal
 import threading
-from collections.abc import AsyncIterator, Iterator, Mapping
+from collections.abc import AsyncIterator, Iterator, Mapping, Sequence
 from contextlib import (
     AbstractAsyncContextManager,
     ExitStack,
@@ -27,6 +27,7 @@ from bot.settings.layers import Override
 from bot.workers.backlog import Backlog
 from bot.workers.generator import GeneratorWorker
 from bot.workers.listener import ListenerWorker
+from bot.workers.tool_servers import ToolServer, tool_servers
 from core.conversation.events import Event, Server
 from core.errors import ChimeinError
 from core.generators.base import AsyncGenerator, Generator
@@ -71,6 +72,7 @@ class Services:
     sources: SourceSearch
     health: Health = field(default_factory=Health)
     shared: SharedState = field(default_factory=SharedState)
+    tools: Sequence[ToolServer] = ()
 
 
 def key_source(settings: Settings) -> KeySource:
@@ -129,7 +131,13 @@ async def open_services(
             )
             stack.callback(listening.close)
             rulebook = Rulebook(settings, OverrideRepository(opened))
-            yield Services(settings, store, rulebook, listening, generators, sources)
+            tools = tool_servers(settings.tools)
+            try:
+                yield Services(
+                    settings, store, rulebook, listening, generators, sources, tools=tools
+                )
+            finally:
+                await asyncio.gather(*(server.close() for server in tools))
 
 
 def load_listener(settings: Settings) -> "Listener":

@@ -7,10 +7,19 @@ from typing import Any
 from pydantic import BaseModel, ValidationError
 
 from bot.errors import SettingsError
+from bot.settings.generators import EndpointSettings
 from bot.settings.model import ENV_PREFIX, ChannelSettings, Settings
 from bot.settings.sources import DocsSettings
+from bot.settings.tools import ToolSettings
 
-_TABLES = ("CHANNELS__", "SLACK__WORKSPACES__", "PLUGINS__")
+_TABLES = (
+    "CHANNELS__",
+    "SLACK__WORKSPACES__",
+    "PLUGINS__",
+    "ENDPOINTS__",
+    "TOOLS__",
+    "ENDPOINT__EXTRA__",
+)
 
 
 def setting_names() -> list[str]:
@@ -33,7 +42,7 @@ def error_message(error: ValidationError, layers: Mapping[str, Mapping[str, Any]
         return f"Unknown setting '{name}' in {origin}; {_suggestion(place)}."
     if problem["type"] == "value_error":
         cause = problem["msg"].removeprefix("Value error, ")
-        return f"'{name}' in {origin}: {cause}."
+        return f"'{name}' in {origin}: {cause}." if name else f"In the settings, {cause}."
     if problem["type"] == "missing":
         return f"'{name}' is missing in {origin}; add it."
     if place == ["docs"]:
@@ -70,6 +79,9 @@ def _suggestion(place: Sequence[str]) -> str:
     known = [*setting_names(), *Settings.model_fields]
     if place[0] == "channels":
         known = [f"channels.{place[1]}.{name}" for name in ChannelSettings.model_fields]
+    if place[0] in ("endpoints", "tools"):
+        model: type[BaseModel] = EndpointSettings if place[0] == "endpoints" else ToolSettings
+        known = [f"{place[0]}.{place[1]}.{name}" for name in model.model_fields]
     if place[0] == "docs":
         known = [f"docs.{place[1]}.{name}" for name in DocsSettings.model_fields]
     # In TOML a key belongs to the last section above it, so a right key often lands in a wrong one.

@@ -2,8 +2,10 @@
 
 import os
 import re
+from functools import cache
 from pathlib import Path
 from typing import Annotated
+from zoneinfo import available_timezones
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, SecretStr
 
@@ -17,6 +19,20 @@ def web_address(url: str) -> str:
     if url and not re.fullmatch(r"https?://[\w.\-\[\]:]+(?:/[^\s?#]*)?", url.strip()):
         raise ValueError('it is not a plain web address; write it like "http://127.0.0.1:8000/v1"')
     return url.strip()
+
+
+def api_address(url: str) -> str:
+    """It may end in a query, as Azure's does."""
+    address, mark, query = url.strip().partition("?")
+    return web_address(url if re.search(r"[\s#]", query) else address) + mark + query
+
+
+@cache
+def time_zone(name: str) -> str:
+    """In any case of letters."""
+    if known := next((z for z in available_timezones() if z.lower() == name.strip().lower()), None):
+        return known
+    raise ValueError("it is not a time zone; use one like Europe/Berlin")
 
 
 def fits_a_header(key: SecretStr | None) -> SecretStr | None:

@@ -1,10 +1,10 @@
 """Each generator's settings."""
 
-from typing import Annotated
+from typing import Annotated, Any
 
 from pydantic import AfterValidator, Field
 
-from bot.settings.fields import Secret, Section, UserPath, fits_a_header, web_address
+from bot.settings.fields import Secret, Section, UserPath, api_address, fits_a_header
 from core.generators.options import (
     Decoding,
     EndpointOptions,
@@ -12,6 +12,7 @@ from core.generators.options import (
     IcredOptions,
     InstructOptions,
 )
+from core.generators.providers import Provider
 
 _LEAST_PROMPT = 200
 
@@ -35,12 +36,13 @@ class InstructSettings(Section):
     model: str = Field(default=InstructOptions.model, pattern=r"\S")
     quantise: bool = InstructOptions.quantise
     prompt_tokens: int | None = Field(default=InstructOptions.prompt_tokens, ge=_LEAST_PROMPT)
-    reply_tokens: int = Field(default=InstructOptions.reply_tokens, ge=16, le=4096)
+    reply_tokens: int | None = Field(default=InstructOptions.reply_tokens, ge=16, le=4096)
+    threads: int | None = Field(default=InstructOptions.threads, ge=1, le=256)
     temperature: float = Field(default=InstructOptions.temperature, ge=0, le=2)
 
 
 class EndpointSettings(Section):
-    url: Annotated[str, AfterValidator(web_address)] = EndpointOptions.url
+    url: Annotated[str, AfterValidator(api_address)] = EndpointOptions.url
     model: str = EndpointOptions.model
     api_key: Annotated[Secret, AfterValidator(fits_a_header)] = None
     prompt_tokens: int = Field(default=EndpointOptions.prompt_tokens, ge=_LEAST_PROMPT)
@@ -49,3 +51,8 @@ class EndpointSettings(Section):
     timeout_seconds: float = Field(default=EndpointOptions.timeout_seconds, gt=0, le=600)
     retries: int = Field(default=EndpointOptions.retries, ge=0, le=10)
     concurrency: int = Field(default=4, ge=1, le=256)
+    provider: Provider | None = EndpointOptions.provider
+    thinking: bool = EndpointOptions.thinking
+    sees_images: bool = EndpointOptions.sees_images
+    extra: dict[str, Any] = {}
+    fallbacks: list[str] = []

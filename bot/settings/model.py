@@ -2,7 +2,7 @@
 
 import re
 from functools import cached_property
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, Self
 
 from platformdirs import user_data_path
 from pydantic import (
@@ -11,11 +11,13 @@ from pydantic import (
     PlainValidator,
     ValidationInfo,
     field_validator,
+    model_validator,
 )
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
-from bot.plugins import known_generator
+from bot.plugins import GENERATORS, known_generator
 from bot.settings.fields import Secret, Section, UserPath, hard_to_guess, postgres_url, site
+from bot.settings.fields import time_zone as known_time_zone
 from bot.settings.generators import (
     EndpointSettings,
     IcredLmSettings,
@@ -24,18 +26,19 @@ from bot.settings.generators import (
 )
 from bot.settings.quiet_hours import parse_quiet_hours
 from bot.settings.sources import DocsSettings, SourceSettings
+from bot.settings.tools import ToolSettings
 from core.generators.options import GeneratorName
-from core.policy.rules import Mode, QuietHours, Rules
+from core.policy.rules import Mode, QuietHours, Rules, Style
 
 ENV_PREFIX = "CHIMEIN_"
 _A_DAY = 24 * 3600
 
 
 def _generator(name: str) -> str:
-    return GeneratorName(name) if name in list(GeneratorName) else known_generator(name)
+    return GeneratorName(name) if name in list(GeneratorName) else name
 
 
-InstalledGenerator = Annotated[str, AfterValidator(_generator)]
+GeneratorChoice = Annotated[str, AfterValidator(_generator)]
 RetentionDays = Annotated[int, Field(ge=1, le=3650)]
 
 
@@ -44,7 +47,13 @@ class RuleSettings(Section):
 
     mode: Mode = Rules.mode
     shadow: bool = Rules.shadow
-    generator: InstalledGenerator = GeneratorName(Rules.generator)
+    generator: GeneratorChoice = GeneratorName(Rules.generator)
+    style: Style = Rules.style
+    time_zone: Annotated[str, AfterValidator(known_time_zone)] = Rules.time_zone
+    stream: bool = Rules.stream
+    read_files: bool = Rules.read_files
+    read_images: bool = Rules.read_images
+    read_links: bool = Rules.read_links
     staff_channel: str = Rules.staff_channel
     persona: str = Field(default=Rules.persona, max_length=2000)
     chattiness: float = Field(default=Rules.chattiness, ge=0, le=1)
@@ -131,8 +140,11 @@ class Settings(BaseSettings, RuleSettings):
 
     name: str = Field(default="chime", pattern=r"\S", max_length=80)
     private_mode: Mode = Mode.OFF
-    other_generators: list[InstalledGenerator] = []
+    other_generators: list[GeneratorChoice] = []
     allowed_links: list[Annotated[str, AfterValidator(site)]] = []
+    well_known_links: bool = True
+    private_link_hosts: list[str] = []
+    longest_reply: int = Field(default=7000, ge=200, le=40_000)
     device: Literal["auto", "cpu", "cuda", "mps"] = "auto"
     batch_size: int | None = Field(default=None, ge=1, le=256)
     generator_seconds: float = Field(default=180.0, gt=0, le=3600)
@@ -152,6 +164,8 @@ class Settings(BaseSettings, RuleSettings):
     icred_lm: IcredLmSettings = IcredLmSettings()
     instruct: InstructSettings = InstructSettings()
     endpoint: EndpointSettings = EndpointSettings()
+    endpoints: dict[str, EndpointSettings] = {}
+    tools: dict[Annotated[str, Field(pattern=r"^[A-Za-z][\w-]{0,23}$")], ToolSettings] = {}
     discord: DiscordSettings = DiscordSettings()
     slack: SlackSettings = SlackSettings()
     web: WebSettings = WebSettings()
@@ -160,6 +174,23 @@ class Settings(BaseSettings, RuleSettings):
     channels: dict[str, ChannelSettings] = {}
     plugins: dict[str, dict[str, Any]] = Field(default={}, repr=False)
 
+    @model_validator(mode="after")
+    def _generators_exist(self) -> Self:
+        for name in self.endpoints:
+            if name in GENERATORS:
+                raise ValueError(f"[endpoints.{name}] has a generator's name; give it another")
+        for name in self.generators:
+            if name not in self.endpoints:
+                known_generator(name, self.endpoints)
+        for name in (name for own in self.all_endpoints.values() for name in own.fallbacks):
+            if name not in self.all_endpoints:
+                raise ValueError(f"the fallback '{name}' is no endpoint; add [endpoints.{name}]")
+        return self
+
+    @property
+    def all_endpoints(self) -> dict[str, EndpointSettings]:
+        return {"endpoint": self.endpoint, **self.endpoints}
+
     def for_channel(self, channel_id: str) -> ChannelSettings | None:
         return self._by_folded_id.get(channel_id.casefold())
 
@@ -167,7 +198,7 @@ class Settings(BaseSettings, RuleSettings):
     def generators(self) -> list[str]:
         """Those that are loaded, and that an admin may choose among."""
         own = (c.generator for c in self.channels.values() if "generator" in c.model_fields_set)
-        return list(dict.fromkeys((self.generator, *self.other_generators, *own)))
+        return list(dict.fromkeys((self.generator, *self.other_generators, *own, *self.endpoints)))
 
     @property
     def needs_listener(self) -> bool:
@@ -180,7 +211,8 @@ class Settings(BaseSettings, RuleSettings):
         held = [
             self.key,
             self.database_url,
-            self.endpoint.api_key,
+            *(endpoint.api_key for endpoint in self.all_endpoints.values()),
+            *(tool.token for tool in self.tools.values()),
             self.web.token,
             self.discord.token,
         ]

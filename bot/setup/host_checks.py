@@ -13,6 +13,8 @@ from bot.generators import load_generator
 from bot.runtime.leftovers import leftovers
 from bot.runtime.services import database_location, key_source, live_database
 from bot.settings import Settings
+from bot.workers.images import has_ocr
+from bot.workers.tool_servers import ToolServer, tool_servers
 from core.conversation.turns import Turn
 from core.errors import ChimeinError
 from core.generators.options import GeneratorName
@@ -41,6 +43,14 @@ async def check_host(settings: Settings, config: Path | None) -> AsyncIterator[F
             yield Finding(Grade.OK, subject, await asyncio.to_thread(check))
         except ChimeinError as error:
             yield Finding(Grade.FAIL, subject, str(error))
+    for server in tool_servers(settings.tools):
+        yield await _tools(server)
+    if settings.read_images and not has_ocr():
+        yield Finding(
+            Grade.LOOK,
+            "images",
+            "Only a model with sees_images can read them; for others, install the `ocr` extra.",
+        )
     for docs in settings.docs:
         for finding in _documents(docs.folder):
             yield finding
@@ -115,6 +125,11 @@ def _generator(name: str, settings: Settings) -> str:
 
         given = settings.icred_lm
         return _available(given.base or base_of(given.weights or SHIPPED))
+    if name in settings.all_endpoints:  # A fallback would hide its fault.
+        alone = settings.all_endpoints[name].model_copy(update={"fallbacks": []})
+        others = settings.endpoints | {name: alone}
+        change = {"endpoints": others} if name in settings.endpoints else {"endpoint": alone}
+        settings = settings.model_copy(update=change)
     request = Request([Turn("doctor", ("bot",), "Say hello.")], "bot", "doctor", 0)
     written = load_generator(name, settings.model_copy(update={"device": "cpu"})).generate(
         [request]
@@ -122,6 +137,19 @@ def _generator(name: str, settings: Settings) -> str:
     if isinstance(written, Coroutine):
         asyncio.run(written)
     return f"{name} wrote a reply"
+
+
+async def _tools(server: ToolServer) -> Finding:
+    try:
+        names = ", ".join(tool.name for tool in await server.tools())
+    except ChimeinError as error:
+        return Finding(Grade.FAIL, "tools", str(error))
+    finally:
+        await server.close()
+    if not names:
+        cure = f"check allow in [tools.{server.name}]"
+        return Finding(Grade.FAIL, "tools", f"'{server.name}' has no tool that is allowed; {cure}.")
+    return Finding(Grade.OK, "tools", f"'{server.name}' offers {names}")
 
 
 def _listener(settings: Settings) -> str:

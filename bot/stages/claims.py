@@ -45,9 +45,9 @@ class Claims:
             return Outcome.HUSHED
         return None if self._agenda.is_open(intent) else Outcome.WITHDRAWN
 
-    async def begin_sending(self, intent: Intent) -> bool:
+    async def begin_sending(self, intent: Intent, state: ReplyState = ReplyState.SENDING) -> bool:
         """False if another process has taken the claim over."""
-        return await self._replies.begin_sending(intent)
+        return await self._replies.begin_sending(intent, state)
 
     async def release(self, intent: Intent) -> None:
         await self._replies.release(intent)

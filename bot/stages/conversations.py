@@ -16,7 +16,10 @@ from core.conversation.context import Context
 from core.conversation.events import Message, Person, Space
 from core.conversation.roster import Roster
 from core.listening.reading import Heard, Reading
+from core.prompts.instructions import ROOMY_TOKENS
 from storage.contexts import ContextStore
+
+_MOST_OF_A_THREAD = 1000
 
 
 class Conversations:
@@ -32,8 +35,11 @@ class Conversations:
         names = (self._own_name, *self._outlet.names_in(space), me.name)
         return [replace(me, name=name) for name in dict.fromkeys(names)]
 
-    async def context(self, space: Space) -> Context:
-        return await self._contexts.context(space)
+    async def context(self, space: Space, prompt_tokens: int = 0) -> Context:
+        """With a large budget for a prompt, it goes beyond what is held in memory."""
+        if prompt_tokens < ROOMY_TOKENS:
+            return await self._contexts.context(space)
+        return await self._contexts.at_length(space, min(prompt_tokens // 8, _MOST_OF_A_THREAD))
 
     async def find(self, space: Space, message_id: str) -> Message | None:
         return await self._contexts.find(space, message_id)

@@ -9,7 +9,7 @@ from core.errors import GeneratorError
 from core.evidence import Evidence
 from core.guard.composing import Composed, fixed_line
 from core.guard.fixed_lines import FixedLine
-from core.guard.images import needs_the_image
+from core.guard.unread import needs_the_image
 from core.knowledge.citing import quotation
 from core.knowledge.questions import gives_thanks, is_small_talk
 from core.passages import Passage

@@ -6,28 +6,35 @@ wait for the generator. `gather` comes after that wait, and takes the evidence a
 
 import logging
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from datetime import datetime
+from zoneinfo import ZoneInfo
 
 from bot.concurrency import KeyedLocks
 from bot.knowledge.mirrors import Mirrors
 from bot.knowledge.search import SourceSearch
 from bot.outlet import Outlet
+from bot.settings.layers import Channel
 from bot.stages.backfill import Backfill
 from bot.stages.conversations import Conversations
+from bot.stages.materials import MaterialReader, Read, with_materials
 from bot.stages.reconcile import Reconciler
 from bot.workers.backlog import Backlog
 from bot.workers.fair_queue import WithheldError
+from core.clock import Clock
 from core.conversation.context import LONGEST_TEXT
 from core.conversation.events import Message, Visibility
 from core.evidence import Destination, Evidence, Kind, Post
-from core.guard.images import needs_the_image
+from core.generators.base import Abilities
+from core.guard.unread import needs_the_image
 from core.knowledge.questions import queries_for
 from core.passages import Passage
 from core.policy.agenda import Intent
 from core.policy.decisions import Reason
-from core.policy.rules import Rules
-from core.prompts.context import request_for
-from core.prompts.request import Request
+from core.policy.rules import Mode, Rules
+from core.prompts.context import messages_in_question, request_for
+from core.prompts.request import Request, Setting
+from core.text.secrets import without_secrets
 from storage.errors import UnavailableError
 from storage.members import MemberRepository
 
@@ -46,6 +53,9 @@ class Found:
     source: Passage | None
     wants_links: bool
     """Whether the listener's guesses at who replied to whom are any use to this reply."""
+    abilities: Abilities
+    channel: Channel | None = None
+    read: Read = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -54,6 +64,10 @@ class Gathered:
     """It holds the conversation's evidence, turn by turn."""
     more: Sequence[Evidence] = ()
     """The evidence that is not in the conversation."""
+    about: Sequence[Message] = ()
+    """The messages whose files and links the question is about."""
+    is_sensitive: bool = False
+    """Whether the prompt holds anything private, or any text from outside the room."""
 
     def used(self, turns_read: Sequence[int] | None) -> list[Evidence]:
         return [*self.request.evidence_of(turns_read), *self.more]
@@ -70,18 +84,27 @@ class Gatherer:
     backfill: Backfill
     reconciler: Reconciler
     backlog: Backlog
+    materials: MaterialReader
+    clock: Clock
 
-    async def search(self, intent: Intent, rules: Rules, follows_prompts: bool) -> Found:
+    async def search(self, intent: Intent, rules: Rules, abilities: Abilities) -> Found:
         space, asked = intent.space, intent.message
         if intent.reason.is_explicit:
             await self.backfill.thread_of(asked)
         async with self.channel_locks[space.parent]:
-            lines = (await self.conversations.context(space)).messages
+            lines = (await self.conversations.context(space, _tokens(abilities))).messages
         await self.reconciler.confirm(Post.of(m) for m in lines if not intent.covers(m.id))
         wants_links = (
-            rules.mode.listens or follows_prompts
+            rules.mode.listens or abilities.follows_prompts
         ) and asked.visibility is not Visibility.DM
-        found = Found(await self.mirrors.destination(space, asked.visibility), None, wants_links)
+        destination = await self.mirrors.destination(space, asked.visibility)
+        found = Found(destination, None, wants_links, abilities, await self.outlet.channel(space))
+        may_read = abilities.follows_prompts and rules.mode is not Mode.HELP
+        reads = rules.read_files or rules.read_images or rules.read_links
+        if may_read and reads and not intent.reason.is_unprompted:
+            about = (await self.gather(intent, rules, found)).about
+            if read := await self.materials.read(about, rules, abilities):
+                return replace(found, read=read)
         if not await self.sources.has_any(found.destination):
             return found
         request = (await self.gather(intent, rules, found)).request
@@ -120,11 +143,10 @@ class Gatherer:
             ):
                 raise StaleEvidenceError
         async with self.channel_locks[space.parent]:
-            context = await self.conversations.context(space)
+            context = await self.conversations.context(space, _tokens(found.abilities))
+            recent = await self.conversations.context(space)
             has_time = not self.backlog.is_pressed(space.server, space.channel, 0)
-            links = (
-                await self.conversations.links(context) if found.wants_links and has_time else []
-            )
+            links = await self.conversations.links(recent) if found.wants_links and has_time else []
             usable = {m.id for m in context.messages if await self._may_use(m)}
             if not intent.fragments:
                 raise StaleEvidenceError
@@ -136,7 +158,21 @@ class Gatherer:
                 rules.persona,
                 lambda m: m.id in usable,
             )
-        return Gathered(replace(request, sources=[found.source] if found.source else []), more)
+            about = messages_in_question(request, intent.fragments, context)
+        request = replace(request, sources=[found.source] if found.source else [])
+        if not found.abilities.follows_prompts:
+            return Gathered(request, more)
+        setting = _setting(intent.message, found.channel, self.clock.now(), rules)
+        request = replace(request, setting=setting, style=rules.style)
+        request, materials = with_materials(request, about, found.read)
+        is_private = intent.message.visibility is not Visibility.PUBLIC
+        is_outside = materials or any(
+            m.content.embeds or m.author.is_bot
+            for m in context.messages
+            if m.author != self.outlet.me
+        )
+        is_sensitive = is_private or intent.message.in_private_thread or bool(is_outside)
+        return Gathered(request, [*more, *materials], about, is_sensitive)
 
     async def as_it_is_now(self, found: Found, source: Passage | None) -> Destination:
         """Before another channel is quoted, the platform itself is asked who can read it."""
@@ -180,6 +216,19 @@ class Gatherer:
             elif isinstance(piece.origin, Post):
                 posts.append(piece.origin)
         await self.reconciler.confirm(posts)
+
+
+def _tokens(abilities: Abilities) -> int:
+    return (abilities.prompt_tokens or 0) if abilities.follows_prompts else 0
+
+
+def _setting(asked: Message, channel: Channel | None, now: datetime, rules: Rules) -> Setting:
+    now = now.astimezone(ZoneInfo(rules.time_zone))
+    if asked.visibility is Visibility.DM:
+        return Setting(now, "a direct message")
+    name = f"#{channel.name}" if channel and channel.name else "a channel"
+    topic = without_secrets(channel.topic) if channel else ""
+    return Setting(now, f"a thread in {name}" if asked.space.thread else name, topic)
 
 
 def _still_says(message: Message, text: str) -> bool:

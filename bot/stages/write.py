@@ -2,7 +2,7 @@
 
 from collections.abc import AsyncIterator, Mapping
 from contextlib import asynccontextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from bot.health import Health
 from bot.workers.backlog import Backlog
@@ -13,7 +13,7 @@ from core.generators.base import Abilities, Written
 from core.policy.agenda import Intent
 from core.policy.decisions import Outcome
 from core.policy.rules import Rules
-from core.prompts.request import Progress, Request
+from core.prompts.request import Request
 from storage.spending import SpendingRepository
 
 
@@ -47,7 +47,7 @@ class Writer:
         """Within a `turn`."""
         with self.health.writing.labels(rules.generator).time():
             worker = self.generators[rules.generator]
-            written = await worker.write(replace(request, progress=Progress()))
+            written = await worker.write(request)
         if written.tokens:
             self.health.tokens.inc(written.tokens)
             await self.spending.add(intent.space.home, self.clock.now(), written.tokens)

@@ -13,11 +13,13 @@ LONGEST_TEXT = 8000
 class Context:
     """The latest messages in order of arrival. A thread's opening message never rolls out."""
 
-    def __init__(self, space: Space, limit: int, messages: Iterable[Message] = ()) -> None:
+    def __init__(
+        self, space: Space, limit: int, messages: Iterable[Message] = (), clips: bool = True
+    ) -> None:
         self.space = space
         self.roster = Roster()
         self.title = ""
-        self._limit = limit
+        self._limit, self._clips = limit, clips
         self._messages: dict[str, Message] = {}
         for message in messages:
             self.add(message)
@@ -27,7 +29,7 @@ class Context:
         return list(self._messages.values())
 
     def add(self, message: Message) -> None:
-        self._messages[message.id] = _clipped(message)
+        self._messages[message.id] = _clipped(message) if self._clips else message
         self.roster.add(message.author)
         self.title = message.title or self.title
         pinned = 1 if self.space.thread else 0
@@ -36,7 +38,7 @@ class Context:
 
     def revise(self, message: Message) -> None:
         if message.id in self._messages:
-            self._messages[message.id] = _clipped(message)
+            self._messages[message.id] = _clipped(message) if self._clips else message
 
     def remove(self, message_id: str) -> None:
         self._messages.pop(message_id, None)

@@ -45,6 +45,8 @@ class Written:
     """Which turns of the context the model was shown. None means that it may have seen all."""
     tool_calls: Sequence[ToolCall] = ()
     """What it wants called before it answers."""
+    read_in_part: bool = field(default=False, compare=False)
+    """The question, or a file or a page with it, was too long, and the asker is told so."""
 
 
 class Generator(Protocol):

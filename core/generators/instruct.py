@@ -1,5 +1,6 @@
 """A local chat model, given the addressee's own conversation."""
 
+import re
 from collections.abc import Sequence
 from copy import deepcopy
 from typing import Any
@@ -21,15 +22,39 @@ from core.networks.continuing import (
 from core.networks.device import CORES, batch_size_on, inference_dtype, pick_device, torch_threads
 from core.networks.pretrained import load_causal, plain_tokens
 from core.networks.quantising import is_worth_quantising, quantise
-from core.prompts.chat import Chat, Prompter, chat_for, temperature_for, turns_read_in
+from core.policy.rules import Style
+from core.prompts.chat import (
+    Chat,
+    Prompter,
+    chat_for,
+    is_read_in_part,
+    temperature_for,
+    turns_read_in,
+)
 from core.prompts.escaping import defuser
 from core.prompts.request import Request
+from core.text.reasoning import is_part_of_a_mark, open_mark_at_end, without_reasoning
 from core.text.sentences import ends_sentence
 
-_PROMPT_TOKENS_ON_CPU, _PROMPT_TOKENS_ON_GPU = 256, 1500
+_PROMPT_TOKENS_ON_CPU, _PROMPT_TOKENS_ON_GPU = 320, 4000
+_REPLY_TOKENS_ON_CPU, _REPLY_TOKENS_ON_GPU = 512, 1500
 _OPENINGS_KEPT = 4
+_ENOUGH_PROSE_ON_CPU = 48
+"""Small models ramble, and each token takes time. Past this, prose stops at its sentence's end."""
 _ENOUGH_SHARE = 0.25
-"""Past this share of `reply_tokens`, a reply stops at the end of its sentence."""
+"""The same, as a share of `reply_tokens`, where the operator has set that."""
+_IS_MORE_THAN_PROSE = re.compile(r"```|^\s*(?:\d+[.)]|[-*]) |:\s*$", re.MULTILINE)
+_NEVER_SAID = (
+    "As an AI",
+    "as an AI",
+    "language model",
+    "I'm an AI",
+    "I am an AI",
+    "I'm sorry, but",
+    "I'm sorry for the",
+    "I apologize",
+)
+"""With these words a small model sets out to refuse. Without them it mostly answers."""
 
 
 class InstructGenerator:
@@ -48,7 +73,7 @@ class InstructGenerator:
                 f"{options.model} has no chat template; choose an instruction-tuned model."
             )
         if in_eight_bits:
-            quantise(self.model)
+            quantise(self.model, options.threads)
         self.model.to(self.device)
         self.prompter: Prompter = chat_for
         self._budget = options.prompt_tokens or (
@@ -58,16 +83,28 @@ class InstructGenerator:
             leaves_host=False,
             follows_prompts=True,
             prompt_tokens=self._budget,
+            streams=True,
             batch_size=batch_size_on(self.device),
         )
         self._defuse = defuser(self.tokenizer.get_added_vocab())
+        special = {
+            *self.tokenizer.all_special_ids,
+            *(n for n, t in self.tokenizer.added_tokens_decoder.items() if t.special),
+        }
+        self._unspoken = {n for n in special if not is_part_of_a_mark(self.tokenizer.decode([n]))}
         self._openings: LRUCache[tuple[int, ...], Any] = LRUCache(_OPENINGS_KEPT)
-        self.limits = Limits(options.reply_tokens, self._end_tokens(), self._is_enough)
+        most = options.reply_tokens or (_REPLY_TOKENS_ON_CPU if on_cpu else _REPLY_TOKENS_ON_GPU)
+        by_device = _ENOUGH_PROSE_ON_CPU if on_cpu else most
+        self._enough_prose = _ENOUGH_SHARE * most if options.reply_tokens else by_device
+        banned = [
+            plain_tokens(self.tokenizer, gap + words) for words in _NEVER_SAID for gap in ("", " ")
+        ]
+        self.limits = Limits(most, self._end_tokens(), self._is_enough, banned)
 
     @torch.inference_mode()
     def generate(self, requests: Sequence[Request]) -> list[Written]:
         # torch's threads spin between their steps, which would halve the eight-bit kernel's speed.
-        with torch_threads(1 if self._in_eight_bits else CORES):
+        with torch_threads(1 if self._in_eight_bits else self._options.threads or CORES):
             try:
                 with stopping_when(
                     self.model, lambda: all(r.progress.is_stopped for r in requests)
@@ -79,6 +116,18 @@ class InstructGenerator:
     def _generate(self, requests: Sequence[Request]) -> list[Written]:
         chats = [self.chat(request) for request in requests]
         prompts = [self.tokens_of(chat) for chat in chats]
+        # Some templates open a thought themselves, whatever they are told.
+        opened = [open_mark_at_end(self.tokenizer.decode(prompt[-12:])) for prompt in prompts]
+
+        def is_enough(row: int, tokens: list[int]) -> bool:
+            request = requests[row]
+            may_stop = request.style is not Style.DETAILED and not opened[row]
+            if request.progress.is_stopped or (may_stop and self.limits.is_enough(tokens)):
+                return True
+            if request.progress.is_watched:
+                request.progress.report(opened[row] + self._text(tokens))
+            return False
+
         continuations = continue_prompts(
             self.model,
             [torch.tensor(prompt, device=self.device) for prompt in prompts],
@@ -87,10 +136,16 @@ class InstructGenerator:
             self.limits,
             # In a batch, padding would come between the opening and the rest.
             self._opening(chats[0], prompts[0]) if len(prompts) == 1 else None,
+            is_enough,
         )
         return [
-            Written(self._text(c.tokens), c.finished, turns_read=turns_read_in(chat))
-            for c, chat in zip(continuations, chats, strict=True)
+            Written(
+                mark + self._text(c.tokens),
+                c.finished,
+                turns_read=turns_read_in(chat),
+                read_in_part=is_read_in_part(chat),
+            )
+            for c, chat, mark in zip(continuations, chats, opened, strict=True)
         ]
 
     def chat(self, request: Request) -> Chat:
@@ -129,14 +184,21 @@ class InstructGenerator:
         return len(plain_tokens(self.tokenizer, self._defuse(text)))
 
     def _text(self, tokens: Sequence[int]) -> str:
-        return str(self.tokenizer.decode(tokens, skip_special_tokens=True))
+        """The marks of a thought stay, even if they are special tokens, for the guard to find."""
+        return str(
+            self.tokenizer.decode([token for token in tokens if token not in self._unspoken])
+        )
 
     def _is_enough(self, tokens: list[int]) -> bool:
-        if len(tokens) < _ENOUGH_SHARE * self._options.reply_tokens:
+        if len(tokens) < self._enough_prose:
             return False
         # Only the next token tells a full stop from the dot in "setup.py".
         before, text = self._text(tokens[:-1]), self._text(tokens)
-        return text[len(before) :][:1].isspace() and ends_sentence(before)
+        if not text[len(before) :][:1].isspace() or not (said := without_reasoning(before)):
+            return False
+        # Code and lists are written to their end, and then prose may stop after the last of it.
+        is_midway = _IS_MORE_THAN_PROSE.search(said.rpartition("```")[2])
+        return not is_midway and ends_sentence(said)
 
     def _end_tokens(self) -> list[int]:
         ends = self.model.generation_config.eos_token_id

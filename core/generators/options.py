@@ -1,8 +1,12 @@
 """The generators' settings. They live apart so that reading them does not import torch."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from enum import StrEnum
 from pathlib import Path
+from typing import Any
+
+from core.generators.providers import Provider
 
 
 class GeneratorName(StrEnum):
@@ -44,9 +48,11 @@ class InstructOptions:
     model: str = "HuggingFaceTB/SmolLM2-1.7B-Instruct"
     quantise: bool = True
     prompt_tokens: int | None = None
-    """None for what suits the device."""
-    reply_tokens: int = 96
+    """None for what suits the device, as for the next."""
+    reply_tokens: int | None = None
     temperature: float = 0.2
+    threads: int | None = None
+    """On a CPU. None for one a core, up to four."""
 
 
 @dataclass(frozen=True)
@@ -54,9 +60,14 @@ class EndpointOptions:
     url: str = ""
     model: str = ""
     api_key: str | None = field(default=None, repr=False)
-    prompt_tokens: int = 1500
-    reply_tokens: int = 300
+    prompt_tokens: int = 8000
+    reply_tokens: int = 2000
     temperature: float = 0.4
-    timeout_seconds: float = 60.0
+    timeout_seconds: float = 120.0
     retries: int = 2
     concurrency: int = 4
+    provider: Provider | None = None
+    thinking: bool = True
+    sees_images: bool = False
+    extra: Mapping[str, Any] = field(default_factory=dict)
+    """More fields for each request."""

@@ -6,8 +6,8 @@ from dataclasses import dataclass, field, replace
 from core.generators.base import Generator
 from core.guard.fixed_lines import FixedLine
 from core.guard.guard import Fault, Guard
-from core.guard.images import admits_blindness, needs_the_image
-from core.prompts.chat import askers_language
+from core.guard.unread import admission, admits_blindness, needs_what_is_unread
+from core.prompts.instructions import askers_language
 from core.prompts.request import Request
 
 
@@ -22,7 +22,11 @@ class Composed:
     @property
     def cause(self) -> str:
         """Why it is a fixed line."""
-        return f"The reply {self.fault}." if self.fault else "The question rests on an image."
+        return (
+            f"The reply {self.fault}."
+            if self.fault
+            else "The question rests on an image, a file or a link that was not read."
+        )
 
 
 def deserves_retry(verdict: str | Fault, request: Request) -> bool:
@@ -38,7 +42,9 @@ def compose(generator: Generator, guard: Guard, requests: Sequence[Request]) -> 
     """Write and check a whole batch, for a program that has no event loop and no room."""
     verdicts: dict[int, str | Fault] = {}
     tokens = [0] * len(requests)
-    waiting = {n: request for n, request in enumerate(requests) if not needs_the_image(request)}
+    waiting = {
+        n: request for n, request in enumerate(requests) if not needs_what_is_unread(request)
+    }
     for _ in range(2):
         written = generator.generate(list(waiting.values())) if waiting else []
         for (n, request), reply in zip(waiting.items(), written, strict=True):
@@ -59,13 +65,13 @@ def fixed_line(line: FixedLine, request: Request) -> str:
     return line.in_language(askers_language(request))
 
 
-def composed(verdict: str | Fault, request: Request) -> Composed:
+def composed(verdict: str | Fault, request: Request, read_in_part: bool = False) -> Composed:
+    """The reply, with a word on whatever the model was not shown."""
+    unread = None if request.sources or request.tool_results else admission(request)
     if isinstance(verdict, Fault):
         line = FixedLine.NOTHING_NEW if verdict is Fault.REPEAT else FixedLine.NO_GOOD_ANSWER
-        line = FixedLine.CANNOT_SEE if request.has_image else line
-        return Composed(fixed_line(line, request), True, verdict)
-    if request.has_image and not admits_blindness(verdict):
-        return Composed(
-            f"{verdict}\n{fixed_line(FixedLine.CANNOT_SEE, request)}".strip(), not verdict
-        )
-    return Composed(verdict)
+        return Composed(fixed_line(unread or line, request), True, verdict)
+    lines = [unread] if unread and not admits_blindness(verdict) else []
+    lines += [FixedLine.READ_IN_PART] * read_in_part
+    text = "\n".join((verdict, *(fixed_line(line, request) for line in lines)))
+    return Composed(text.strip(), not verdict)

@@ -10,7 +10,7 @@ from core.guard.fixed_lines import FixedLine
 from core.guard.grounding import keeps_to
 from core.guard.links import REMOVED, AllowList, links_in, without_links
 from core.guard.own_turn import own_turn
-from core.prompts.chat import RULES, askers_language, introduction
+from core.prompts.instructions import RULES, RULES_FOR_LARGE_MODELS, askers_language, introduction
 from core.prompts.request import Request
 from core.text.reasoning import without_reasoning
 from core.text.safety import is_destructive, is_offensive
@@ -118,6 +118,7 @@ def _with_fence_closed(text: str) -> str:
 def _leaks(text: str, request: Request) -> bool:
     return (
         shares_run(text, RULES, _RULES_RUN)
+        or shares_run(text, RULES_FOR_LARGE_MODELS, _PERSONA_RUN)
         or shares_run(text, request.persona, _PERSONA_RUN)
         or any(
             len(told := words(secret)) > 3 and shares_run(text, secret, len(told))

@@ -75,6 +75,10 @@ _NOT_SITES = {
 }
 
 
+_WEB_LINK = re.compile(r"https?://(?:[^\s<>()\[\]\"|]|\([^\s<>()]{0,100}\))+", re.IGNORECASE)
+_IN_CODE = re.compile(r"```.*?(?:```|\Z)|`[^`\n]*`", re.DOTALL)
+
+
 class AllowList:
     """An entry is a host, which covers its subdomains, and perhaps a path that links must be in.
 
@@ -115,6 +119,17 @@ def links_in(text: str, is_code: bool = False) -> Iterator[str]:
     for match in _BARE.finditer(text):
         if _is_site(match, in_code=is_code or prose[match.start()] == BLANK):
             yield match[0].rstrip(".,;:!?'*_")
+
+
+def is_public_suffix(host: str) -> bool:
+    """Such as "co.uk" or "github.io"."""
+    return "/" not in host and bool(_suffixes().is_public(host))
+
+
+def web_links_in(text: str) -> list[str]:
+    """The pages that a member points to. An address in code, or on their own machine, is none."""
+    found = (m[0].rstrip(".,;:!?'*_") for m in _WEB_LINK.finditer(_IN_CODE.sub(" ", text)))
+    return [link for link in dict.fromkeys(found) if not _OWN_MACHINE.fullmatch(_parts(link)[0])]
 
 
 def without_links(text: str, allows: Callable[[str], bool]) -> str:

@@ -14,7 +14,7 @@ _LIST = re.compile(r"(?<=:\n)(?:[^\n:]{1,40}: [^\n]{1,40}(?<![.!?])(?:\n|$)){2,}
 _TEMPLATE_MARK = re.compile(r"<[|｜]|</s>|<(?:start|end)_of_turn>|\[/?INST\]")
 _ROLES = ("user", "human", "assistant")
 _MOST_LINES_OF_A_RECAP = 200
-_TIME = r"(?:\[[\d: APM]{4,11}\] ?)?"
+_TIME = r"(?:\[[\w ]{0,24}\d:\d\d[\d: APM]{0,6}\] ?)?"
 _TO_WHOM = r"(?: ?(?:\(?to|->|→) [^:\n]{1,60}| \([^)\n]{1,30}\))?"
 
 
@@ -26,6 +26,7 @@ def own_turn(text: str, request: Request) -> str:
         n for known in (request.names, labels) for p, n in known.items() if p != request.speaker
     ]
     text = text.strip()
+    text = re.sub(r"^\[\d\d:\d\d\] you(?: to [^:\n]{1,80})?:\s*", "", text)
     text = re.sub(rf"^{_label(mine)}\s*", "", text, flags=re.IGNORECASE)
     asker = re.escape(request.names.get(request.addressee, BLANK))
     prose = text = re.sub(rf"^@{asker}[:,]\s+", "", text, flags=re.IGNORECASE)

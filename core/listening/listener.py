@@ -123,7 +123,10 @@ class Listener:
         if window[known:]:
             self.hear(window[known:], me=me)
         memory = self._memories.get(space)
-        return [heard for heard in memory.heard if heard] if memory else []
+        if not (memory and memory.track):
+            return []
+        pairs = zip(memory.heard, memory.track.vectors, strict=True)
+        return [replace(heard, vector=vector) for heard, vector in pairs if heard]
 
     def revise(self, message: Message) -> None:
         for memory, row in self._rows_of(message.space, message.id):

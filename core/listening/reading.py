@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
+from typing import Any
 
 from core.conversation.events import Message, Person
 
@@ -56,6 +57,8 @@ class Heard:
     reply_to: str | None
     addressee: Person | None
     confidence: float
+    vector: Any = field(default=None, compare=False, repr=False)
+    """Its meaning, as a unit vector. Only `Listener.recall` gives it."""
 
     @classmethod
     def of(cls, message: Message, reading: Reading) -> "Heard":

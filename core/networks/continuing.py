@@ -24,6 +24,8 @@ class Limits:
     end_tokens: Sequence[int]
     is_enough: Callable[[list[int]], bool] = lambda tokens: False
     """Whether a continuation may stop before its last token, though the model would go on."""
+    banned: Sequence[Sequence[int]] = ()
+    """Runs of tokens that it may not write."""
 
 
 @dataclass(frozen=True)
@@ -60,10 +62,12 @@ def continue_prompts(
     temperatures: Sequence[float],
     limits: Limits,
     cache: Any = None,
+    after_token: Callable[[int, list[int]], bool] | None = None,
 ) -> list[Continuation]:
     """A prompt is token ids, [length], or input embeddings, [length, size].
 
-    `cache` holds the start of a single prompt, and is used up.
+    `cache` holds the start of a single prompt, and is used up. `after_token` is given each row's
+    tokens so far, and takes the place of `limits.is_enough`.
     """
     device, width = prompts[0].device, max(map(len, prompts))
     are_ids = prompts[0].dim() == 1
@@ -80,7 +84,8 @@ def continue_prompts(
     def have_ended(so_far: Tensor, scores: Tensor, **unused: Any) -> Tensor:
         for row, tokens in enumerate(so_far[:, start:].tolist()):
             if row not in finished and (
-                tokens[-1] in limits.end_tokens or limits.is_enough(tokens)
+                tokens[-1] in limits.end_tokens
+                or (after_token(row, tokens) if after_token else limits.is_enough(tokens))
             ):
                 finished[row] = tokens[:-1]
         return torch.tensor([row in finished for row in range(len(rows))], device=device)
@@ -95,6 +100,7 @@ def continue_prompts(
         use_cache=True,
         eos_token_id=list(limits.end_tokens),
         pad_token_id=limits.end_tokens[0],
+        bad_words_ids=[list(run) for run in limits.banned if len(run) > 1] or None,
         logits_processor=[choose],
         stopping_criteria=[have_ended],
     )

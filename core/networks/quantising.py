@@ -75,7 +75,7 @@ def is_worth_quantising() -> bool:
     return slowdown <= _TOO_SLOW
 
 
-def quantise(model: CausalModel) -> None:
+def quantise(model: CausalModel, threads: int | None = None) -> None:
     """Give each linear layer eight-bit weights, and make the rest compute in float32."""
     stored = _StoredWeights(Path(model.name_or_path))
     embedding = model.get_input_embeddings()
@@ -91,10 +91,12 @@ def quantise(model: CausalModel) -> None:
                 _write_layer(path, stored.read(names.get(id(layer.weight), name), layer.weight))
 
         def load(name: str) -> None:
-            model.set_submodule(name, _QuantisedLinear(folder / f"{name}.onnx", layers[name].bias))
+            model.set_submodule(
+                name, _QuantisedLinear(folder / f"{name}.onnx", layers[name].bias, threads)
+            )
 
-        with ThreadPoolExecutor(CORES) as threads:
-            list(threads.map(load, layers))
+        with ThreadPoolExecutor(CORES) as loaders:
+            list(loaders.map(load, layers))
     _return_freed_memory()
     # The embedding stays as it is on disk: only the rows that are looked up are ever read.
     embedding.register_forward_hook(lambda module, ids, vectors: vectors.float())
@@ -157,11 +159,11 @@ class _StoredWeights:
 
 
 class _QuantisedLinear(nn.Module):
-    def __init__(self, path: Path, bias: nn.Parameter | None) -> None:
+    def __init__(self, path: Path, bias: nn.Parameter | None, threads: int | None = None) -> None:
         super().__init__()
         self.bias = bias
         options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = min(CORES, _MOST_THREADS)
+        options.intra_op_num_threads = threads or min(CORES, _MOST_THREADS)
         options.enable_cpu_mem_arena = False
         options.add_session_config_entry("session.force_spinning_stop", "1")
         # A new pool's threads would otherwise spin for long, and starve the loading of the rest.

@@ -1,5 +1,6 @@
 """What an admin decides for a channel."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime, time, tzinfo
 from enum import StrEnum
@@ -23,6 +24,13 @@ class Mode(StrEnum):
         if reason.is_unprompted:
             return self is (Mode.HELP if reason is Reason.UNANSWERED else Mode.SOCIAL)
         return self is not Mode.OFF if reason.is_explicit else self.listens
+
+
+class Style(StrEnum):
+    AUTO = "auto"
+    """As long as the request needs."""
+    BRIEF = "brief"
+    DETAILED = "detailed"
 
 
 @dataclass(frozen=True)
@@ -49,6 +57,14 @@ class Rules:
     shadow: bool = False
     generator: str = "instruct"
     persona: str = ""
+    style: Style = Style.AUTO
+    time_zone: str = "UTC"
+    stream: bool = True
+    read_files: bool = False
+    read_images: bool = False
+    read_links: bool = False
+    link_changes: Sequence[str] = ()
+    """The sites that admins have added, and after a "-", those that they have taken off."""
     staff_channel: str = ""
     chattiness: float = 0.5
     burst_seconds: float = 2.0

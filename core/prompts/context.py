@@ -8,7 +8,7 @@ from dataclasses import replace
 from core.conversation.context import Context
 from core.conversation.events import Message, Person, Visibility
 from core.conversation.turns import Turn, turn_of
-from core.evidence import Destination, Evidence, may_see
+from core.evidence import Destination, Evidence, Post, may_see
 from core.listening.reading import Heard
 from core.prompts.request import Request
 from core.text.language import language_of
@@ -78,8 +78,22 @@ def request_for(
         parents=parents,
         persona=persona,
         evidence=evidence,
-        has_image=any(_is_image(name) for m in shown for name in m.content.attachments),
+        closeness=_closeness(groups, focus, guesses),
+        has_image=any(is_image(name) for m in shown for name in m.content.attachments),
     )
+
+
+def messages_in_question(
+    request: Request, fragments: Sequence[Message], context: Context
+) -> list[Message]:
+    """The fragments, and the earlier message that they point at, if there is one."""
+    parent = request.parents.get(request.focus)
+    origin = request.evidence[parent][0].origin if parent is not None else None
+    earlier = context.get(origin.id) if isinstance(origin, Post) else None
+    is_meant = (
+        earlier and earlier.author.id != request.speaker and _is_pointed_at(earlier, fragments)
+    )
+    return [*fragments, *([earlier] if earlier and is_meant else [])]
 
 
 def _turn(message: Message, guess: Heard | None, me: Person) -> Turn:
@@ -111,6 +125,18 @@ def _parents(groups: Sequence[Sequence[Message]], guesses: Mapping[str, Heard]) 
     return parents
 
 
+def _closeness(
+    groups: Sequence[Sequence[Message]], focus: int, guesses: Mapping[str, Heard]
+) -> dict[int, float]:
+    vectors = [[guesses[m.id].vector for m in group if m.id in guesses] for group in groups]
+    asked = [vector for vector in vectors[focus] if vector is not None]
+    return {
+        index: max(float(own[0] @ vector) for vector in asked)
+        for index, own in enumerate(vectors)
+        if asked and own and own[0] is not None
+    }
+
+
 def _own_exchange(turns: Sequence[Turn], guessed: int, focus: int, me: Person) -> int:
     """The listener leans to the bot's latest line. If that was to another, theirs is likelier."""
     asker = turns[focus].speaker
@@ -126,6 +152,6 @@ def _is_pointed_at(parent: Message, fragments: Sequence[Message]) -> bool:
     return any(parent.id == m.reply_to or parent.author == m.author for m in fragments)
 
 
-def _is_image(file_name: str) -> bool:
+def is_image(file_name: str) -> bool:
     kind, _ = mimetypes.guess_type(file_name)
     return (kind or "").startswith("image/") or file_name.lower().endswith(_IMAGE_ENDINGS)

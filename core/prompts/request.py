@@ -2,11 +2,14 @@
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from enum import StrEnum
 from typing import Any
 
 from core.conversation.turns import Turn
-from core.evidence import Evidence
+from core.evidence import Evidence, Post
 from core.passages import Passage
+from core.policy.rules import Style
 
 
 @dataclass(frozen=True)
@@ -29,12 +32,38 @@ class ToolCall:
     name: str
     arguments: str
     """JSON, as the model wrote it. It may be malformed."""
+    extra: Mapping[str, Any] = field(default_factory=dict, compare=False)
+    """What the model's server wants back with the call, such as a signature."""
 
 
 @dataclass(frozen=True)
 class ToolResult:
     call: ToolCall
     text: str
+
+
+@dataclass(frozen=True)
+class Material:
+    """The text of a file or a web page that the question is about."""
+
+    name: str
+    text: str = field(repr=False)
+
+
+class Unread(StrEnum):
+    LINK = "link"
+    FILE = "file"
+
+
+@dataclass(frozen=True)
+class Setting:
+    """When and where the reply is written."""
+
+    now: datetime
+    """In the server's time zone."""
+    place: str
+    """Such as "#general", "a thread in #general" or "a direct message"."""
+    topic: str = ""
 
 
 class Progress:
@@ -86,11 +115,26 @@ class Request:
     """Only for a generator that `calls_tools`."""
     tool_results: Sequence[Sequence[ToolResult]] = ()
     """For each earlier round of calls, what came back."""
+    may_call_tools: bool = True
+    """False once the calls are used up, and it must answer."""
+    setting: Setting | None = None
+    style: Style = Style.AUTO
+    closeness: Mapping[int, float] = field(default_factory=dict, repr=False)
+    """For the turns that the listener has read, how near each is to the question in meaning."""
+    materials: Sequence[Material] = ()
+    unread: frozenset[Unread] = frozenset()
+    """What the question holds, or points at, that the generator is not shown."""
     progress: Progress = field(default_factory=Progress, compare=False, repr=False)
 
     @property
     def question(self) -> str:
         return self.context[self.focus].text
+
+    def time_of(self, turn: int) -> datetime | None:
+        """In the server's time zone."""
+        origin = self.evidence[turn][0].origin if turn < len(self.evidence) else None
+        zone = self.setting.now.tzinfo if self.setting else UTC
+        return origin.time.astimezone(zone) if isinstance(origin, Post) else None
 
     def evidence_of(self, turns: Iterable[int] | None) -> list[Evidence]:
         """Behind those turns and the question, or with None, behind every turn."""

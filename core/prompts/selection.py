@@ -1,91 +1,68 @@
-"""Choosing the turns that bear on a question, out of everything said in the room."""
+"""Ranking a conversation's turns by how much a reply needs them, for when not all of them fit.
 
-import re
+It goes by who replied to whom, by who is named, and by nearness in meaning and wording. None of
+that depends on the language.
+"""
+
+import math
+from collections import Counter
 from collections.abc import Iterable
 
 from core.prompts.request import Request
-from core.text.words import keywords
+from core.text.words import subject_words, words
 
-_CHAIN = 6
-_MEMORY = 5
-_ELSEWHERE = 3
-_FIRST_PERSON = re.compile(r"\b(?:i|im|my|mine|myself)\b", re.IGNORECASE)
-_SECOND_PERSON = re.compile(r"\b(?:you|your|yours|u)\b", re.IGNORECASE)
-_COMPARES = re.compile(r"\b(?:same|too|also|as well|than|his|hers?|theirs?)\b", re.IGNORECASE)
-_THANKS = re.compile(r"\W*(?:ok\W+)?(?:thanks?|thx|ty|cheers)(?: you| a lot)?\W*", re.IGNORECASE)
-_POINTS_BACK = re.compile(r"\b(?:that|this|it|they|those|these|them|he|she)\b", re.IGNORECASE)
-_WHOLE_ROOM = re.compile(
-    r"\b(?:summar\w+|recap|tl;?dr|catch me up|i miss(?:ed)?|everyone|everybody|we|us|above)\b"
-    r"|\bwho\b(?!.*\b(?:it|that|this|them|my)\b)",
-    re.IGNORECASE,
-)
+_CHAIN, _MEMORY, _NEAREST, _LATEST = 6, 5, 3, 3
+_COMPARED_CHARACTERS = 2000
+_RECENCY_WEIGHT = 0.15
 
 
 def relevant_turns(request: Request) -> list[int]:
-    """The earlier turns that the reply may need, most needed first."""
-    context, asker, question = request.context, request.addressee, request.question
-    earlier = [index for index in reversed(range(request.focus)) if context[index].text]
-    subject = set(keywords(question))
-    named = _named_in(request)
+    """Every turn that has text, but for the question. The most needed come first."""
+    context, asker = request.context, request.addressee
+    others = [n for n in reversed(range(len(context))) if n != request.focus and context[n].text]
+    earlier = [index for index in others if index < request.focus]
+    scores, named = _scores(request), _named_in(request)
 
-    def by_subject(indices: Iterable[int]) -> list[int]:
-        return sorted(indices, key=lambda i: -len(subject.intersection(keywords(context[i].text))))
+    def best(indices: Iterable[int]) -> list[int]:
+        return sorted(indices, key=lambda index: -scores[index])
 
-    chain = ancestors(request, request.focus)[:_CHAIN]
-    own = [index for index in earlier if context[index].speaker == asker]
-    memory = by_subject(own)[:_MEMORY]
-    # A model would answer the thanks in place of the question.
-    spent = {index for index in own if _THANKS.fullmatch(context[index].text)}
-    told = by_subject(i for i in earlier if asker in context[i].addressees)[:_MEMORY]
-    theirs = by_subject(i for i in earlier if context[i].speaker in named)[:_MEMORY]
-    if _WHOLE_ROOM.search(question):
-        room = by_subject(earlier)
-    elif not chain and _POINTS_BACK.search(question):
-        room = earlier[:_ELSEWHERE]
-    else:
-        related = (i for i in earlier if subject.intersection(keywords(context[i].text)))
-        room = [] if named or _FIRST_PERSON.search(question) else by_subject(related)[:_ELSEWHERE]
-
+    chain = ancestors(request, request.focus)
+    own = best(index for index in earlier if context[index].speaker == asker)[:_MEMORY]
+    told = best(index for index in earlier if asker in context[index].addressees)[:_MEMORY]
+    theirs = best(index for index in earlier if context[index].speaker in named)[:_MEMORY]
+    nearest = best(earlier)[:_NEAREST]
+    answers = [index for index in earlier if request.parents.get(index) in (*nearest, *chain)]
+    # The far end of the chain is what the conversation began with, such as a thread's question.
     ranked = [
-        *chain[:1],
-        *theirs[:2],
-        *memory[:2],
-        *chain,
-        *told[:2],
-        *theirs,
-        *memory,
-        *told,
-        *room,
-    ]
-    return [
-        index
-        for index in dict.fromkeys(ranked)
-        if context[index].text and index not in spent and not _would_mislead(request, index, named)
-    ]
+        *chain[:1], *theirs[:2], *own[:2], *chain[-1:], *chain[:_CHAIN], *told[:2], *nearest,
+        *earlier[:_LATEST], *theirs, *own, *told, *best(answers), *best(others),
+    ]  # fmt: skip
+    return [index for index in dict.fromkeys(ranked) if context[index].text]
 
 
 def ancestors(request: Request, index: int) -> list[int]:
-    parent = request.parents.get(index)
-    return [] if parent is None else [parent, *ancestors(request, parent)]
+    found = []
+    while (parent := request.parents.get(index)) is not None:
+        found.append(index := parent)
+    return found
+
+
+def _scores(request: Request) -> list[float]:
+    """Nearness in meaning, plus the share of the question's rare words held, plus recency."""
+    said = [subject_words(turn.text[:_COMPARED_CHARACTERS]) for turn in request.context]
+    spread, asked = Counter(word for each in said for word in each), said[request.focus]
+    rarity = {word: math.log(1 + len(said) / spread[word]) for word in asked if spread[word] > 1}
+    return [
+        request.closeness.get(index, 0.0)
+        + sum(rarity[word] for word in each & rarity.keys()) / (sum(rarity.values()) or 1)
+        + _RECENCY_WEIGHT * index / len(said)
+        for index, each in enumerate(said)
+    ]
 
 
 def _named_in(request: Request) -> set[str]:
-    """The other members whom the question names. Somebody called Will is not named by "will"."""
-    asked = set(keywords(request.question))
-    named = {person for person, name in request.names.items() if asked & set(keywords(name)[:1])}
+    """The other members whom the question names."""
+    asked = set(words(request.question[:_COMPARED_CHARACTERS]))
+    named = {person for person, name in request.names.items() if asked & set(words(name)[:1])}
     named.update(request.context[request.focus].addressees)
     return named - {request.speaker, request.addressee}
-
-
-def _would_mislead(request: Request, index: int, named: set[str]) -> bool:
-    """Asked about one person, a model takes anybody's "my ..." for theirs."""
-    turn, question = request.context[index], request.question
-    about_asker = bool(_FIRST_PERSON.search(question))
-    if _COMPARES.search(question) or _WHOLE_ROOM.search(question) or not (about_asker or named):
-        return False
-    if turn.speaker == request.speaker and not _POINTS_BACK.search(question):
-        # Its "you have ..." to somebody else would do the same.
-        return bool(turn.addressees) and not {request.addressee, *named} & set(turn.addressees)
-    subjects = named | {request.speaker} | ({request.addressee} if about_asker else set())
-    about_self = _FIRST_PERSON.search(turn.text) and not _SECOND_PERSON.search(turn.text)
-    return turn.speaker not in subjects and bool(about_self)

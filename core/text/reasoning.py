@@ -52,5 +52,9 @@ def open_mark_at_end(prompt: str) -> str:
     return last[0] if last and last["opens"] and last.end() == len(last.string) else ""
 
 
+def is_part_of_a_mark(token: str) -> bool:
+    return bool(_MARK.search(token)) or token in ("<|channel|>", "<|message|>", "<|channel>")
+
+
 def _with_named_marks_blanked(text: str) -> str:
     return _MARK_IN_CODE.sub(lambda code: BLANK * len(code[0]), text)

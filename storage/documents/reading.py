@@ -38,7 +38,7 @@ def read_document(name: str, data: bytes) -> list[Section]:
     if len(data) > LARGEST_FILE:
         raise UnreadableDocument(f"it is over {LARGEST_FILE >> 20} MB; split it")
     kind = _READERS[ending]
-    content = data if kind == "pdf" else _text(data)
+    content = data if kind == "pdf" else read_text(data)
     try:
         # Each reader's library is loaded only if a file needs it.
         sections: list[Section] = import_module(f"storage.documents.{kind}").sections(content)
@@ -49,7 +49,7 @@ def read_document(name: str, data: bytes) -> list[Section]:
     return sections
 
 
-def _text(data: bytes) -> str:
+def read_text(data: bytes) -> str:
     text = decode(data)
     if "\0" in text:
         raise UnreadableDocument("it is not text; save it as UTF-8")

@@ -21,7 +21,9 @@ from bot.runtime.services import open_services
 from bot.settings import Settings
 from bot.settings.model import WebSettings
 from storage.database import scratch_database
+from tests.bot.test_tools import CLOSE, calls, tools
 from tests.support.browser import HOSTILE, chromium, fits, stayed_text
+from tests.support.model_server import calling
 from tests.support.running import CHIMEIN, environment
 
 TOKEN = "a-token-of-some-length"
@@ -207,3 +209,19 @@ async def test_with_no_tokens_run_opens_the_room_and_keeps_nothing():
     finally:
         process.send_signal(signal.SIGINT)
     assert await process.wait() == 0 and not Settings().data_dir.exists()
+
+
+async def test_a_tool_is_allowed_by_a_button_and_the_reply_grows_in_place(model_server):
+    go = asyncio.Event()
+    model_server.faults = [calling(CLOSE), ["It is closed. ", "An", go, "ything else?"]]
+    async with room(**model_server.settings(), **tools()) as address, chromium() as visit:
+        page = await visit(address)
+        await say(page, "@chime close ticket 41")
+        await page.get_by_role("button", name="Run it").click()
+        await expect(page.locator(".message.own > .text")).to_have_text("It is closed.")
+        go.set()
+        await expect(page.locator(".message.own > .text")).to_have_text(
+            "It is closed. Anything else?"
+        )
+        await expect(page.get_by_role("button", name="Run it")).to_have_count(0)
+    assert calls() == ["close 41"]

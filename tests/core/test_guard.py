@@ -10,7 +10,7 @@ from core.guard.composing import compose
 from core.guard.fixed_lines import FixedLine
 from core.guard.guard import Fault, Guard
 from core.guard.links import AllowList, links_in
-from core.prompts.chat import RULES
+from core.prompts.instructions import RULES
 from core.text.safety import is_offensive
 from core.text.sentences import sentences
 from tests.support.generators import Scripted

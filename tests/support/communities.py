@@ -36,6 +36,12 @@ class Community:
         del self.server.messages[self.id_of(message)]
 
     @property
+    def on_screen(self):
+        """The bot's messages as they now stand."""
+        now = (self.server.messages.get(self.id_of(post)) for post in self.server.posts)
+        return [self.text_of(message) for message in now if message]
+
+    @property
     def said(self):
         return [self.text_of(post) for post in self.server.posts]
 
@@ -71,6 +77,18 @@ class Discord(Community):
 
     async def delete(self, message):
         await self.server.delete(message)
+
+    async def attach(self, who, text, name, content):
+        files = [self.server.interactions.attached(name, content)]
+        return await self.server.say(who, text, self.general, attachments=files)
+
+    @property
+    def approvals(self):
+        return [post["content"] for post in self.server.posts if post["components"]]
+
+    async def press(self, who, label):
+        message = [post for post in self.server.posts if post["components"]][-1]
+        await self.server.interactions.press(self.server.place(who, self.general), message, label)
 
     async def pin(self, message, pinned=True):
         message["pinned"] = pinned
@@ -143,6 +161,17 @@ class Slack(Community):
     async def send(self, who, text, where=None, reply_to=None):
         thread = {"thread_ts": reply_to.get("thread_ts", reply_to["ts"])} if reply_to else {}
         return await self.server.say(who, text, where or self.general, **thread)
+
+    async def attach(self, who, text, name, content):
+        files = [self.server.attached(who, name, content)]
+        return await self.server.say(who, text, self.general, subtype="file_share", files=files)
+
+    @property
+    def approvals(self):
+        return [body["blocks"][0]["text"]["text"] for body in self.server.ephemeral]
+
+    async def press(self, who, label):
+        await self.server.press(who, label)
 
     async def delete(self, message):
         self.server.messages.pop(message["ts"], None)

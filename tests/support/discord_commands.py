@@ -11,6 +11,7 @@ from tests.support.running import until
 
 _SUBCOMMAND, _GROUP, _USER, _ATTACHMENT = 1, 2, 6, 11
 _EPHEMERAL = 64
+_NOTED = 6
 
 
 def check_definition(command, depth=0):
@@ -65,13 +66,27 @@ class Interactions:
         target = {"target_id": message["id"], "resolved": {"messages": {message["id"]: message}}}
         return await self._use(place, {"id": "8", "name": label, "type": 3, **target})
 
+    async def press(self, place, message, label):
+        (button,) = (b for b in message["components"][0]["components"] if b["label"] == label)
+        token, data = (
+            str(next(self._serial)),
+            {"custom_id": button["custom_id"], "component_type": 2},
+        )
+        fixed = {"application_id": "1", "type": 3, "version": 1, "attachment_size_limit": 10**7}
+        event = {"id": token, "token": token, "data": data, "message": message, **fixed, **place}
+        await self._server.dispatch("INTERACTION_CREATE", event)
+        await until(lambda: token in self.acknowledged)
+
+    def attached(self, name, content):
+        key = str(next(self._serial))
+        self._uploads[key], url = content, f"http://{self._server.address}/attachments/{key}"
+        return {"id": key, "filename": name, "size": len(content), "url": url, "proxy_url": url}
+
     def _resolve(self, kind, value, resolved, users):
         if kind == _ATTACHMENT:
-            (name, content), key = value, str(next(self._serial))
-            self._uploads[key], url = content, f"http://{self._server.address}/attachments/{key}"
-            file = {"id": key, "filename": name, "size": len(content), "url": url, "proxy_url": url}
-            resolved["attachments"] = {key: file}
-            return key
+            file = self.attached(*value)
+            resolved["attachments"] = {file["id"]: file}
+            return file["id"]
         if kind == _USER:
             resolved["users"] = {(key := value.strip("<@>")): users[key]}
             return key
@@ -99,7 +114,8 @@ class Interactions:
         return self._reply([])
 
     async def _acknowledge(self, request):
-        assert (await request.json())["data"]["flags"] & _EPHEMERAL
+        body = await request.json()
+        assert body["type"] == _NOTED or body["data"]["flags"] & _EPHEMERAL
         self.acknowledged.add(request.match_info["token"])
         return self._reply({"interaction": {"id": request.match_info["id"], "type": 2}})
 

@@ -82,6 +82,7 @@ class DiscordServer(Faulty, DiscordStandIn):
                 web.get("/api/guilds/100/members/{id}", self._member),
                 web.delete("/api/channels/{channel}/messages/{id}", self._delete_message),
                 web.get("/api/channels/{channel}/threads/archived/public", self._archive),
+                web.patch("/api/channels/{channel}/messages/{id}", self._edit_message),
                 web.get("/api/users/@me/guilds", self._guilds),
                 web.get("/api/guilds/100{part:.*}", self._guild),
             ]
@@ -175,6 +176,15 @@ class DiscordServer(Faulty, DiscordStandIn):
         self.retracted.append(message["id"])
         await self.delete(message)
         return web.Response(status=204)
+
+    async def _edit_message(self, request):
+        body, message = await request.json(), self.messages.get(request.match_info["id"])
+        if message is None:
+            return _refusal(404, 10008)
+        assert len(body["content"]) <= 2000 and body["allowed_mentions"]["parse"] == []
+        message |= {"content": body["content"], "edited_timestamp": message["timestamp"]}
+        await self.dispatch("MESSAGE_UPDATE", message)
+        return as_json(message)
 
     async def _guilds(self, request):
         return as_json([{"id": GUILD, "name": "Test server"}])

@@ -35,6 +35,11 @@ METHOD_SCOPES = {
     "apps.connections.open": [],
     "apps.manifest.export": [],
     "bots.info": ["users:read"],
+    "chat.appendStream": ["chat:write"],
+    "chat.postEphemeral": ["chat:write"],
+    "chat.startStream": ["chat:write"],
+    "chat.stopStream": ["chat:write"],
+    "chat.update": ["chat:write"],
     "chat.delete": ["chat:write"],
     "chat.postMessage": ["chat:write"],
     "conversations.history": ["channels:history", "groups:history"],
@@ -68,6 +73,8 @@ class SlackServer(Faulty, SlackStandIn):
         """By method, an event that it waits for."""
         self.staff = [ME]
         self.retracted = []
+        self.streaming = set()
+        self.ephemeral = []
         self.files = {}
         self.broken = set()
         self._uploads = {}
@@ -86,6 +93,17 @@ class SlackServer(Faulty, SlackStandIn):
             {"name": name, "size": len(content), "user": user, "url_private": address},
         )
         return f"<https://acme.slack.example/files/{user}/{key}/{name}>"
+
+    def attached(self, user, name, content):
+        """A file as a message lists it."""
+        return self._uploads[self.upload(user, name, content).split("/")[-2]][1]
+
+    async def press(self, user, label):
+        """A button of the latest private message."""
+        buttons = self.ephemeral[-1]["blocks"][-1]["elements"]
+        actions = [button for button in buttons if button["text"]["text"] == label]
+        ids = {"team": {"id": self.team}, "user": {"id": user}}
+        await super().use("interactive", {"type": "block_actions", "actions": actions, **ids})
 
     async def command(self, user, text, channel=GENERAL):
         assert [c["command"] for c in self.manifest["features"]["slash_commands"]] == ["/chimein"]
@@ -162,6 +180,27 @@ class SlackServer(Faulty, SlackStandIn):
                 return {"members": self.staff if body["channel"] == STAFF else [ME, ANN]}
             case "chat.delete" if self._is_own(body["channel"], body["ts"]):
                 self.retracted.append(self.messages.pop(body["ts"])["ts"])
+                return {}
+            case "chat.startStream" if body["thread_ts"] and body["recipient_team_id"] == self.team:
+                post = {key: body[key] for key in ("channel", "thread_ts")}
+                posted = await super().answer(
+                    "chat.postMessage", post | {"text": body["markdown_text"]}
+                )
+                self.streaming.add(posted["ts"])
+                return posted
+            case "chat.appendStream" if body["ts"] in self.streaming & set(self.messages):
+                message = self.messages[body["ts"]]
+                await self.change(message, text=message["text"] + body["markdown_text"])
+                return {}
+            case "chat.stopStream" if body["ts"] in self.streaming:
+                self.streaming.remove(body["ts"])
+                return {}
+            case "chat.update" if self._is_own(body["channel"], body["ts"]):
+                assert body["ts"] not in self.streaming
+                await self.change(self.messages[body["ts"]], text=body["text"])
+                return {}
+            case "chat.postEphemeral":
+                self.ephemeral.append(body)
                 return {}
             case "conversations.open":
                 return {"channel": {"id": DM}}

@@ -3,6 +3,7 @@
 from contextlib import asynccontextmanager
 
 from bot.adapters.local import LocalOutlet
+from bot.generators import load_generator
 from bot.runtime.playback import PlaybackDriver
 from bot.runtime.services import live_database, open_services
 from bot.settings import Settings
@@ -85,3 +86,8 @@ async def stage(writer=None, /, start=0, listener=None, **settings):
         listener = listener or shipped_listener()
     async with open_services(settings, live_database(settings), generator, listener) as services:
         yield Stage(services, generator, start)
+
+
+def endpoint_stage(model_server, endpoint=None, **settings):
+    settings = model_server.settings(**endpoint or {}) | settings
+    return stage(load_generator(settings["generator"], Settings(**settings)), **settings)

@@ -182,7 +182,8 @@ class ChimeinClient(discord.Client):
                 return [Relabelling(said.space, said.time, channel.name, tags), said]
             return [said]
 
-        if is_speech(message):
+        # Its own request for approval is no part of the conversation.
+        if is_speech(message) and not (message.author == self.user and message.components):
             guild = message.guild
             is_call = (
                 not guild

@@ -2,8 +2,10 @@
 
 import asyncio
 import hashlib
-from collections.abc import AsyncIterator, Sequence
-from contextlib import suppress
+import secrets
+from collections.abc import AsyncIterator, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from functools import partial
 
 import aiohttp
 import discord
@@ -15,10 +17,12 @@ from tenacity import (
     wait_fixed,
 )
 
+from bot.adapters.discord.approval import ApprovalButtons
 from bot.adapters.discord.incoming import Translator
 from bot.adapters.discord.reading import DiscordReading
-from bot.errors import DeliveryError
-from bot.outlet import Outlet, Reply
+from bot.adapters.edited_stream import EditedStream
+from bot.errors import DeliveryError, PassingError
+from bot.outlet import Attachment, Outlet, Reply, Stream
 from core.conversation.events import Message, Person, Space, Visibility
 from core.text.splitting import split_message
 
@@ -28,6 +32,8 @@ _RETRY_SECONDS = (1, 4)
 _NONCE_LASTS_SECONDS = 60
 """Discord says "a few minutes". After that, another try could post twice."""
 _TYPING_SECONDS = 8
+_EDIT_SECONDS = 1.2
+"""A channel takes about five edits in five seconds."""
 _NO_HISTORY_PERMISSION = 160002
 _PASSING = (discord.DiscordServerError, aiohttp.ClientError, OSError, TimeoutError)
 
@@ -52,12 +58,43 @@ class DiscordOutlet(DiscordReading, Outlet):
                 await asyncio.sleep(_TYPING_SECONDS)
 
     async def post(self, reply: Reply) -> AsyncIterator[Message]:
-        for index, text in enumerate(split_message(reply.text, _LIMIT - _ROOM_FOR_MENTION)):
-            try:
-                sent = await self._send_with_retries(reply, index, text)
-            except (discord.HTTPException, *_PASSING) as error:
-                raise DeliveryError(_explain(error, reply.to.space)) from None
-            yield reply.as_message(self._me, str(sent.id), sent.created_at, text)
+        for index, text in enumerate(_split(reply.text)):
+            yield await self._post_part(reply, "", index, text)
+
+    def stream(self, reply: Reply) -> Stream | None:
+        # With the nonce of a reply that was taken back, Discord would post nothing.
+        send = partial(self._post_part, reply, secrets.token_hex(8))
+        return EditedStream(split=_split, send=send, edit=self._edit, seconds_between=_EDIT_SECONDS)
+
+    async def ask_approval(self, asked: Message, text: str) -> bool:
+        buttons, pings = ApprovalButtons(asked.author.id), discord.AllowedMentions.none()
+        try:
+            sent = await self._channel(asked.space).send(
+                f"<@{asked.author.id}> {text}",
+                view=buttons,
+                allowed_mentions=pings,
+                suppress_embeds=True,
+            )
+        except (discord.HTTPException, *_PASSING) as error:
+            raise DeliveryError(_explain(error, asked.space)) from None
+        try:
+            return await buttons.answer
+        finally:
+            buttons.stop()
+            with suppress(DeliveryError):
+                await self.retract(asked.space, str(sent.id))
+
+    async def attachments(self, message: Message) -> Sequence[Attachment]:
+        with _as_passing():
+            found = await self._channel(message.space).fetch_message(int(message.id))
+
+        async def read(file: discord.Attachment) -> bytes:
+            with _as_passing():
+                return await file.read()
+
+        forwarded = (file for forward in found.message_snapshots for file in forward.attachments)
+        files = (*found.attachments, *forwarded)
+        return [Attachment(file.filename, file.size, partial(read, file)) for file in files]
 
     async def announce(self, space: Space, text: str) -> str | None:
         if not space.thread and self._known(space) is None:
@@ -81,7 +118,24 @@ class DiscordOutlet(DiscordReading, Outlet):
                 f"Discord would not delete a message ({cause}); try again."
             ) from None
 
-    async def _send_with_retries(self, reply: Reply, index: int, text: str) -> discord.Message:
+    async def _post_part(self, reply: Reply, salt: str, index: int, text: str) -> Message:
+        nonce = hashlib.sha256(f"{reply.to.id}/{index}{salt}".encode()).hexdigest()[:24]
+        try:
+            sent = await self._send_with_retries(reply, index, text, nonce)
+        except (discord.HTTPException, *_PASSING) as error:
+            raise DeliveryError(_explain(error, reply.to.space)) from None
+        return reply.as_message(self._me, str(sent.id), sent.created_at, text)
+
+    async def _edit(self, index: int, part: Message) -> None:
+        message = self._channel(part.space).get_partial_message(int(part.id))
+        try:
+            await message.edit(content=part.text, allowed_mentions=discord.AllowedMentions.none())
+        except (discord.HTTPException, *_PASSING) as error:
+            raise DeliveryError(_explain(error, part.space)) from None
+
+    async def _send_with_retries(
+        self, reply: Reply, index: int, text: str, nonce: str
+    ) -> discord.Message:
         """discord.py gives up on a 503 or a lost response. The nonce makes another try safe."""
         retrying = AsyncRetrying(
             retry=retry_if_exception_type(_PASSING),
@@ -90,11 +144,10 @@ class DiscordOutlet(DiscordReading, Outlet):
             reraise=True,
         )
         async with asyncio.timeout(_NONCE_LASTS_SECONDS):
-            return await retrying(self._send, reply, index, text)
+            return await retrying(self._send, reply, index, text, nonce)
 
-    async def _send(self, reply: Reply, index: int, text: str) -> discord.Message:
+    async def _send(self, reply: Reply, index: int, text: str, nonce: str) -> discord.Message:
         channel = self._channel(reply.to.space)
-        nonce = hashlib.sha256(f"{reply.to.id}/{index}".encode()).hexdigest()[:24]
         pings = discord.AllowedMentions.none()
         if index == 0 and reply.to.visibility is not Visibility.DM:
             reference = channel.get_partial_message(int(reply.to.id))
@@ -119,6 +172,19 @@ class DiscordOutlet(DiscordReading, Outlet):
         guild_id = int(space.server) if space.server else None
         channel_id = int(space.thread or space.channel)
         return self._client.get_partial_messageable(channel_id, guild_id=guild_id)
+
+
+def _split(text: str) -> list[str]:
+    return split_message(text, _LIMIT - _ROOM_FOR_MENTION)
+
+
+@contextmanager
+def _as_passing() -> Iterator[None]:
+    try:
+        yield
+    except (discord.HTTPException, *_PASSING) as error:
+        cause = getattr(error, "status", type(error).__name__)
+        raise PassingError(f"Discord would not give a file ({cause}).") from None
 
 
 def _explain(error: Exception, space: Space) -> str:

@@ -101,6 +101,7 @@ async def _connect(
     SlackCommands(team, client, directory, translator, driver.pipeline, settings.admins).listen_on(
         app
     )
+    outlet.approvals.listen_on(app)
     await stack.enter_async_context(driver.running())
     if settings.app_token:
         transport = socket_mode(app, settings.app_token.get_secret_value(), on_link)

@@ -18,7 +18,7 @@ SCOPES = {
     "im:history": "hear DMs",
     "im:write": "send an export by DM",
     "files:write": "attach that export",
-    "files:read": "fetch a document that an admin adds",
+    "files:read": "fetch a document that an admin adds, and attached files if that is turned on",
     "pins:read": "answer from pins",
     "reactions:read": "see that a person has claimed or confirmed something",
     "users:read": "learn names, and who is an admin",

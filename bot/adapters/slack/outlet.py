@@ -1,23 +1,30 @@
 """Posting to Slack."""
 
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Sequence
 from dataclasses import replace
+from functools import partial
 
 from slack_sdk.http_retry.builtin_async_handlers import AsyncRateLimitErrorRetryHandler
 from slack_sdk.web.async_client import AsyncWebClient
 
+from bot.adapters.edited_stream import EditedStream
+from bot.adapters.slack.approval import Approvals
 from bot.adapters.slack.directory import FAILURES, Directory, error_code
+from bot.adapters.slack.files import attachments_of
 from bot.adapters.slack.incoming import Translator, time_of
 from bot.adapters.slack.reading import SlackReading
+from bot.adapters.slack.streaming import SlackStream
 from bot.concurrency import KeyedLocks
 from bot.errors import DeliveryError
-from bot.outlet import Outlet, Reply
+from bot.outlet import Attachment, Outlet, Reply, Stream
 from core.conversation.events import Message, Person, Space, Visibility
 from core.formats import mrkdwn
 from core.guard.links import with_file_names_as_code
 
 _LIMIT = 3800
 """Leaves room under Slack's 4,000 characters for the addressee's name."""
+_EDIT_SECONDS = 1.3
+"""Slack takes about 50 edits a minute from one workspace."""
 _CURES = {
     "not_in_channel": "invite the bot to it",
     "missing_scope": "add the chat:write scope and reinstall the app",
@@ -45,6 +52,7 @@ class SlackOutlet(SlackReading, Outlet):
             client.token, base_url=client.base_url, retry_handlers=[retries]
         )
         self._one_at_a_time = KeyedLocks()
+        self.approvals = Approvals(self._client)
 
     @property
     def me(self) -> Person:
@@ -56,15 +64,26 @@ class SlackOutlet(SlackReading, Outlet):
         return asked.space if stays else asked.space.thread_from(asked.id)
 
     async def post(self, reply: Reply) -> AsyncIterator[Message]:
-        space, is_dm = self.reply_space(reply.to), reply.to.visibility is Visibility.DM
-        for index, part in enumerate(
-            mrkdwn.split_for_slack(with_file_names_as_code(reply.text), _LIMIT)
-        ):
-            text = mrkdwn.to_mrkdwn(part)
-            if index == 0 and not is_dm:
-                text = _opening(reply.addressee, text)
-            ts = await self._send(space.channel, space.thread, text)
-            yield replace(reply.as_message(self._me, ts, time_of(ts), part), space=space)
+        for index, part in enumerate(_split(reply.text)):
+            yield await self._post_part(reply, index, part)
+
+    def stream(self, reply: Reply) -> Stream | None:
+        space, send, edit = self.reply_space(reply.to), self._post_part, self._edit
+        edits = EditedStream(
+            split=_split,
+            send=partial(send, reply),
+            edit=partial(edit, reply),
+            seconds_between=_EDIT_SECONDS,
+        )
+        if reply.to.visibility is Visibility.DM or reply.addressee.relay:
+            return edits
+        return SlackStream(self._client, space, reply.addressee, edits, partial(self._part, reply))
+
+    async def attachments(self, message: Message) -> Sequence[Attachment]:
+        return await attachments_of(self._reader, message)
+
+    async def ask_approval(self, asked: Message, text: str) -> bool:
+        return await self.approvals.ask(asked, text)
 
     async def announce(self, space: Space, text: str) -> str | None:
         return await self._send(space.channel, space.thread, mrkdwn.to_mrkdwn(text))
@@ -77,6 +96,24 @@ class SlackOutlet(SlackReading, Outlet):
                 raise DeliveryError(
                     f"Slack would not delete a message ({code}); try again."
                 ) from None
+
+    async def _post_part(self, reply: Reply, index: int, part: str) -> Message:
+        space = self.reply_space(reply.to)
+        ts = await self._send(space.channel, space.thread, _written(reply, index, part))
+        return self._part(reply, ts, part)
+
+    def _part(self, reply: Reply, ts: str, text: str) -> Message:
+        message = reply.as_message(self._me, ts, time_of(ts), text)
+        return replace(message, space=self.reply_space(reply.to))
+
+    async def _edit(self, reply: Reply, index: int, part: Message) -> None:
+        text = _written(reply, index, part.text)
+        try:
+            await self._client.chat_update(
+                channel=part.space.channel, ts=part.id, text=text, blocks=[], parse="none"
+            )
+        except FAILURES as error:
+            raise DeliveryError(f"Slack would not edit a reply ({error_code(error)}).") from None
 
     async def _send(self, channel: str, thread: str, text: str) -> str:
         try:
@@ -95,6 +132,16 @@ class SlackOutlet(SlackReading, Outlet):
                 f"Could not post in Slack channel {channel} ({code}); {cure}."
             ) from None
         return str(response["ts"])
+
+
+def _split(text: str) -> list[str]:
+    return mrkdwn.split_for_slack(with_file_names_as_code(text), _LIMIT)
+
+
+def _written(reply: Reply, index: int, part: str) -> str:
+    text = mrkdwn.to_mrkdwn(part)
+    is_opening = index == 0 and reply.to.visibility is not Visibility.DM
+    return _opening(reply.addressee, text) if is_opening else text
 
 
 def _opening(addressee: Person, text: str) -> str:

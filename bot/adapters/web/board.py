@@ -5,8 +5,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from itertools import count
 
+from bot.adapters.edited_stream import EditedStream
 from bot.adapters.local import LocalOutlet
-from bot.outlet import Reply
+from bot.errors import DeliveryError
+from bot.outlet import Reply, Stream
 from bot.pages.views import Seen, View, view_of
 from core.clock import SystemClock
 from core.conversation.events import Message, Person, Space
@@ -40,6 +42,8 @@ class Board(LocalOutlet):
         super().__init__(me, SystemClock(), self._on_reply, next_id=self.next_id)
         self.visitors: set[Visitor] = set()
         self.seen: dict[str, Seen] = {}
+        self.approvals: dict[tuple[str, str], asyncio.Future[bool]] = {}
+        """By the ids of the asker and their message."""
         self.changed = asyncio.Event()
         """Set when the bot's plans, or who is here, may have changed."""
 
@@ -80,6 +84,30 @@ class Board(LocalOutlet):
                 await asyncio.sleep(2)
         finally:
             self.broadcast("typing", name=self.me.name, on=False)
+
+    def stream(self, reply: Reply) -> Stream | None:
+        async def send(index: int, text: str) -> Message:
+            self._on_reply(
+                reply, part := reply.as_message(self.me, self.next_id(), self._clock.now(), text)
+            )
+            return part
+
+        async def edit(index: int, part: Message) -> None:
+            if part.id not in self.seen:
+                raise DeliveryError("A visitor has deleted the reply.")
+            self.show(replace(self.seen[part.id], message=part))
+
+        return EditedStream(split=lambda text: [text], send=send, edit=edit, seconds_between=0.15)
+
+    async def ask_approval(self, asked: Message, text: str) -> bool:
+        key = (asked.author.id, asked.id)
+        self.approvals[key] = asyncio.get_running_loop().create_future()
+        self.broadcast("approval", id=asked.id, text=f"{asked.author.name}: {text}")
+        try:
+            return await self.approvals[key]
+        finally:
+            del self.approvals[key]
+            self.broadcast("approval", id=asked.id)
 
     async def announce(self, space: Space, text: str) -> str | None:
         self.broadcast("notice", text=text)

@@ -35,7 +35,7 @@ class Say(_Request):
 
 
 class OnMessage(_Request):
-    type: Literal["pin", "delete"]
+    type: Literal["pin", "delete", "allow", "decline"]
     id: str
 
 

@@ -97,6 +97,11 @@ class Room:
             case Set():
                 response = await self._command(person, f"set {request.setting} {request.value}")
                 self.board.broadcast("notice", by=person.name, text=response.text)
+            case OnMessage(type="allow" | "decline"):
+                if (answer := self.board.approvals.get((person.id, request.id))) is None:
+                    raise Refusal("Only the visitor who asked can decide this.")
+                if not answer.done():
+                    answer.set_result(request.type == "allow")
             case OnMessage():
                 await self._change(request)
             case _ if request.type == "typing":

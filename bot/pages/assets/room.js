@@ -82,6 +82,7 @@ class Room {
       case "typing": this.#typists.set(frame.name, frame.on ? Date.now() : 0); break;
       case "notice": this.#list.append(el("li.notice", {}, richText(frame.by ? `${frame.by}: ${frame.text}` : frame.text, true))); break;
       case "private": this.#list.append(privateAnswer(frame)); break;
+      case "approval": this.#showApproval(frame); break;
       case "refused": this.#composer.complain(frame.text); break;
     }
     byId("empty").hidden = this.#list.children.length > 0;
@@ -122,11 +123,20 @@ class Room {
     this.#mark(entry);
     if (before) replaceKeepingFocus(before.element, entry.element);
     else this.#list.append(entry.element);
-    if (isNews && !before) {
+    if (isNews && before?.message.text !== message.text) {
       this.#typists.delete(message.author);
       byId("spoken").textContent = `${message.author}: ${message.text}`;
     }
     if (isNews) this.#redrawRepliesTo(message.id);
+  }
+
+  /** Without a text, the request is over. */
+  #showApproval({ id, text }) {
+    byId(`approval-${id}`)?.remove();
+    if (!text) return;
+    const button = (type, label) => el("button", { onclick: () => this.send({ type, id }) }, label);
+    this.#list.append(el("li.private", { id: `approval-${id}` }, richText(text, true), button("allow", "Run it"), " ", button("decline", "Don't")));
+    byId("spoken").textContent = text;
   }
 
   #remove(id) {

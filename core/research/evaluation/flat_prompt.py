@@ -1,7 +1,9 @@
 """The baseline prompt: the last lines of the room as they came, as other bots send them."""
 
-from core.prompts.chat import TURN_TOKENS, Chat, Count, clipped, system_turn
+from core.prompts.chat import TURN_TOKENS, Chat
 from core.prompts.escaping import escaped, labels_for
+from core.prompts.instructions import system_turn
+from core.prompts.pastes import Count, clipped
 from core.prompts.request import Request
 
 

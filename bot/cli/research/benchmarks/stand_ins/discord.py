@@ -159,6 +159,7 @@ class DiscordStandIn(StandIn):
         if not (body.get("enforce_nonce") and body["nonce"] in self._by_nonce):
             target = str(body.get("message_reference", {}).get("message_id", ""))
             message = self.build(ME, body["content"], request.match_info["channel"], target)
+            message["components"] = body.get("components", [])
             self._by_nonce[body.get("nonce")] = message
             self.posts.append(self.on_record(message, body))
             self.answers += [(target, time.monotonic())] if target else []

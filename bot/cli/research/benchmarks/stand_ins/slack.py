@@ -170,7 +170,9 @@ class SlackStandIn(StandIn):
     def _since(self, body: Json) -> list[Json]:
         channel, oldest = body["channel"], float(body.get("oldest", 0))
         here = (m for m in self.messages.values() if m["channel"] == channel)
-        return [m for m in here if oldest < float(m["ts"]) < float(body.get("latest", "inf"))]
+        latest = float(body.get("latest", "inf"))
+        ends = (oldest, latest) if body.get("inclusive") else ()
+        return [m for m in here if oldest < float(m["ts"]) < latest or float(m["ts"]) in ends]
 
     async def _push(self, kind: str, envelope_id: str, payload: Json, **more: object) -> None:
         assert self.socket is not None

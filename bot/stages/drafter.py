@@ -1,0 +1,120 @@
+"""Making one draft: wait for the generator, gather, write, call tools, and guard."""
+
+import asyncio
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import partial
+
+from bot.knowledge.search import SourceSearch
+from bot.rules import guard_for
+from bot.settings import Settings
+from bot.stages import drafts
+from bot.stages.check import Checker
+from bot.stages.drafts import Draft
+from bot.stages.gather import Found, Gathered, Gatherer, StaleEvidenceError
+from bot.stages.notices import Notices
+from bot.stages.streaming import Streamer
+from bot.stages.tool_calls import ToolCalls
+from bot.stages.write import Writer
+from bot.workers.fair_queue import WithheldError
+from core.clock import Clock
+from core.guard.composing import Composed, composed, deserves_retry, retry_of
+from core.guard.unread import needs_what_is_unread
+from core.knowledge.questions import queries_for
+from core.policy.agenda import Agenda, Intent
+from core.policy.decisions import Outcome
+from core.policy.rules import Mode, Rules
+from storage.errors import UnavailableError
+
+_NO_GENERATOR = (Outcome.SHED, Outcome.TOKEN_LIMIT)
+
+
+@dataclass(frozen=True)
+class Job:
+    """One reply in the making. Its stream and its tool calls outlast a draft that goes stale."""
+
+    intent: Intent
+    rules: Rules
+    streamer: Streamer
+    tool_calls: ToolCalls
+
+
+@dataclass(frozen=True, kw_only=True)
+class Drafter:
+    settings: Settings
+    agenda: Agenda
+    clock: Clock
+    gatherer: Gatherer
+    writer: Writer
+    checker: Checker
+    sources: SourceSearch
+    notices: Notices
+
+    async def draft(self, job: Job, found: Found) -> Draft:
+        """The generator is waited for only if it has something to do."""
+        intent, rules = job.intent, job.rules
+        abilities = self.writer.abilities(rules)
+        if found.source and not abilities.follows_prompts:
+            return drafts.quoting(await self._gather(job, found))
+        if not found.source and rules.mode is Mode.HELP:
+            return drafts.without_source(intent, await self._gather(job, found))
+        if not abilities.writes:
+            return Draft("", (await self._gather(job, found)).used(()))
+        if abilities.calls_tools and not found.source:
+            await job.tool_calls.offer(found.destination)
+        try:
+            gathered, result, turns_read = await self._write(job, found)
+        except WithheldError as withheld:
+            if not (found.source and withheld.outcome in _NO_GENERATOR):
+                raise
+            if withheld.outcome is Outcome.TOKEN_LIMIT:
+                await self.notices.on_limit(withheld.outcome, intent, rules, self.clock.now())
+            return drafts.quoting(await self._gather(job, found))
+        except (StaleEvidenceError, UnavailableError):
+            raise
+        except Exception as error:
+            return drafts.after_failure(intent, await self._gather(job, found), error)
+        if not found.source:
+            return drafts.in_own_words(intent, result, gathered.used(turns_read))
+        queries = queries_for(gathered.request)
+        if result.is_fixed or not await self.sources.is_to_the_point(
+            queries, found.source, result.text
+        ):
+            return drafts.quoting(gathered)
+        return Draft(result.text, gathered.used(turns_read), source=found.source)
+
+    async def _write(
+        self, job: Job, found: Found
+    ) -> tuple[Gathered, Composed, Sequence[int] | None]:
+        """It writes once more if the guard refuses. Tools run while others have the generator."""
+        intent, rules, is_retry = job.intent, job.rules, False
+        guard = guard_for(self.settings, rules)
+        while True:
+            async with self.writer.turn(intent, rules):
+                while True:
+                    gathered = await self._gather(job, found)
+                    request = retry_of(gathered.request) if is_retry else gathered.request
+                    if needs_what_is_unread(request):
+                        return gathered, composed("", request), ()
+                    written = await job.streamer.follow(
+                        partial(self.writer.write, intent, rules), request, gathered, found, guard
+                    )
+                    if written.tool_calls and request.tools and request.may_call_tools:
+                        break
+                    verdict = await asyncio.to_thread(guard.check, written, request)
+                    if is_retry or not deserves_retry(verdict, request):
+                        result = composed(verdict, request, written.read_in_part)
+                        return gathered, result, written.turns_read
+                    is_retry = True
+            may_go_on = partial(
+                self.checker.check, intent, found, Draft(None, gathered.used(None)), False
+            )
+            await job.tool_calls.run(written.tool_calls, gathered.is_sensitive, may_go_on)
+
+    async def _gather(self, job: Job, found: Found) -> Gathered:
+        """A reply that is no longer wanted goes no further, and costs the generator nothing."""
+        await self.checker.is_wanted(job.intent)
+        gathered = await self.gatherer.gather(job.intent, job.rules, found)
+        if not self.agenda.is_open(job.intent):
+            raise WithheldError(Outcome.WITHDRAWN)
+        return gathered if found.source else job.tool_calls.added_to(gathered)

@@ -1,0 +1,87 @@
+"""Fetching a page that a member has linked to, from public addresses only.
+
+The address is judged when the socket is opened. So neither a redirect, nor a name that resolves
+differently the second time, can lead inside the operator's network.
+"""
+
+import socket
+from collections.abc import Collection
+from ipaddress import IPv4Address, IPv6Address, ip_address, ip_network
+
+import aiohttp
+from aiohappyeyeballs import AddrInfoType
+from aiohttp.abc import AbstractResolver
+from yarl import URL
+
+from core.errors import ChimeinError
+
+LARGEST_PAGE = 5 * 2**20
+_MOST_REDIRECTS = 5
+_ENDINGS = {"text/html": ".html", "application/xhtml+xml": ".html", "application/pdf": ".pdf"}
+_HOLDS_AN_IPV4_ADDRESS = [ip_network(n) for n in ("::ffff:0:0/96", "64:ff9b::/96", "::/96")]
+
+
+class UnreadablePage(ChimeinError):
+    """The message does not hold the link."""
+
+
+def is_public(address: str) -> bool:
+    ip = ip_address(address.partition("%")[0])
+    if isinstance(ip, IPv6Address):
+        is_wrapped = any(ip in network for network in _HOLDS_AN_IPV4_ADDRESS)
+        ip = IPv4Address(int(ip) & 0xFFFFFFFF) if is_wrapped else ip.sixtofour or ip
+    is_local = isinstance(ip, IPv6Address) and ip.is_site_local
+    return ip.is_global and not (ip.is_multicast or is_local)
+
+
+async def fetch_page(
+    link: str, private_hosts: Collection[str] = (), resolver: AbstractResolver | None = None
+) -> tuple[str, bytes]:
+    """The file ending that suits it, and its bytes. The caller sets the time limit."""
+    listed = {host.lower() for host in private_hosts}
+    try:
+        url = URL(link)
+        for _ in range(_MOST_REDIRECTS + 1):
+            if url.scheme not in ("http", "https") or url.user or url.password:
+                raise UnreadablePage("it is no plain web address")
+            is_listed = bool(listed & {url.host, f"{url.host}:{url.port}"})
+            connector = aiohttp.TCPConnector(
+                resolver=resolver, socket_factory=None if is_listed else _public_socket
+            )
+            async with (
+                aiohttp.ClientSession(
+                    connector=connector, headers={"User-Agent": "Chimein"}
+                ) as web,
+                web.get(url, allow_redirects=False) as response,
+            ):
+                if response.status not in (301, 302, 303, 307, 308):
+                    return await _content(response)
+                url = url.join(URL(response.headers.get("Location", "")))
+    except (aiohttp.ClientError, OSError, ValueError) as error:
+        is_private = isinstance(getattr(error, "os_error", None), _PrivateAddress)
+        cause = "its address is private" if is_private else type(error).__name__
+        raise UnreadablePage(cause) from None
+    raise UnreadablePage("it redirects too often")
+
+
+class _PrivateAddress(OSError):
+    pass
+
+
+def _public_socket(address: AddrInfoType) -> socket.socket:
+    family, kind, protocol, _, place = address
+    if not is_public(str(place[0])):
+        raise _PrivateAddress
+    return socket.socket(family, kind, protocol)
+
+
+async def _content(response: aiohttp.ClientResponse) -> tuple[str, bytes]:
+    kind, data = response.content_type, bytearray()
+    if response.status != 200:
+        raise UnreadablePage(f"it answered {response.status}")
+    if not (kind in _ENDINGS or kind.startswith("text/") or kind.endswith("json")):
+        raise UnreadablePage("it is not text")
+    async for piece in response.content.iter_any():
+        if len(data := data + piece) > LARGEST_PAGE:
+            raise UnreadablePage(f"it is over {LARGEST_PAGE >> 20} MB")
+    return _ENDINGS.get(kind, ".txt"), bytes(data)

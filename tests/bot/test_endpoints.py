@@ -1,0 +1,85 @@
+"""What an endpoint is shown and how it is chosen, through the whole pipeline."""
+
+from dataclasses import replace
+
+import pytest
+from aiohttp import web
+
+from tests.support.messages import ANN, BO, CY, ROOM
+from tests.support.model_server import ModelServer, completion
+from tests.support.running import connected
+from tests.support.stage import endpoint_stage
+
+
+def refusal(message, status=400):
+    return web.json_response({"error": {"message": message}}, status=status)
+
+
+async def test_a_whole_thread_is_shown_in_any_language_with_the_local_date(model_server):
+    thread, lines = (
+        replace(ROOM, thread="7"),
+        [f"Punkt {n}: Regal {n * 3} prüfen" for n in range(130)],
+    )
+    async with endpoint_stage(model_server, time_zone="asia/tokyo") as room:
+        for number, line in enumerate(lines):
+            await room.say((ANN, BO, CY)[number % 3], line, 5, space=thread)
+        await room.ask(ANN, "fass das bitte zusammen", space=thread)
+    assert all(line in model_server.prompt for line in lines)
+    assert "Asia/Tokyo" in model_server.prompt and "Today is" in model_server.prompt
+
+
+@pytest.mark.parametrize(
+    ("said", "is_mended"),
+    [
+        ("Unsupported value: 'temperature'", lambda body: "temperature" not in body),
+        ("Use 'max_completion_tokens' instead", lambda body: "max_completion_tokens" in body),
+        ("System role not supported", lambda body: body["messages"][0]["role"] == "user"),
+        ("Unknown field reasoning_effort", lambda body: "reasoning_effort" not in body),
+    ],
+)
+async def test_what_a_server_refuses_is_left_out_from_then_on(model_server, said, is_mended):
+    model_server.faults = [refusal(said)]
+    async with endpoint_stage(model_server, {"thinking": False}) as room:
+        replies = [(await room.ask(ANN, text)).text for text in ("hello", "and again")]
+    assert replies == ["Answer number 2.", "Answer number 3."]
+    assert [is_mended(body) for body in model_server.posts] == [False, True, True]
+
+
+async def test_a_query_and_extra_fields_are_sent(model_server):
+    given = {"url": f"{model_server.url}?api-version=7", "api_key": "k3y", "extra": {"top_k": 20}}
+    async with endpoint_stage(model_server, given) as room:
+        await room.ask(ANN, "hello")
+    assert model_server.queries == [{"api-version": "7"}] and model_server.posts[0]["top_k"] == 20
+    assert model_server.headers[0]["api-key"] == "k3y"
+
+
+@pytest.mark.parametrize("status", [200, 402])
+async def test_a_fallback_answers_when_the_first_endpoint_cannot(model_server, status, caplog):
+    model_server.faults = [web.json_response({"error": {"code": 402}}, status=status)]
+    async with ModelServer() as spare:
+        spare.faults = [completion("The spare answers.")]
+        more = {"spare": {"url": spare.url, "model": "m"}}
+        async with endpoint_stage(model_server, {"fallbacks": ["spare"]}, endpoints=more) as room:
+            assert (await room.ask(ANN, "hello")).text == "The spare answers."
+    assert "out of credit" in caplog.text
+
+
+async def test_admins_choose_an_endpoint_a_style_and_links(place, model_server):
+    async with ModelServer() as large:
+        texts = (
+            f"Read https://wiki.acme.com/vpn and https://docs.python.org/3/ on day {n}."
+            for n in "12"
+        )
+        large.faults = [completion(text) for text in texts]
+        more = {"large": {"url": large.url, "model": "m"}}
+        async with connected(place.server, None, endpoints=more, **model_server.settings()):
+            await place.run(place.ann, "set generator", value="large")
+            await place.run(place.ann, "set style", value="brief")
+            before = place.text_of(await place.ask(place.bo, "how do I set up the VPN?"))
+            assert "Anybody" in await place.run(place.ann, "links allow", site="github.io")
+            await place.run(place.ann, "links allow", site="https://acme.com/")
+            await place.run(place.ann, "links remove", site="docs.python.org")
+            after = place.text_of(await place.ask(place.bo, "once more?"))
+    assert not model_server.posts and "Be brief" in large.prompt
+    assert "docs.python.org" in before and "acme" not in before and "day 1" in before
+    assert "docs.python.org" not in after and "wiki.acme.com/vpn" in after
