@@ -28,6 +28,8 @@ _RULES_RUN, _PERSONA_RUN, _SHORTEST_ECHO = 7, 14, 5
 """In words. A persona may hold facts that the bot is meant to pass on, so more may match."""
 _UNPRINTABLE = re.compile("[\\x00-\\x08\\x0b-\\x1f\\x7f\\ud800-\\udfff]")
 _LEFT_OPEN = re.compile(r"(?:[:,]|(?<![:;=-])\(|\n\s*(?:\d+\.|[-*]))$")
+_ENDS_IN_A_MARK = re.compile(r"(?<!\w):[\w+-]*:$")
+"""An emoji's name, or a row of colons. Neither promises more."""
 
 
 class Fault(StrEnum):
@@ -57,7 +59,7 @@ class Guard:
         is_cut_off = not is_whole and whole.endswith(text)
         if fault := self._fault_in(text, whole, request):
             return fault
-        if is_cut_off or _LEFT_OPEN.search(text[-80:]):
+        if is_cut_off or (_LEFT_OPEN.search(text[-80:]) and not _ENDS_IN_A_MARK.search(text[-80:])):
             text = _finished_part(text)
         if not (text := _with_fence_closed(text)):
             return Fault.CUT_OFF

@@ -123,7 +123,7 @@ def links_in(text: str, is_code: bool = False) -> Iterator[str]:
 
 def is_public_suffix(host: str) -> bool:
     """Such as "co.uk" or "github.io"."""
-    return "/" not in host and bool(_suffixes().is_public(host))
+    return "/" not in host and bool(PublicSuffixList().is_public(host))
 
 
 def web_links_in(text: str) -> list[str]:

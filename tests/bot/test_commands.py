@@ -109,7 +109,7 @@ async def test_one_process_serves_both_platforms_with_icred_across_a_restart(
     assert len(rows("SELECT 1 FROM messages WHERE platform = 'slack'")) == 3
     for process in (first, second):
         assert process.returncode == 0 and process.log.endswith("Stopped.\n")
-        assert not re.search("flaky|jammed|test-token|Traceback|ERROR|WARNING", process.log)
+        assert not re.findall("(?:flaky|jammed|test-token|Traceback|ERROR|WARNING).*", process.log)
 
 
 async def test_a_refused_platform_is_reported_and_the_other_goes_on(discord_server, slack_server):

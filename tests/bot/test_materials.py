@@ -1,5 +1,6 @@
 """Files, images and links that come with a question."""
 
+import gzip
 import io
 import socket
 
@@ -87,7 +88,7 @@ async def test_the_one_error_in_a_long_log_reaches_the_model(place, model_server
 
 @pytest.mark.parametrize(
     ("is_on", "content"),
-    [(False, b"FATAL"), (True, bytes(range(256)) * 9), (True, b"x" * 11_000_000)],
+    [(False, b"FATAL"), (True, gzip.compress(b"FATAL", mtime=0)), (True, b"x" * 11_000_000)],
     ids=["off", "binary", "too large"],
 )
 async def test_a_file_that_was_not_read_is_owned_up_to(place, model_server, is_on, content):

@@ -96,8 +96,8 @@ async def test_tools_are_offered_only_where_and_to_whom_they_are_allowed(model_s
 
 
 async def test_a_reply_that_nobody_asked_for_by_name_has_no_tools(model_server):
-    async with endpoint_stage(model_server, mode="social", **tools()) as room:
-        await room.say(BO, "does anyone know how to fix a printer that jams?")
+    async with endpoint_stage(model_server, mode="social", chattiness=1, **tools()) as room:
+        await room.say(BO, "Does anyone know where the backups are stored?")
         await room.wait()
     assert room.replies and "tools" not in model_server.posts[0]
 

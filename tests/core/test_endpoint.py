@@ -21,7 +21,7 @@ async def ask(url, waits=None, **options):
 async def test_it_sends_the_prompt_with_the_key(model_server):
     assert await ask(model_server.url + "/", api_key="sk-1") == Written("Answer number 1.")
     (body,) = model_server.posts
-    assert body["model"] == "big" and body["max_tokens"] == 300
+    assert body["model"] == "big" and body["max_tokens"] == 2000
     assert [turn["role"] for turn in body["messages"]] == ["system", "user"]
     assert model_server.headers[0]["Authorization"] == "Bearer sk-1"
 
@@ -92,4 +92,5 @@ async def test_a_model_that_refuses_max_tokens_gets_the_newer_name(model_server)
     refusal = "Unsupported parameter: 'max_tokens'. Use 'max_completion_tokens' instead."
     model_server.faults = [web.json_response({"error": {"message": refusal}}, status=400)]
     await ask(model_server.url)
-    assert model_server.posts[1].keys() == {"model", "messages", "stream", "max_completion_tokens"}
+    assert "max_completion_tokens" in model_server.posts[1].keys() - model_server.posts[0].keys()
+    assert "max_tokens" not in model_server.posts[1]

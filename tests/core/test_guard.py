@@ -37,6 +37,7 @@ def check(text, asked=ASKED, finished=True):
         "See https://docs.example.org/keys#reset or github.com/acme/tool.",
         "👍",
         "Sorry to hear that :(",
+        "It is out. Go and see :tada:",
         "Bo said: use the new driver.",
         "The defaults are:\nUser: admin\nPassword: admin",
         "Use `docker run --rm -it ubuntu`, `git rm --cached x` and the `</think>` tag.",

@@ -87,7 +87,7 @@ class Discord(Community):
         return [post["content"] for post in self.server.posts if post["components"]]
 
     async def press(self, who, label):
-        message = [post for post in self.server.posts if post["components"]][-1]
+        message = self.server.messages[[p for p in self.server.posts if p["components"]][-1]["id"]]
         await self.server.interactions.press(self.server.place(who, self.general), message, label)
 
     async def pin(self, message, pinned=True):

@@ -65,6 +65,7 @@ async def kills(lines: Sequence[Message], count: int, advance: Callable[[], None
             await bot.kill()
             faults["committed_messages_lost"] += len(committed - _stored(bot.folder))
             faults["settings_lost"] += await _checked_budget(bot, slack.team) < confirmed
+            _forget_logins(bot.folder)
             if lots.random() > _SHARE_KILLED_STARTING:
                 await bot.start()
             advance()
@@ -96,6 +97,12 @@ async def kills(lines: Sequence[Message], count: int, advance: Callable[[], None
 def _stored(folder: Path) -> set[str]:
     with closing(sqlite3.connect(folder / "chimein.db")) as connection:
         return {key for (key,) in connection.execute("SELECT message_id FROM messages")}
+
+
+def _forget_logins(folder: Path) -> None:
+    """Or the bot would take this for a crash loop, and wait minutes before each start."""
+    with closing(sqlite3.connect(folder / "chimein.db")) as connection, connection:
+        connection.execute("DELETE FROM logins")
 
 
 async def _checked_budget(bot: Bot, team: str) -> int:
