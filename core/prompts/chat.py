@@ -4,13 +4,15 @@ If all of the conversation fits the budget, all of it is shown. If not, `selecti
 person being answered is the chat's user, and the bot's lines to them are the assistant's.
 
 A large model gets the other lines as a transcript, with their times. A small one given a transcript
-carries it on, so it gets them as asides in the user's turn, and the user's own lines bare.
+carries it on, so it gets them as asides in the user's turn, and the user's own lines bare. `focus`
+keeps from it the lines that it would take for the asker's.
 """
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from itertools import groupby
 
 from core.prompts.escaping import escaped, labels_for, quoted
+from core.prompts.focus import distracting_turns
 from core.prompts.instructions import ROOMY_TOKENS, day_of, heading, notes, system_turn
 from core.prompts.pastes import Count, clipped, fits, reduced
 from core.prompts.request import Material, Request
@@ -102,8 +104,9 @@ class _Lines:
         self._labels = labels_for(request.names, request.speaker)
         self._cast = {turn.speaker for turn in request.context} - {request.speaker}
         self.is_roomy = budget >= ROOMY_TOKENS
+        self._unshown = {request.focus, *(() if self.is_roomy else distracting_turns(request))}
         self.ranked = [
-            n for n, turn in enumerate(request.context) if turn.text and n != request.focus
+            n for n, turn in enumerate(request.context) if turn.text and n not in self._unshown
         ]
         self.cut: set[int] = set()
         """The members' turns that are shown only in part."""
@@ -119,7 +122,7 @@ class _Lines:
 
     def best_within(self, room: int) -> dict[int, _Line]:
         request, found, misses = self._request, {}, 0
-        for index in relevant_turns(request):
+        for index in (n for n in relevant_turns(request) if n not in self._unshown):
             turn = request.context[index]
             # What the question replies to may be the very paste that it is about.
             is_parent = index == request.parents.get(request.focus)

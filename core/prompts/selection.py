@@ -21,7 +21,7 @@ def relevant_turns(request: Request) -> list[int]:
     context, asker = request.context, request.addressee
     others = [n for n in reversed(range(len(context))) if n != request.focus and context[n].text]
     earlier = [index for index in others if index < request.focus]
-    scores, named = _scores(request), _named_in(request)
+    scores, named = _scores(request), named_in(request)
 
     def best(indices: Iterable[int]) -> list[int]:
         return sorted(indices, key=lambda index: -scores[index])
@@ -60,7 +60,7 @@ def _scores(request: Request) -> list[float]:
     ]
 
 
-def _named_in(request: Request) -> set[str]:
+def named_in(request: Request) -> set[str]:
     """The other members whom the question names."""
     asked = set(words(request.question[:_COMPARED_CHARACTERS]))
     named = {person for person, name in request.names.items() if asked & set(words(name)[:1])}

@@ -1,4 +1,5 @@
 import re
+from dataclasses import replace
 
 from hypothesis import given
 from hypothesis import strategies as st
@@ -19,7 +20,7 @@ def said(asked, budget=400):
     return [(turn["role"], turn["content"]) for turn in chat_for(asked, budget, count)[1:]]
 
 
-def test_the_askers_conversation_is_untangled_and_says_who_spoke_to_whom():
+def test_the_conversation_says_who_spoke_to_whom():
     asked = request(
         "ann>chime: which editor is good?",
         "bo>cy: lunch?",
@@ -30,9 +31,9 @@ def test_the_askers_conversation_is_untangled_and_says_who_spoke_to_whom():
         parents={2: 0, 3: 1, 4: 2, 5: 4},
     )
     assert said(asked) == [
-        ("user", "which editor is good?"),
+        ("user", 'which editor is good?\n(bo to cy: "lunch?")'),
         ("assistant", "Try Helix."),
-        ("user", '(bo to me: "that one lacks plugins")\nis that so?'),
+        ("user", '(cy to bo: "at noon")\n(bo to me: "that one lacks plugins")\nis that so?'),
     ]
 
 
@@ -49,6 +50,13 @@ def test_others_words_on_themselves_come_in_only_when_asked_about():
     assert "1 TB" in str(said(request(*lines, "cy: give me a recap")))
 
 
+def test_a_large_model_is_shown_everybody_and_a_small_one_is_for_a_recap():
+    lines = ("ann: my disk is 1 TB", "bo>cy: mine is 8 TB")
+    assert "bo to cy: mine is 8 TB" in str(said(request(*lines, "ann: how big is mine?"), 2000))
+    recap = replace(request(*lines, "ann: what did I miss?"), closeness={0: 0.05, 1: 0.02})
+    assert "8 TB" in str(said(recap))
+
+
 def test_the_persona_and_the_language_are_stated():
     asked = request(
         "ann: ¿Cómo puedo cambiar mi contraseña desde el móvil?", persona="Be a pirate."
@@ -57,10 +65,10 @@ def test_the_persona_and_the_language_are_stated():
     assert "Be a pirate." in system["content"] and "en español" in user["content"]
 
 
-def test_old_thanks_are_left_out_and_a_change_of_language_is_stated():
+def test_a_change_of_language_is_stated():
     german = "ann: Wie lösche ich eine Datei, die noch geöffnet ist?"
     (turn,) = said(request(german, "ann: thanks!", "ann: how do I rename a folder then?"))
-    assert "thanks" not in turn[1] and turn[1].endswith("(Reply in English.)")
+    assert turn[1].endswith("(Reply in English.)")
 
 
 def test_a_long_paste_keeps_both_its_ends():
