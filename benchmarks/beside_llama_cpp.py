@@ -15,6 +15,7 @@ import torch
 
 from core.generators.instruct import InstructGenerator
 from core.generators.options import InstructOptions
+from core.networks.continuing import cache_name
 from core.networks.device import CORES, torch_threads
 
 READ, WRITTEN, ROUNDS = 256, 64, 2
@@ -24,6 +25,7 @@ THREADS = min(CORES, 4)
 @torch.inference_mode()
 def ours():
     model = InstructGenerator(InstructOptions(threads=THREADS), "cpu").model
+    cache = cache_name(model)
     tokens, reading, writing = torch.arange(100, 100 + READ)[None], [], []
     with torch_threads(1):  # As the generator does: the eight-bit kernel has threads of its own.
         model(tokens[:, :8])
@@ -33,7 +35,7 @@ def ours():
             reading.append(READ / (time.perf_counter() - began))
             began, past = time.perf_counter(), None
             for place in range(WRITTEN):
-                past = model(tokens[:, place, None], past_key_values=past).past_key_values
+                past = model(tokens[:, place, None], **{cache: past})[cache]
             writing.append(WRITTEN / (time.perf_counter() - began))
     return statistics.mean(reading), statistics.mean(writing)
 

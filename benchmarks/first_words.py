@@ -19,7 +19,7 @@ from tests.support.model_server import ModelServer, completion
 from tests.support.running import connected
 from tests.support.slack_server import SlackServer
 
-START, A_TOKEN, TOKENS, IN_SENTENCE, ROUNDS = 0.3, 1 / 40, 150, 15, 7
+START, A_TOKEN, TOKENS, IN_SENTENCE, ROUNDS = 0.3, 1 / 40, 150, 15, 5
 UNCAPPED = {"person_replies_per_minute": 100}
 
 

@@ -40,7 +40,7 @@ def application_id(discord_token: str) -> str | None:
 
 def _lines(values: Mapping[str, Any]) -> Iterator[str]:
     """Empty values are left out. For text and lists of it, JSON is also TOML."""
-    for key, value in values.items():
+    for key, value in sorted(values.items(), key=lambda item: isinstance(item[1], dict)):
         if isinstance(value, dict):
             if inner := list(_lines(value)):
                 yield from ("", "[[docs]]" if key == "docs" else f"[{key}]", *inner)

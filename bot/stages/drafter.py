@@ -114,7 +114,8 @@ class Drafter:
     async def _gather(self, job: Job, found: Found) -> Gathered:
         """A reply that is no longer wanted goes no further, and costs the generator nothing."""
         await self.checker.is_wanted(job.intent)
-        gathered = await self.gatherer.gather(job.intent, job.rules, found)
+        shown = [part.id for part in job.streamer.stream.parts] if job.streamer.stream else []
+        gathered = await self.gatherer.gather(job.intent, job.rules, found, shown)
         if not self.agenda.is_open(job.intent):
             raise WithheldError(Outcome.WITHDRAWN)
         return gathered if found.source else job.tool_calls.added_to(gathered)

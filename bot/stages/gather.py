@@ -5,7 +5,7 @@ wait for the generator. `gather` comes after that wait, and takes the evidence a
 """
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from zoneinfo import ZoneInfo
@@ -41,6 +41,7 @@ from storage.members import MemberRepository
 _log = logging.getLogger(__name__)
 
 _MOST_SEARCHES = 3
+_FEW, _TOKENS_A_LINE = 10, 16
 
 
 class StaleEvidenceError(Exception):
@@ -133,8 +134,13 @@ class Gatherer:
             return None
         return finding.passage if finding and finding.answers else None
 
-    async def gather(self, intent: Intent, rules: Rules, found: Found) -> Gathered:
-        """Raises `StaleEvidenceError` if the source is gone, or the question."""
+    async def gather(
+        self, intent: Intent, rules: Rules, found: Found, unfinished: Collection[str] = ()
+    ) -> Gathered:
+        """Raises `StaleEvidenceError` if the source is gone, or the question.
+
+        `unfinished` are the ids of what has been streamed of this very reply.
+        """
         space, more = intent.space, list[Evidence]()
         if found.source:
             faqs = await self.mirrors.shared_faqs(space.home)
@@ -156,7 +162,7 @@ class Gatherer:
                 self.outlet.me,
                 links,
                 rules.persona,
-                lambda m: m.id in usable,
+                lambda m: m.id in usable and m.id not in unfinished,
             )
             about = messages_in_question(request, intent.fragments, context)
         request = replace(request, sources=[found.source] if found.source else [])
@@ -190,6 +196,10 @@ class Gatherer:
         if source and not await self.sources.evidence_for(source, destination):
             return False
         context = await self.conversations.context(destination.space)
+        if len(evidence) > len(context.messages) + _FEW:  # One query, and not one for each line.
+            context = await self.conversations.context(
+                destination.space, _TOKENS_A_LINE * len(evidence)
+            )
         for piece in evidence:
             if piece.kind is Kind.LINE and isinstance(post := piece.origin, Post):
                 now = context.get(post.id) or await self.conversations.find(post.space, post.id)

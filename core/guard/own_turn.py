@@ -26,7 +26,9 @@ def own_turn(text: str, request: Request) -> str:
         n for known in (request.names, labels) for p, n in known.items() if p != request.speaker
     ]
     text = text.strip()
-    text = re.sub(r"^\[\d\d:\d\d\] you(?: to [^:\n]{1,80})?:\s*", "", text)
+    me = "|".join(re.escape(name) for name in ("you", *mine) if name)
+    as_in_transcript = rf"^\[\d\d:\d\d\] (?:{me})(?: to [^:,\n]{{1,80}})?[:,]\s*"
+    text = re.sub(as_in_transcript, "", text, flags=re.IGNORECASE)
     text = re.sub(rf"^{_label(mine)}\s*", "", text, flags=re.IGNORECASE)
     asker = re.escape(request.names.get(request.addressee, BLANK))
     prose = text = re.sub(rf"^@{asker}[:,]\s+", "", text, flags=re.IGNORECASE)

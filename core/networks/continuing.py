@@ -93,7 +93,7 @@ def continue_prompts(
     written = model.generate(
         **{"input_ids" if are_ids else "inputs_embeds": torch.stack(rows)},
         attention_mask=left_padded([[1] * len(prompt) for prompt in prompts], 0, device),
-        **({} if cache is None else {_cache_name(model): cache}),
+        **({} if cache is None else {cache_name(model): cache}),
         max_new_tokens=limits.most_tokens,
         do_sample=False,
         num_beams=1,
@@ -112,9 +112,9 @@ def continue_prompts(
 
 @torch.inference_mode()
 def cache_after(model: CausalModel, ids: Tensor) -> Any:
-    return model(ids[None], use_cache=True, logits_to_keep=1).get(_cache_name(model))
+    return model(ids[None], use_cache=True, logits_to_keep=1).get(cache_name(model))
 
 
-def _cache_name(model: CausalModel) -> str:
+def cache_name(model: CausalModel) -> str:
     """transformers renamed it within version 5."""
     return "cache" if "cache" in signature(model.forward).parameters else "past_key_values"

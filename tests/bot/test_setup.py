@@ -8,14 +8,20 @@ import stat
 from pathlib import Path
 
 import pexpect
+import pytest
+from aiohttp import web
 
 from bot.adapters.slack.events import _ABOUT_A_CHANNEL
 from bot.commands.catalogue import catalogue
 from bot.settings import Settings, load_settings
+from bot.setup.hardware import advice
+from bot.setup.host_checks import check_host
+from core.generators.providers import RECIPES, Provider
+from tests.bot.test_tools import tools
 from tests.support import slack_server as slack
 from tests.support.communities import Discord
 from tests.support.generators import Scripted
-from tests.support.running import CHIMEIN, ROOT, chimein, connected, environment, rows, until
+from tests.support.running import CHIMEIN, ROOT, chimein, connected, environment, rows, run, until
 
 TOKEN = base64.b64encode(b"123456789012345678").decode() + ".abc.def"
 EVENT_SCOPES = {
@@ -217,3 +223,25 @@ async def test_a_server_behind_a_member_role_is_told_so_and_one_command_cures_it
         await place.heard(place.ann, "the merger is on Friday", place.staff)
     assert not rows(f"SELECT 1 FROM messages WHERE channel = '{place.staff}'")
     assert not (await doctor(discord_server))[1]
+
+
+@pytest.mark.parametrize("provider", [p for p in Provider if p is not Provider.AZURE])
+def test_init_writes_each_providers_recipe_and_only_the_reading_that_is_asked_for(provider):
+    options = ["--provider", provider, "--endpoint-model", "m", "--read", "files"]
+    run("init", "--yes", "--platform", "slack", *options)
+    settings = load_settings(Path("config.toml"))
+    assert settings.endpoint.url == RECIPES[provider].url and settings.endpoint.provider is provider
+    assert settings.read_files and not settings.read_links
+
+
+def test_init_advises_a_model_that_suits_the_hardware():
+    assert "SmolLM3" in advice(32, 24) and "too small" in advice(2, 0) and "suits" in advice(16, 0)
+
+
+async def test_doctor_tries_an_endpoint_without_its_fallback_and_each_tool_server(model_server):
+    model_server.faults = [web.json_response({}, status=401)]
+    spare = {"spare": {"url": model_server.url, "model": "m"}}
+    settings = Settings(**model_server.settings(fallbacks=["spare"]), endpoints=spare, **tools())
+    found = [f"{f.grade} {f.text}" async for f in check_host(settings, None)]
+    assert any(line.startswith("FAIL") and "api_key" in line for line in found)
+    assert {"ok spare wrote a reply", "ok 'tickets' offers search, close, slow"} <= set(found)

@@ -100,7 +100,8 @@ async def test_a_reply_that_turns_bad_is_replaced(place, model_server):
         go.set()
         await until(is_settled)
     (reply,) = place.on_screen
-    assert reply.endswith("Try another cable.") and FIRST.strip() not in reply
+    assert reply.endswith("Try another cable.") and FIRST.strip() not in reply + model_server.prompt
+    assert len(place.said) == 1
 
 
 async def test_a_long_reply_grows_into_more_messages(place, model_server):

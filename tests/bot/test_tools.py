@@ -10,14 +10,14 @@ import pytest
 from aiohttp.test_utils import unused_port
 
 from bot.stages import tool_calls
-from core.conversation.events import Visibility
-from tests.support import ticket_server
-from tests.support.messages import ANN, BO
+from core.conversation.events import Person, Visibility
+from tests.bot.test_scenes import QUESTIONS
+from tests.support.messages import ANN, BO, CY
 from tests.support.model_server import calling
-from tests.support.running import connected, rows, until
+from tests.support.running import ROOT, connected, rows, until
 from tests.support.stage import endpoint_stage
 
-COMMAND = [sys.executable, ticket_server.__file__]
+COMMAND = [sys.executable, str(ROOT / "tests/support/ticket_server.py")]
 SEARCH, CLOSE = ("tickets_search", {"words": "printer"}), ("tickets_close", {"number": 41})
 
 
@@ -97,9 +97,11 @@ async def test_tools_are_offered_only_where_and_to_whom_they_are_allowed(model_s
 
 async def test_a_reply_that_nobody_asked_for_by_name_has_no_tools(model_server):
     async with endpoint_stage(model_server, mode="social", chattiness=1, **tools()) as room:
-        await room.say(BO, "Does anyone know where the backups are stored?")
+        for person, question in zip((ANN, BO, CY), QUESTIONS, strict=True):
+            await room.say(Person("dee", "dee"), "@eve see you later", after=400)
+            await room.say(person, question, after=100)
         await room.wait()
-    assert room.replies and "tools" not in model_server.posts[0]
+    assert room.replies and not any("tools" in body for body in model_server.posts)
 
 
 async def test_calls_are_bounded_in_number_time_and_size(model_server):

@@ -198,6 +198,11 @@ def test_a_long_script_that_is_cut_off_keeps_its_whole_lines_and_says_so():
     )
 
 
+@pytest.mark.parametrize("label", ["[09:05] you to ann:", "[09:05] Chime to ann,", "chime:"])
+def test_a_label_on_its_own_line_is_dropped(label):
+    assert check(f'{label} "Hold the button down."') == "Hold the button down."
+
+
 def test_a_cut_off_sentence_is_dropped():
     assert check("Hold it down. Then you", finished=False) == "Hold it down."
     assert check("Hold it. Run:\n```sh\nreset --a", finished=False) == "Hold it."

@@ -164,6 +164,8 @@ class SlackServer(Faulty, SlackStandIn):
             return _refusal("fatal_error")
         if not set(METHOD_SCOPES[method]) <= set(self.scopes.split(",")):
             return _refusal("missing_scope")
+        if method in ("chat.delete", "chat.update") and body["ts"] in self.streaming:
+            return _refusal("streaming_state_conflict")
         if method == "chat.postMessage":
             return await self._post(request, body)
         response = await super().call(request, method, body)
@@ -196,7 +198,6 @@ class SlackServer(Faulty, SlackStandIn):
                 self.streaming.remove(body["ts"])
                 return {}
             case "chat.update" if self._is_own(body["channel"], body["ts"]):
-                assert body["ts"] not in self.streaming
                 await self.change(self.messages[body["ts"]], text=body["text"])
                 return {}
             case "chat.postEphemeral":

@@ -4,6 +4,7 @@ from collections.abc import AsyncIterator, Sequence
 from dataclasses import replace
 from functools import partial
 
+from slack_sdk.errors import SlackApiError
 from slack_sdk.http_retry.builtin_async_handlers import AsyncRateLimitErrorRetryHandler
 from slack_sdk.web.async_client import AsyncWebClient
 
@@ -90,7 +91,13 @@ class SlackOutlet(SlackReading, Outlet):
 
     async def retract(self, space: Space, message_id: str) -> None:
         try:
-            await self._client.chat_delete(channel=space.channel, ts=message_id)
+            try:
+                await self._client.chat_delete(channel=space.channel, ts=message_id)
+            except SlackApiError as error:
+                if "stream" not in error_code(error):
+                    raise
+                await self._client.chat_stopStream(channel=space.channel, ts=message_id)
+                await self._client.chat_delete(channel=space.channel, ts=message_id)
         except FAILURES as error:
             if (code := error_code(error)) != "message_not_found":
                 raise DeliveryError(
