@@ -99,6 +99,8 @@ class InstructGenerator:
         banned = [
             plain_tokens(self.tokenizer, gap + words) for words in _NEVER_SAID for gap in ("", " ")
         ]
+        # Kept from "As an AI", a model opens with "As a bot", or with its name.
+        banned.append(plain_tokens(self.tokenizer, "As"))
         self.limits = Limits(most, self._end_tokens(), self._is_enough, banned)
 
     @torch.inference_mode()

@@ -12,6 +12,7 @@ from core.text.words import subject_words
 _LIST = re.compile(r"(?<=:\n)(?:[^\n:]{1,40}: [^\n]{1,40}(?<![.!?])(?:\n|$)){2,}")
 """Lines of "name: value" that a colon leads into."""
 _TEMPLATE_MARK = re.compile(r"<[|｜]|</s>|<(?:start|end)_of_turn>|\[/?INST\]")
+_HEADING = re.compile(r"^\(\d\d:\d\d [\w/+-]{1,40}, in [^\n]{1,400}\)\n\s*")
 _ROLES = ("user", "human", "assistant")
 _MOST_LINES_OF_A_RECAP = 200
 _TIME = r"(?:\[[\w ]{0,24}\d:\d\d[\d: APM]{0,6}\] ?)?"
@@ -26,6 +27,7 @@ def own_turn(text: str, request: Request) -> str:
         n for known in (request.names, labels) for p, n in known.items() if p != request.speaker
     ]
     text = text.strip()
+    text = _HEADING.sub("", text)
     me = "|".join(re.escape(name) for name in ("you", *mine) if name)
     as_in_transcript = rf"^\[\d\d:\d\d\] (?:{me})(?: to [^:,\n]{{1,80}})?[:,]\s*"
     text = re.sub(as_in_transcript, "", text, flags=re.IGNORECASE)

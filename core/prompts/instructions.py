@@ -84,8 +84,9 @@ def heading(request: Request, budget: int) -> str:
         return ""
     topic = f", topic {quoted(shortened(setting.topic, budget // 4))}" if setting.topic else ""
     place = " ".join(escaped(setting.place).split())[:100]
-    zone = setting.now.tzinfo if budget >= ROOMY_TOKENS else setting.now.tzname()
-    return f"({setting.now:%H:%M} {zone}, in {place}{topic})"
+    if budget < ROOMY_TOKENS:  # A small model would copy a heading to the top of its reply.
+        return f"We are in {place}{topic}, and it is {setting.now:%H:%M}."
+    return f"({setting.now:%H:%M} {setting.now.tzinfo}, in {place}{topic})"
 
 
 def notes(request: Request, budget: int) -> str:

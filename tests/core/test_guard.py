@@ -198,7 +198,10 @@ def test_a_long_script_that_is_cut_off_keeps_its_whole_lines_and_says_so():
     )
 
 
-@pytest.mark.parametrize("label", ["[09:05] you to ann:", "[09:05] Chime to ann,", "chime:"])
+@pytest.mark.parametrize(
+    "label",
+    ["[09:05] you to ann:", "[09:05] Chime to ann,", "chime:", "(09:05 UTC, in #general)\n"],
+)
 def test_a_label_on_its_own_line_is_dropped(label):
     assert check(f'{label} "Hold the button down."') == "Hold the button down."
 

@@ -4,7 +4,7 @@ import re
 import statistics
 import time
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
@@ -16,7 +16,7 @@ from core.guard.guard import Guard
 from core.guard.links import AllowList
 from core.listening.listener import Listener
 from core.prompts.context import request_for
-from core.prompts.request import Request
+from core.prompts.request import Request, Setting
 from core.research.corpus.logs import settled_messages
 from core.research.corpus.splits import Split
 from core.research.evaluation.scores import Row, percent
@@ -37,7 +37,8 @@ class Scene:
 
     def request(self, listener: Listener | None) -> Request:
         heard = listener.afresh().recall(_ROOM, self.messages, [_ME]) if listener else []
-        return request_for(self.messages[-1:], Context(_ROOM, 100, self.messages), _ME, heard)
+        request = request_for(self.messages[-1:], Context(_ROOM, 100, self.messages), _ME, heard)
+        return replace(request, setting=Setting(self.messages[-1].time, "#general"))
 
 
 @dataclass(frozen=True)
