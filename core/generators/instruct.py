@@ -45,7 +45,8 @@ _ENOUGH_SHARE = 0.25
 """The same, as a share of `reply_tokens`, where the operator has set that."""
 _IS_MORE_THAN_PROSE = re.compile(r"```|^\s*(?:\d+[.)]|[-*]) |:\s*$", re.MULTILINE)
 _NEVER_SAID = (
-    "As an AI",
+    "As an",
+    "As a",  # Or it would go on with "bot", or with its own name.
     "as an AI",
     "language model",
     "I'm an AI",
@@ -99,8 +100,6 @@ class InstructGenerator:
         banned = [
             plain_tokens(self.tokenizer, gap + words) for words in _NEVER_SAID for gap in ("", " ")
         ]
-        # Kept from "As an AI", a model opens with "As a bot", or with its name.
-        banned.append(plain_tokens(self.tokenizer, "As"))
         self.limits = Limits(most, self._end_tokens(), self._is_enough, banned)
 
     @torch.inference_mode()
