@@ -94,6 +94,7 @@ class Reconciler:
 
     async def go_over(self, server: Server) -> None:
         """The slow pass: answers first, since they outlive any retention, and then the messages."""
+        await asyncio.sleep(_PAUSE_SECONDS)  # The replies that are owed from the gap go first.
         for answer in await self._answers.of(server):
             if answer.standing in LEARNT:
                 await self._check_slowly(answer.post.space, [answer.post])
