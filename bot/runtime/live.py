@@ -4,6 +4,8 @@ import asyncio
 import logging
 import time
 from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
+from collections import Counter
+from datetime import timedelta
 from contextlib import asynccontextmanager, suppress
 
 from bot.outlet import Outlet
@@ -19,6 +21,11 @@ from storage.errors import UnavailableError
 _log = logging.getLogger(__name__)
 
 _GRACE_SECONDS = 5
+_OVERDUE = timedelta(seconds=15)
+_OVERDUE_AT_ONCE = 8
+"""On one server, oldest first. Begun all together, the replies owed from a gap would all finish
+last, and another crash would undo them all.
+"""
 
 Translation = Callable[[], Awaitable[Sequence[Event]]]
 
@@ -110,17 +117,22 @@ class LiveDriver:
             self._start_due()
             if not self._answers:
                 return
-            await asyncio.wait(self._answers.values())
+            await asyncio.wait(self._answers.values(), return_when=asyncio.FIRST_COMPLETED)
 
     def _start_due(self) -> float | None:
         """Returns the seconds until the next reply falls due, if any is waiting."""
         if self.continuity.is_stalled:
             return None
         now, waits = self.clock.now(), []
-        for intent in self._agenda.select(lambda intent: intent not in self._answers):
+        running = Counter(intent.space.home for intent in self._answers)
+        idle = self._agenda.select(lambda intent: intent not in self._answers)
+        for intent in sorted(idle, key=lambda intent: intent.message.time):
             if intent.due > now:
                 waits.append((intent.due - now).total_seconds())
-            else:
+                continue
+            is_overdue = intent.reason.is_explicit and now - intent.message.time > _OVERDUE
+            if not is_overdue or running[intent.space.home] < _OVERDUE_AT_ONCE:
+                running[intent.space.home] += 1
                 self._answers[intent] = asyncio.create_task(self._answer(intent))
         return min(waits, default=None)
 

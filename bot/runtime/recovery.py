@@ -24,7 +24,7 @@ _log = logging.getLogger(__name__)
 
 _FURTHEST_BACK = timedelta(days=1)
 _LONGEST_PLAN = timedelta(days=1, hours=1)
-_KNOWN_SPACES = 50
+_KNOWN_SPACES, _CHANNELS_AT_ONCE = 50, 8
 _PAUSES_SECONDS = (3, 15, 60, 180)
 
 InHand = Callable[[], set[tuple[Space, str]]]
@@ -86,21 +86,32 @@ class Recovery:
                 starts[space.parent].setdefault(space, self._since)
         except PassingError as error:
             fault = error
-        is_listed = fault is None
-        for channel in [channel for channel in starts if channel not in self._done]:
-            try:
-                found = await self._fetch(channel, starts[channel])
-            except PassingError as error:
-                fault, found = error, {}
-                if not is_last:
-                    continue
-            # Fetched before the lock is taken, so that a rate limit holds up nothing new.
-            async with self._pipeline.arrivals[channel.channel]:
-                if unfinished[channel]:
-                    await self._resume(channel, unfinished[channel], found)
-                await self._take_in(channel, found)
+        is_listed, few_at_once = fault is None, asyncio.Semaphore(_CHANNELS_AT_ONCE)
+
+        async def catch_up(channel: Space) -> PassingError | None:
+            async with few_at_once:
+                fault = None
+                try:
+                    found = await self._fetch(channel, starts[channel])
+                except PassingError as error:
+                    fault, found = error, {}
+                    if not is_last:
+                        return fault
+                # Fetched before the lock is taken, so that a rate limit holds up nothing new.
+                async with self._pipeline.arrivals[channel.channel]:
+                    if unfinished[channel]:
+                        await self._resume(channel, unfinished[channel], found)
+                    await self._take_in(channel, found)
             self._on_progress()
             self._done.update([channel] * is_listed)
+            return fault
+
+        # Side by side, their messages share the database's commits.
+        runs = (catch_up(channel) for channel in starts if channel not in self._done)
+        for outcome in await asyncio.gather(*runs, return_exceptions=True):
+            if outcome and not isinstance(outcome, PassingError):
+                raise outcome
+            fault = outcome or fault
         return fault
 
     async def _active_spaces(self) -> list[Space]:
@@ -139,7 +150,8 @@ class Recovery:
     async def _follow_changes(self, message: Message, said: Sequence[Message] | None) -> None:
         now = self._pipeline.clock.now()
         if current := next((m for m in said or () if m.id == message.id), None):
-            await self._pipeline.receive(Edit(message.space, message.id, now, current.content))
+            if current.content != message.content:
+                await self._pipeline.receive(Edit(message.space, message.id, now, current.content))
         elif reaches_back_to(message.time, said, message.space):
             await self._pipeline.receive(Deletion(message.space, message.id, now))
 

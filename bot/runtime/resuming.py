@@ -58,7 +58,8 @@ class Resumer:
         if state in _SETTLED:
             await self._log.record([intent.decided(_SETTLED[state])])
             return
-        await self._replies.release(intent)
+        if each.claim:
+            await self._replies.release(intent)
         # A later message that was stored and never judged may have answered it, or hushed the bot.
         if not intent.reason.is_explicit and any(other.decision is None for other in later):
             await self._log.record([intent.decided(Outcome.SHED)])
