@@ -27,12 +27,13 @@ from bot.settings.layers import Override
 from bot.workers.backlog import Backlog
 from bot.workers.generator import GeneratorWorker
 from bot.workers.listener import ListenerWorker
-from bot.workers.tool_servers import ToolServer, tool_servers
+from bot.workers.tool_servers import ToolServer
 from core.conversation.events import Event, Server
 from core.errors import ChimeinError
 from core.generators.base import AsyncGenerator, Generator
 from core.listening.reading import VECTOR_SIZE
 from core.policy.policy import Policy
+from core.text.language import load_language_model
 from storage.database import Database, open_database
 from storage.documents.stored import VectorRepository
 from storage.engines import FAULTS, Location, Postgres
@@ -124,14 +125,14 @@ async def open_services(
                 has_prompts = any(g.abilities.follows_prompts for g in generators.values())
                 if listener is None and (settings.needs_listener or has_prompts):
                     listener = load_listener(settings)
-                await sources.open()
+                await asyncio.gather(sources.open(), asyncio.to_thread(load_language_model))
             local = [worker for worker in generators.values() if not worker.abilities.leaves_host]
             listening = ListenerWorker(
                 listener, lambda: load_listener(settings), lambda: any(w.is_busy for w in local)
             )
             stack.callback(listening.close)
             rulebook = Rulebook(settings, OverrideRepository(opened))
-            tools = tool_servers(settings.tools)
+            tools = [ToolServer(name, own) for name, own in settings.tools.items()]
             try:
                 yield Services(
                     settings, store, rulebook, listening, generators, sources, tools=tools

@@ -4,10 +4,19 @@ import os
 import re
 from functools import cache
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Self
 from zoneinfo import available_timezones
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, SecretStr
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    SecretStr,
+    model_validator,
+)
+
+from core.evidence import ListedPlaces
 
 
 def _trimmed(value: object) -> object:
@@ -84,3 +93,21 @@ UserPath = Annotated[Path, AfterValidator(expanded)]
 
 class Section(BaseModel):
     model_config = ConfigDict(extra="forbid", coerce_numbers_to_str=True, allow_inf_nan=False)
+
+
+class SharedSection(Section):
+    """Something that is only for the places which it lists."""
+
+    servers: list[str] = []
+    channels: list[str] = []
+    dms: bool = False
+
+    @model_validator(mode="after")
+    def _is_for_somebody(self) -> Self:
+        if not (self.servers or self.channels or self.dms):
+            raise ValueError('it is for nobody; give servers or channels by id, or servers = ["*"]')
+        return self
+
+    @property
+    def audience(self) -> ListedPlaces:
+        return ListedPlaces(tuple(self.servers), tuple(self.channels), self.dms)

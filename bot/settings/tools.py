@@ -4,11 +4,10 @@ from typing import Annotated, Self
 
 from pydantic import AfterValidator, Field, SecretStr, model_validator
 
-from bot.settings.fields import Secret, Section, api_address, fits_a_header
-from core.evidence import ListedPlaces
+from bot.settings.fields import Secret, SharedSection, api_address, fits_a_header
 
 
-class ToolSettings(Section):
+class ToolSettings(SharedSection):
     command: list[str] = []
     env: dict[str, SecretStr] = {}
     url: Annotated[str, AfterValidator(api_address)] = ""
@@ -16,9 +15,6 @@ class ToolSettings(Section):
     allow: list[str]
     read_only: list[str] = []
     keeps_data_inside: bool = False
-    servers: list[str] = []
-    channels: list[str] = []
-    dms: bool = False
     roles: list[str] = []
     timeout_seconds: float = Field(default=30.0, gt=0, le=600)
 
@@ -26,10 +22,4 @@ class ToolSettings(Section):
     def _is_complete(self) -> Self:
         if bool(self.command) == bool(self.url):
             raise ValueError("give it either a command or a url")
-        if not (self.servers or self.channels or self.dms):
-            raise ValueError('it is for nobody; give servers or channels by id, or servers = ["*"]')
         return self
-
-    @property
-    def audience(self) -> ListedPlaces:
-        return ListedPlaces(tuple(self.servers), tuple(self.channels), self.dms)

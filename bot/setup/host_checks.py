@@ -14,7 +14,7 @@ from bot.runtime.leftovers import leftovers
 from bot.runtime.services import database_location, key_source, live_database
 from bot.settings import Settings
 from bot.workers.images import has_ocr
-from bot.workers.tool_servers import ToolServer, tool_servers
+from bot.workers.tool_servers import ToolServer
 from core.conversation.turns import Turn
 from core.errors import ChimeinError
 from core.generators.options import GeneratorName
@@ -43,7 +43,7 @@ async def check_host(settings: Settings, config: Path | None) -> AsyncIterator[F
             yield Finding(Grade.OK, subject, await asyncio.to_thread(check))
         except ChimeinError as error:
             yield Finding(Grade.FAIL, subject, str(error))
-    for server in tool_servers(settings.tools):
+    for server in (ToolServer(name, own) for name, own in settings.tools.items()):
         yield await _tools(server)
     if settings.read_images and not has_ocr():
         yield Finding(

@@ -7,7 +7,6 @@ import asyncio
 import json
 import os
 import time
-from collections.abc import Mapping
 from contextlib import AsyncExitStack
 from fnmatch import fnmatchcase
 from pathlib import Path
@@ -133,7 +132,3 @@ class ToolServer:
             if not (cursor := page.next_cursor):
                 break
         return tools
-
-
-def tool_servers(settings: Mapping[str, ToolSettings]) -> list[ToolServer]:
-    return [ToolServer(name, own) for name, own in settings.items()]

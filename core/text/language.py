@@ -20,6 +20,11 @@ NAMES = {
 }  # fmt: skip
 
 
+def load_language_model() -> None:
+    """It takes half a second, which would otherwise hold up the first reply and all beside it."""
+    py3langid.classify("")
+
+
 def letters_in(text: str) -> int:
     """How much there is to judge by. A Chinese, Japanese or Korean character counts for three."""
     prose = _prose(text)
