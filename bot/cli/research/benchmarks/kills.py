@@ -20,6 +20,8 @@ from storage.overrides import OverrideRepository
 
 _CHANNELS, _RATE, _ONE_CALL_IN = 4, 8, 4
 _LONGEST_LIFE_SECONDS = 2.0
+_ONE_LONG_LIFE_IN = 15
+"""Such short lives alone could never pay what is owed, and after ten minutes a mention is stale."""
 _SHARE_KILLED_STARTING = 0.15
 _SECONDS_TO_CATCH_UP = 60
 
@@ -51,10 +53,23 @@ async def kills(lines: Sequence[Message], count: int, advance: Callable[[], None
                     confirmed += 1
                 await asyncio.sleep(0.3)
 
+        def answers() -> Counter[str]:
+            return Counter(key for stand_in in (discord, slack) for key, _ in stand_in.answers)
+
+        async def caught_up() -> None:
+            """With what has been said so far."""
+            owed, to_store = set(calls), set(said)
+            with suppress(TimeoutError):
+                async with asyncio.timeout(_SECONDS_TO_CATCH_UP):
+                    while owed - answers().keys() or to_store - _stored(bot.folder):  # noqa: ASYNC110
+                        await asyncio.sleep(0.5)
+
         await bot.settled()
         talking = asyncio.create_task(talk())
-        for _ in range(count):
+        for number in range(count):
             if bot.process and bot.process.returncode is None:
+                if number % _ONE_LONG_LIFE_IN == 0:
+                    await caught_up()
                 changing = asyncio.create_task(change_a_setting())
                 await asyncio.sleep(lots.uniform(0, _LONGEST_LIFE_SECONDS))
                 changing.cancel()
@@ -73,13 +88,7 @@ async def kills(lines: Sequence[Message], count: int, advance: Callable[[], None
         if bot.process and bot.process.returncode is not None:
             await bot.start()
 
-        def answers() -> Counter[str]:
-            return Counter(key for stand_in in (discord, slack) for key, _ in stand_in.answers)
-
-        with suppress(TimeoutError):
-            async with asyncio.timeout(_SECONDS_TO_CATCH_UP):
-                while calls - answers().keys() or said - _stored(bot.folder):  # noqa: ASYNC110
-                    await asyncio.sleep(0.5)
+        await caught_up()
         await bot.settled()
         return {
             "kills": count,
