@@ -21,7 +21,8 @@ from core.formats import discord_markup, mrkdwn
 from core.generators.base import Written
 from core.guard import commands, grounding, links, own_turn
 from core.guard.guard import Guard
-from core.knowledge import answers, citing, learning, prompt_injection, questions
+from core.knowledge import answers, citing, prompt_injection, questions
+from core.listening import names
 from core.passages import Passage, Section, passages_of
 from core.policy import phrases
 from core.prompts import chat, escaping
@@ -97,10 +98,10 @@ FUNCTIONS: dict[str, Callable[[str], object]] = {
     function.__name__: function
     for function in (
         commands.wrecks_a_machine, escaping.escaped, excerpts.excerpt, excerpts.plain_name,
-        language.language_of, learning.confirms, links.with_file_names_as_code, markup.own_words,
+        language.language_of, names.plain_words, links.with_file_names_as_code, markup.own_words,
         markup.without_markup, masking.mask, mrkdwn.tagged_ids, mrkdwn.to_mrkdwn,
-        phrases.asks_for_quiet, phrases.is_wordless, phrases.takes_question_back,
-        questions.is_small_talk, reasoning.without_reasoning, safety.is_destructive,
+        phrases.plainly_asks_for_quiet, phrases.is_wordless,
+        questions.plain_question, reasoning.without_reasoning, safety.is_destructive,
         safety.is_offensive, secrets.without_secrets, sentences.sentences,
         sentences.whole_sentences, tidying.tidy, words.subject_words,
     )

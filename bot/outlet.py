@@ -7,6 +7,7 @@ from functools import partial
 from inspect import isfunction
 from typing import Any, Protocol, cast
 
+from bot.errors import DeliveryError
 from bot.settings.layers import Channel
 from core.conversation.events import Content, Deletion, Edit, Message, Person, Purge, Server, Space
 from core.evidence import Post
@@ -14,8 +15,10 @@ from core.knowledge.citing import citation
 from core.old_names import overridden_old_names
 from core.passages import Passage
 from core.policy.decisions import Reason
+from core.text.splitting import split_message
 
 MOST_MISSED = 200
+_SHORT_TEXT = 1900
 
 
 @dataclass(frozen=True)
@@ -35,6 +38,8 @@ class Reply:
     text: str
     """Markdown. It must ping nobody, whatever it holds; only the addressee may be notified."""
     source: Passage | None = None
+    cited: Sequence[str] = ()
+    """The ids of the earlier messages that it cites, best first."""
 
     @property
     def addressee(self) -> Person:
@@ -100,6 +105,12 @@ class Outlet(Protocol):
     def post(self, reply: Reply) -> AsyncIterator[Message]:
         """Post the reply, yielding each message made. Raises `DeliveryError`."""
 
+    async def react(self, message: Message, emoji: str) -> None:
+        """Add one of `core.policy.reactions.SHORTCODES` to it. Raises `DeliveryError`."""
+        raise DeliveryError(
+            f"The adapter for {message.space.platform} cannot react; turn reactions off."
+        )
+
     def stream(self, reply: Reply) -> Stream | None:
         """It posts nothing until it is shown a text. With None, replies are posted whole."""
         return None
@@ -118,6 +129,12 @@ class Outlet(Protocol):
     async def announce(self, space: Space, text: str) -> str | None:
         """Post a short text that pings nobody, and return its id. Raises `DeliveryError`."""
 
+    async def post_digest(self, digest: Reply) -> AsyncIterator[str]:
+        """It answers nobody: its `to` only says where and when. Yields the id of each part."""
+        for part in split_message(digest.text, _SHORT_TEXT):
+            if part_id := await self.announce(digest.to.space, part):
+                yield part_id
+
     async def retract(self, space: Space, message_id: str) -> None:
         """Delete one of the bot's own messages, if it is still there. Raises `DeliveryError`."""
 
@@ -129,6 +146,10 @@ class Outlet(Protocol):
     def invalidate(self, space: Space) -> None:
         """Make the next call of `channel` ask the platform itself."""
         return
+
+    async def has_outsiders(self, channel: Space) -> bool:
+        """Whether some who read it cannot read the server's public channels. If unsure, True."""
+        return True
 
     def dm_server(self, server: Server) -> Server:
         """Where the DMs of that server's members are kept."""
@@ -142,6 +163,14 @@ class Outlet(Protocol):
 
     async def history(self, space: Space, limit: int) -> list[Message] | None:
         """The latest, oldest first; of a forum, each post's opening message. None as for pins."""
+
+    async def past(self, channel: Space, since: datetime) -> AsyncIterator[Message]:
+        """All that was said there and in its public threads since then, within rate limits.
+
+        Raises `PassingError`.
+        """
+        for message in reversed(await self.history(channel, MOST_MISSED) or ()):
+            yield message
 
     async def active_spaces(
         self, server: Server, since: datetime, known: Sequence[Space]

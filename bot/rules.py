@@ -36,12 +36,15 @@ class Rulebook:
         return held
 
     async def faq_channels(self, server: Server) -> list[str]:
-        """Those of the config file may be on any server."""
-        chosen = {key: True for key, own in self._settings.channels.items() if own.faq}
+        return await self.channels_with(server, "faq")
+
+    async def channels_with(self, server: Server, name: str) -> list[str]:
+        """Those that have that setting turned on. The config file's may be on any server."""
+        chosen = {key: getattr(own, name) for key, own in self._settings.channels.items()}
         for scope, own in (await self.overrides(server)).items():
-            if "faq" in own.model_fields_set:
-                chosen[scope] = own.faq
-        return [channel for channel, is_faq in chosen.items() if is_faq]
+            if name in own.model_fields_set:
+                chosen[scope] = getattr(own, name)
+        return [channel for channel, value in chosen.items() if value]
 
     async def set(self, server: Server, scope: str, name: str, value: Any) -> None:
         """`value` is as the config file would hold it, or None to unset. Raises ValidationError."""

@@ -4,8 +4,8 @@ The rule is that everybody who can read a reply could already read its evidence.
 that for every kind of evidence, and refuses what it does not know.
 """
 
-from collections.abc import Collection
-from dataclasses import dataclass
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field
 from datetime import datetime
 from enum import StrEnum
 from fnmatch import fnmatchcase
@@ -70,6 +70,10 @@ NOBODY = ListedPlaces()
 class Kind(StrEnum):
     LINE = "line"
     """A message of the conversation."""
+    PAST = "past"
+    """An older message, which a search of history found."""
+    NOTE = "note"
+    """What the asker once told the bot to remember."""
     SOURCE = "source"
     """A passage of a document, a pin, an FAQ post or a saved answer."""
     QUESTION = "question"
@@ -87,9 +91,9 @@ class Evidence:
     audience: Audience
 
     @classmethod
-    def of(cls, message: Message) -> "Evidence":
+    def of(cls, message: Message, kind: Kind = Kind.LINE) -> "Evidence":
         readers = ChannelReaders(message.space, message.visibility, message.in_private_thread)
-        return cls(Kind.LINE, message.content.full_text, Post.of(message), readers)
+        return cls(kind, message.content.full_text, Post.of(message), readers)
 
 
 @dataclass(frozen=True)
@@ -101,6 +105,10 @@ class Destination:
     channel_name: str = ""
     faqs: Collection[str] = ()
     """The ids of the channels that an admin has shared with this whole server."""
+    recalls: Mapping[str, Visibility] = field(default_factory=dict)
+    """Where an admin has widened recall: the other channels that all who read here can read too,
+    by id, each with its visibility now.
+    """
 
 
 def may_see(destination: Destination, audience: Audience) -> bool:
@@ -109,6 +117,12 @@ def may_see(destination: Destination, audience: Audience) -> bool:
     match audience:
         case ChannelReaders(said_in, visibility, in_private_thread):
             is_here = said_in == space if in_private_thread else said_in.parent == space.parent
+            if not is_here and said_in.channel in destination.recalls:
+                is_open = not (is_dm or in_private_thread) and said_in.home == space.home
+                return is_open and visibility in (
+                    Visibility.PUBLIC,
+                    destination.recalls[said_in.channel],
+                )
             # A channel may have been opened up since, and a log may mix private lines with others.
             return is_here and visibility in (Visibility.PUBLIC, destination.visibility)
         case ServerMembers(server):

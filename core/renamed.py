@@ -71,6 +71,8 @@ MODULES = {
 }
 """A package's entry covers the modules within it."""
 
+_WORD_LISTS = "core.research.evaluation.word_lists"
+
 NAMES = {
     "bot.cli.options:DataOption": "bot.cli.research.options:DataOption",
     "bot.cli.options:DeviceOption": "bot.cli.research.options:DeviceOption",
@@ -105,6 +107,15 @@ NAMES = {
     "core.guard.stock:Stock": "core.guard.fixed_lines:FixedLine",
     "core.knowledge.planted:without_planted": "core.knowledge.prompt_injection:without_injections",
     "core.knowledge.shelf:Shelf": "core.knowledge.search_index:SearchIndex",
+    "core.knowledge.learning:confirms": f"{_WORD_LISTS}:confirms",
+    "core.knowledge.learning:denies": f"{_WORD_LISTS}:denies",
+    "core.knowledge.questions:asks": f"{_WORD_LISTS}:asks",
+    "core.knowledge.questions:gives_thanks": f"{_WORD_LISTS}:gives_thanks",
+    "core.knowledge.questions:is_small_talk": f"{_WORD_LISTS}:is_small_talk",
+    "core.policy.phrases:takes_question_back": f"{_WORD_LISTS}:takes_question_back",
+    "core.policy.phrases:asks_for_quiet": "core.policy.phrases:plainly_asks_for_quiet",
+    "core.listening.network:SHIPPED": "core.listening.weights:SHIPPED",
+    "core.networks.checkpoint:FORMAT": "core.networks.checkpoint_header:FORMAT",
     "core.listening.names:Wording": "core.listening.names:MaskedText",
     "core.networks.batches:encode_examples": "core.research.corpus.encoding:encode_examples",
     "core.prompts.chat:RULES": "core.prompts.instructions:RULES",

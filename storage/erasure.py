@@ -76,6 +76,8 @@ class Erasure:
                 await connection.execute(answers.delete().where(among(answers, server, run)))
             await connection.execute(decisions.update().where(drafts).values(draft=None))
             await connection.execute(answers.delete().where(in_server(answers, server) & involved))
+            noted = in_server(schema.notes, server) & (schema.notes.c.author_id == person_id)
+            await connection.execute(schema.notes.delete().where(noted))
             await _erase_messages(connection, theirs)
             return before - (await connection.execute(stored)).scalar_one()
 

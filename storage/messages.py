@@ -11,6 +11,7 @@ import sqlalchemy as sa
 from core.conversation.events import Message, Person, Server, Space
 from core.evidence import Post
 from storage.database import Database, Row
+from storage.derived import among, in_runs
 from storage.message_rows import from_row, to_row
 from storage.schema import (
     MESSAGE_KEY,
@@ -22,6 +23,7 @@ from storage.schema import (
     is_message,
     key_of,
     messages,
+    notes,
     open_questions,
 )
 
@@ -96,7 +98,9 @@ class MessageRepository:
             later &= messages.c.sent_at > min(row["sent_at"] for row in rows)
             columns = (column for column in messages.c if column.name != "position")
             moved = sa.select(*columns).where(later).order_by(messages.c.position)
-            every: list[dict[str, Any]] = [row | {"edited_at": None} for row in rows]
+            every: list[dict[str, Any]] = [
+                row | {"edited_at": None, "record": None} for row in rows
+            ]
             every += map(dict, (await connection.execute(moved)).mappings())
             await connection.execute(messages.delete().where(later))
             await connection.execute(messages.insert(), sorted(every, key=lambda r: r["sent_at"]))
@@ -106,6 +110,16 @@ class MessageRepository:
         """Look in the space's whole channel."""
         found = await self._read(sa.select(messages).where(is_message(messages, space, message_id)))
         return found[0] if found else None
+
+    async def get_all(self, posts: Sequence[Post]) -> dict[Post, Message]:
+        """Those that are still stored. All are of one server."""
+        found: dict[tuple[str, str], Message] = {}
+        for run in in_runs([(post.space.channel, post.id) for post in posts]):
+            query = sa.select(messages).where(among(messages, posts[0].space.home, run))
+            found |= {(m.space.channel, m.id): m for m in await self._read(query)}
+        return {
+            post: found[key] for post in posts if (key := (post.space.channel, post.id)) in found
+        }
 
     async def latest(self, space: Space, limit: int) -> list[Message]:
         """Oldest first. For a thread, its opening message comes before the latest `limit`."""
@@ -123,14 +137,14 @@ class MessageRepository:
             messages.update()
             .where(is_message(messages, message.space, message.id))
             .where(messages.c.edited_at.is_(None) | (messages.c.edited_at <= edited_at))
-            .values(body=to_row(message, self._cipher)["body"], edited_at=edited_at)
+            .values(body=to_row(message, self._cipher)["body"], edited_at=edited_at, record=None)
         )
         async with self._database.begin() as connection:
             return bool((await connection.execute(statement)).rowcount)
 
     async def delete(self, space: Space, message_id: str, now: datetime) -> None:
         async with self._database.begin() as connection:
-            for table in (messages, decisions, open_questions, deletions):
+            for table in (messages, decisions, open_questions, notes, deletions):
                 await connection.execute(table.delete().where(is_message(table, space, message_id)))
             mark = deletions.insert().values(**key_of(space, message_id), deleted_at=now)
             await connection.execute(mark)
@@ -143,7 +157,10 @@ class MessageRepository:
             deletions.delete().where(is_message(deletions, space, _reset_mark(space))),
             deletions.insert().values(**key_of(space, _reset_mark(space)), deleted_at=now),
             deletions.insert().from_select([*MESSAGE_KEY, "deleted_at"], latest),
-            *(t.delete().where(in_space(t, space)) for t in (messages, decisions, open_questions)),
+            *(
+                t.delete().where(in_space(t, space))
+                for t in (messages, decisions, open_questions, notes)
+            ),
         )
 
     async def spaces_since(self, server: Server, time: datetime, limit: int) -> list[Space]:

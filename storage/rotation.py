@@ -25,6 +25,8 @@ def _key(row: Row) -> tuple[str, ...]:
 
 PLACES: dict[sa.Column[bytes], Callable[[Row], tuple[str, ...]]] = {
     schema.messages.c.body: _key,
+    schema.messages.c.record: lambda row: ("record", *_key(row)),
+    schema.notes.c.body: _key,
     schema.decisions.c.draft: lambda row: ("draft", *_key(row)),
     schema.answers.c.body: lambda row: ("answer", *_key(row)),
     schema.evidence.c.label: lambda row: ("evidence", *_key(row)),

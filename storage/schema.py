@@ -60,6 +60,8 @@ messages = sa.Table(
     sa.Column("author_id", sa.Text, nullable=False),
     # Sealed JSON: the text, and every name, title and file name.
     sa.Column("body", sa.LargeBinary, nullable=False),
+    # Sealed: its link, addressee, conversation, meaning and keywords. NULL until it has been read.
+    sa.Column("record", sa.LargeBinary),
     sa.UniqueConstraint(*MESSAGE_KEY),
     sa.Index("ix_messages_space", "platform", "server", "channel", "thread", "position"),
     sa.Index("ix_messages_channel", "platform", "server", "channel", "position"),
@@ -170,6 +172,19 @@ evidence = sa.Table(
     # Sealed: the name of a piece that is no message, such as a document.
     sa.Column("label", sa.LargeBinary),
     sa.Index("ix_evidence_source", "platform", "server", "source_id"),
+)
+
+# The notes and reminders that members have asked for, each a copy of the message that asked.
+notes = sa.Table(
+    "notes",
+    metadata,
+    *_message_key(primary=True),
+    *_texts("thread", "author_id"),
+    sa.Column("sent_at", Instant, nullable=False),
+    # Only a reminder has these. The second is set just before it is posted.
+    sa.Column("due_at", Instant),
+    sa.Column("sending_at", Instant),
+    _sealed_body(),
 )
 
 # What the bot says only once.

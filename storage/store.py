@@ -17,9 +17,11 @@ from storage.evidence import EvidenceRepository
 from storage.logins import LoginRepository
 from storage.members import MemberRepository
 from storage.messages import MessageRepository
+from storage.notes import NoteRepository
 from storage.open_questions import OpenQuestionRepository
 from storage.posts import PostRepository
 from storage.presence import PresenceRepository
+from storage.records import RecordRepository
 from storage.replies import ReplyRepository
 from storage.spending import SpendingRepository
 from storage.unfinished import UnfinishedRepository
@@ -35,6 +37,8 @@ class Store:
         self.ownership = database.ownership
         self.messages = MessageRepository(database)
         self.contexts = ContextStore(self.messages, context_messages, context_spaces)
+        self.records = RecordRepository(database)
+        self.notes = NoteRepository(database)
         self.decisions = DecisionRepository(database)
         self.replies = ReplyRepository(database)
         self.evidence = EvidenceRepository(database)

@@ -6,7 +6,8 @@ from itertools import count
 from bot.outlet import Outlet, Reply
 from bot.settings.layers import Channel
 from core.clock import Clock
-from core.conversation.events import Message, Person, Server, Space
+from core.conversation.events import Content, Message, Person, Server, Space
+from core.policy.decisions import Reason
 
 
 class LocalOutlet(Outlet):
@@ -47,9 +48,24 @@ class LocalOutlet(Outlet):
         if self._joins_context:
             yield message
 
+    async def react(self, message: Message, emoji: str) -> None:
+        """It is shown as a reply, which the conversation does not keep."""
+        reply = Reply(message, Reason.REACTION, emoji)
+        self._show(reply, reply.as_message(self._me, self._next_id(), self._clock.now(), emoji))
+
     async def announce(self, space: Space, text: str) -> str | None:
         self._tell(space, text)
         return None
+
+    async def post_digest(self, digest: Reply) -> AsyncIterator[str]:
+        posted = Message(
+            digest.to.space, self._next_id(), self._clock.now(), self._me, Content(digest.text)
+        )
+        self._show(digest, posted)
+        yield posted.id
+
+    async def has_outsiders(self, channel: Space) -> bool:
+        return False
 
     async def retract(self, space: Space, message_id: str) -> None:
         self._tell(space, f"[{message_id}] (retracted)")

@@ -41,7 +41,7 @@ async def play_log(
         await driver.receive(event)
         if recording:
             recording.follow(event)
-    await driver.run_timers()
+    await driver.finish()
     return driver.pipeline
 
 

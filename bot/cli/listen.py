@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 from bot.cli.histories import ChannelOption, DatesOption, LogFile, history_in, with_progress
 from bot.cli.options import ConfigOption, JsonOption, start_up
+from core.listening.purposes import LIKELY
 
 if TYPE_CHECKING:
     from core.conversation.events import Message
@@ -41,8 +42,14 @@ def _for_programs(message: "Message", reading: "Reading") -> str:
             "reply_to": reading.reply_to,
             "addressee": reading.addressee and reading.addressee.name,
             "confidence": round(reading.confidence, 2),
+            "purposes": _likely_purposes(reading),
         }
     )
+
+
+def _likely_purposes(reading: "Reading") -> dict[str, float]:
+    found = reading.purposes.items()
+    return {purpose: round(chance, 2) for purpose, chance in found if chance >= LIKELY}
 
 
 def _for_people(message: "Message", reading: "Reading", is_new_channel: bool) -> str:
@@ -56,8 +63,13 @@ def _for_people(message: "Message", reading: "Reading", is_new_channel: bool) ->
         notes.append("opens a conversation")
     if reading.wants_reply >= 0.5:
         notes.append("wants a reply")
-    if not reading.in_english:
-        notes.append("channel not in English")
+    notes += [
+        purpose.replace("_", " ")
+        for purpose in _likely_purposes(reading)
+        if purpose != "wants_reply"
+    ]
+    if not reading.is_trusted:
+        notes.append("guesses are not acted on in this language")
     heading = f"-- {printable(message.space.channel)}\n" if is_new_channel else ""
     who = f"[{message.id}] {message.author.name} -> {to} ({', '.join(notes)})"
     return f"{heading}{printable(who)}\n      {printable(message.content.full_text)}"

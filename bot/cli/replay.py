@@ -23,7 +23,7 @@ from bot.cli.options import (
 )
 from bot.runtime.garbage import pause_collecting
 from core.errors import ChimeinError
-from core.policy.decisions import Outcome
+from core.policy.decisions import Outcome, Reason
 from core.policy.rules import Mode
 
 if TYPE_CHECKING:
@@ -153,7 +153,7 @@ def _for_programs(reply: "Reply", posted: "Message") -> str:
             "addressee": reply.addressee.name,
             "reason": reply.reason,
             "text": reply.text,
-            "sources": [reply.source.name] if reply.source else [],
+            "sources": [reply.source.name] if reply.source else list(reply.cited),
         }
     )
 
@@ -162,4 +162,5 @@ def _for_people(reply: "Reply", posted: "Message") -> str:
     from bot.adapters.terminal.screen import line, printable
 
     heading = f"{posted.time:%Y-%m-%d %H:%M:%S}  {posted.space.channel}  {reply.reason}"
-    return f"{printable(heading)}\n    {line(reply.to)}\n    {line(posted)}\n"
+    shown = [posted] if reply.reason is Reason.DIGEST else [reply.to, posted]
+    return printable(heading) + "".join(f"\n    {line(message)}" for message in shown) + "\n"

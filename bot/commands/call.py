@@ -82,6 +82,11 @@ class Call:
         return self.space.home
 
     @property
+    def own_servers(self) -> list[Server]:
+        """This server, and where its platform keeps DMs if that is apart."""
+        return list(dict.fromkeys((self.server, self.outlet.dm_server(self.server))))
+
+    @property
     def now(self) -> datetime:
         return self.pipeline.clock.now()
 
@@ -105,11 +110,13 @@ class Call:
         return self._readable.get(channel_id, True)
 
     async def can_see(self, message: Message) -> bool:
-        if message.in_private_thread or message.visibility is Visibility.DM:
-            return message.space.channel == self.space.channel and (
-                message.space == self.space or not message.in_private_thread
-            )
-        return await self.can_read(message.space.channel)
+        return not self.is_shut_out_of(message) and await self.can_read(message.space.channel)
+
+    def is_shut_out_of(self, message: Message) -> bool:
+        """A private thread or a DM can be read only from within it."""
+        if message.in_private_thread:
+            return message.space != self.space
+        return message.visibility is Visibility.DM and message.space.channel != self.space.channel
 
     async def visible(self, messages: Iterable[Message]) -> list[Message]:
         return [message for message in messages if await self.can_see(message)]

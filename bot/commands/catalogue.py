@@ -2,7 +2,18 @@
 
 from collections.abc import Sequence
 
-from bot.commands import answers, links, members, moderation, reports, setting, sources, why
+from bot.commands import (
+    answers,
+    history,
+    links,
+    members,
+    moderation,
+    notes,
+    reports,
+    setting,
+    sources,
+    why,
+)
 from bot.commands.call import Call
 from bot.commands.spec import ROOT, Command, Parameter
 
@@ -21,7 +32,9 @@ def catalogue(generators: Sequence[str]) -> list[Command]:
     return [
         Command("help", "List what you can do", _help, [topic], for_admins=False),
         *why.COMMANDS,
+        *history.COMMANDS,
         *members.COMMANDS,
+        *notes.COMMANDS,
         *setting.commands(generators),
         *moderation.COMMANDS,
         *answers.COMMANDS,

@@ -3,12 +3,13 @@
 import json
 
 from bot.commands.call import Call
+from bot.commands.notes import notes_of
 from bot.commands.spec import Command, Response
 from bot.commands.values import counted
 from bot.runtime.erasure import forget_person
 from bot.settings import Settings
-from core.conversation.events import Server, Visibility
-from core.policy.rules import Mode, Rules
+from core.conversation.events import Visibility
+from core.policy.rules import Mode, Recall, Rules
 
 
 async def _privacy(call: Call) -> str:
@@ -25,7 +26,8 @@ async def _privacy(call: Call) -> str:
                 f"I keep what is said here for {counted(rules.retention_days, 'day')}, encrypted, "
                 "on the operator's own machine."
             ),
-            "Pins, FAQ posts and answers that an admin saves are kept for as long as they stand.",
+            "Pins, FAQ posts and answers that an admin saves are kept for as long as they stand, "
+            "and so are the notes that you ask me to keep.",
             "To write a reply, I send its conversation to a model server that the operator chose."
             if is_sent
             else f"Replies here are written on that machine{only_there}.",
@@ -44,6 +46,8 @@ async def _privacy(call: Call) -> str:
 def abilities_turned_on(settings: Settings, rules: Rules) -> list[str]:
     """A sentence for each thing that the bot does only if the operator has asked for it."""
     sentences = {
+        "I may quote here from other channels that everybody here can read.": rules.recall
+        is Recall.SERVER,
         "I read the files attached to a question, and keep none.": rules.read_files,
         "I read the images attached to a question, and keep none.": rules.read_images,
         "I open the links in a question, so their sites see a visit.": rules.read_links,
@@ -53,7 +57,7 @@ def abilities_turned_on(settings: Settings, rules: Rules) -> list[str]:
 
 
 async def _opt_out(call: Call) -> str:
-    for server in _servers(call):
+    for server in call.own_servers:
         await call.store.members.change(server, call.caller.id, opted_out=True)
     return (
         f"I no longer read or answer you. {await _erase(call)} "
@@ -62,7 +66,7 @@ async def _opt_out(call: Call) -> str:
 
 
 async def _opt_in(call: Call) -> str:
-    for server in _servers(call):
+    for server in call.own_servers:
         if (await call.store.members.status(server, call.caller.id)).opted_out:
             # What they wrote meanwhile must not come in later, with a channel's history.
             changes = {"opted_out": False, "forgotten_at": call.now}
@@ -79,7 +83,9 @@ async def _forget(call: Call) -> str:
 
 async def _my_data(call: Call) -> Response:
     held = [
-        m for server in _servers(call) for m in await call.store.messages.by(server, call.caller.id)
+        m
+        for server in call.own_servers
+        for m in await call.store.messages.by(server, call.caller.id)
     ]
     # They may have lost a channel since. A DM with the bot is always theirs.
     shown = [
@@ -100,6 +106,11 @@ async def _my_data(call: Call) -> Response:
             }
             for m in shown
         ],
+        "notes": [
+            {"time": n.message.time.isoformat(), "text": n.message.text}
+            | {"due": n.due_at and n.due_at.isoformat()}
+            for n in await notes_of(call)
+        ],
         "answers": [
             {"standing": a.standing, "question": a.question, "answer": a.text}
             for a in theirs
@@ -114,22 +125,17 @@ async def _my_data(call: Call) -> Response:
         f"{counted(len(theirs), 'answer')} with your words.{hidden}"
     )
     content = json.dumps(data, indent=2, ensure_ascii=False).encode(errors="replace")
-    return Response(text, ("my-data.json", content) if held or theirs else None)
+    return Response(text, ("my-data.json", content) if held or theirs or data["notes"] else None)
 
 
 async def _erase(call: Call) -> str:
     counts = [
-        await forget_person(call.services, s, call.caller.id, call.now) for s in _servers(call)
+        await forget_person(call.services, s, call.caller.id, call.now) for s in call.own_servers
     ]
     erased = f"I erased {counted(sum(counts), 'message')} by you or to you {_reach(call)}"
     if call.visibility is Visibility.DM and not call.server.server:
         return f"{erased}. To erase what I hold on a server, do the same there."
     return f"{erased}, and any answer with your words."
-
-
-def _servers(call: Call) -> list[Server]:
-    """This server, and where its platform keeps DMs if that is apart."""
-    return list(dict.fromkeys((call.server, call.outlet.dm_server(call.server))))
 
 
 def _reach(call: Call) -> str:

@@ -12,7 +12,7 @@ from bot.commands.scopes import WHERE, Scope, change, scope_of
 from bot.commands.spec import Command, Kind, Parameter, Refusal, UsageError
 from bot.commands.values import counted, duration, when, whole_number
 from bot.runtime.erasure import expire
-from core.policy.rules import Mode, Rules, Style
+from core.policy.rules import Mode, Recall, Rules, Style
 from core.text.excerpts import excerpt
 from core.text.secrets import without_secrets
 
@@ -44,6 +44,13 @@ def _settings(generators: Sequence[str]) -> list[_Setting]:
             "shadow",
             "shadow",
             "Answer only mentions, and record what else it would say",
+            "on or off",
+            choices=["on", "off"],
+        ),
+        _Setting(
+            "reactions",
+            "reactions",
+            "In social mode, react with an emoji now and then",
             "on or off",
             choices=["on", "off"],
         ),
@@ -83,6 +90,20 @@ def _settings(generators: Sequence[str]) -> list[_Setting]:
         ),
         _Setting(
             "time-zone", "time_zone", "The zone of the date and time", "Such as Europe/Berlin"
+        ),
+        _Setting(
+            "recall",
+            "recall",
+            "How far it looks for what was said",
+            "server adds channels that all here can read",
+            choices=list(Recall),
+        ),
+        _Setting(
+            "digest",
+            "digest",
+            "When to post a digest here",
+            "09:00, monday 09:00, or none",
+            Kind.TEXT,
         ),
         _Setting(
             "generator",
@@ -142,7 +163,7 @@ async def _set_member_role(call: Call, role: str) -> str:
 def _command(setting: _Setting) -> Command:
     choices = [*setting.choices, _UNSET] if setting.choices else ()
     value = Parameter("value", f"{setting.hint}. {_UNSET} unsets it", setting.kind, True, choices)
-    parameters = [value] if setting.name == "retention" else [value, WHERE]
+    parameters = [value] if setting.name in ("retention", "digest") else [value, WHERE]
     return Command(f"set {setting.name}", setting.description, _setter(setting), parameters)
 
 
@@ -155,6 +176,7 @@ def _setter(setting: _Setting) -> Callable[..., Awaitable[str]]:
         except ValidationError as error:
             cause = error.errors()[0]["msg"].removeprefix("Value error, ").removeprefix("Input ")
             raise UsageError(f"That value does not fit: {cause}.") from None
+        await call.pipeline.timetable.refresh(call.server)
         shown = "unset" if stored is None else f"now {await _shown(call, setting, stored)}"
         # The channel's name is added when the record is read, by those who may see it.
         place = "" if scope.channel_id else f" {scope.label}"
@@ -183,7 +205,7 @@ async def _stored(call: Call, setting: _Setting, value: str) -> Any:
     """The value as the config file would hold it."""
     is_none = value.lower() in ("none", "off")
     match setting.name:
-        case "shadow":
+        case "shadow" | "reactions":
             return not is_none
         case "patience":
             return duration(f"{value}s" if value[-1].isdigit() else value).total_seconds()
@@ -195,7 +217,7 @@ async def _stored(call: Call, setting: _Setting, value: str) -> Any:
             return value.replace(",", ".")
         case "staff-channel":
             return "" if is_none else (await call.channel(value)).channel
-        case "persona" | "quiet-hours":
+        case "persona" | "quiet-hours" | "digest":
             return "" if is_none else without_secrets(value)
     return value
 
@@ -207,7 +229,7 @@ async def _shown(call: Call, setting: _Setting, value: Any) -> str:
         return (
             await call.name_of(value) if await call.can_read(value) else "a channel hidden from you"
         )
-    if setting.name == "shadow":
+    if setting.name in ("shadow", "reactions"):
         return "on" if value else "off"
     if setting.name == "persona":
         return excerpt(value, 300)

@@ -42,7 +42,12 @@ async def _evidence(call: Call, asked: Message) -> str:
     pieces = await call.store.evidence.of(asked.space, asked.id)
     earlier = sum(p.kind is Kind.LINE and p.message_id != asked.id for p in pieces)
     parts = [counted(earlier, "other message") + " here"] if earlier else []
-    for piece in (p for p in pieces if p.kind not in (Kind.LINE, Kind.QUESTION)):
+    for kind, noun in ((Kind.PAST, "earlier message"), (Kind.NOTE, "note")):
+        count = sum(piece.kind is kind for piece in pieces)
+        parts += [counted(count, noun)] * bool(count)
+    for piece in (
+        p for p in pieces if p.kind not in (Kind.LINE, Kind.QUESTION, Kind.PAST, Kind.NOTE)
+    ):
         if piece.label:
             parts.append(excerpt(piece.label))
         elif piece.space and await call.can_read(piece.space.channel):

@@ -4,6 +4,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import replace
 
 from bot.workers.listener import ListenerWorker
+from core.conversation.addressing import without_address
 from core.conversation.events import Content, Message, Person, Reaction, Space, Visibility
 from core.knowledge.answers import (
     LEARNT,
@@ -15,8 +16,8 @@ from core.knowledge.answers import (
     posted_text,
     trusted_as,
 )
-from core.knowledge.learning import Exchange, Links, approves, confirms, denies
-from core.listening.reading import Heard
+from core.knowledge.learning import Exchange, Links, approves, verdict_in
+from core.listening.reading import Heard, Reading
 from core.policy.rules import Mode, Rules
 from core.text.secrets import without_secrets
 from storage.answers import AnswerRepository
@@ -41,19 +42,31 @@ class ChatSources:
         self._me, self._answers, self._contexts, self._members = me, answers, contexts, members
         self._listener, self._trusted = listener, trusted
 
-    async def on_message(self, message: Message, earlier: Sequence[Message], rules: Rules) -> None:
+    async def on_message(
+        self,
+        message: Message,
+        earlier: Sequence[Message],
+        rules: Rules,
+        reading: Reading | None = None,
+    ) -> None:
         if not may_teach(message, self._me):
             return
         if rules.faq and (post := faq_post(message, earlier[-1] if earlier else None)):
             await self._answers.put(post)
             return
+        if message.author.is_bot:
+            return
         trust = trusted_as(message.author, self._trusted)
-        is_verdict = confirms(message.text) or denies(message.text)
-        if message.author.is_bot or not (trust or is_verdict):
+        purposes = (
+            reading.purposes
+            if reading
+            else (await self._listener.purpose_reader())(without_address(message))
+        )
+        if (verdict := verdict_in(purposes)) is None and not trust:
             return
         links = await self._links(message.space, rules)
-        if is_verdict and (judged := links.judged_by(message)):
-            await (self._refute(judged) if denies(message.text) else self._suggest(judged))
+        if verdict is not None and (judged := links.judged_by(message)):
+            await (self._suggest(judged) if verdict else self._refute(judged))
         elif trust and (exchange := links.exchange(message)):
             await self._learn(exchange, Standing.TRUSTED, trust)
 
@@ -121,7 +134,7 @@ class ChatSources:
         heard: Sequence[Heard] = []
         if rules.mode.listens:
             heard = await self._listener.recall(space, messages, [self._me])
-        return Links(messages, heard)
+        return Links(messages, heard, await self._listener.purpose_reader())
 
 
 def _about(message: Message, answers: Sequence[Answer]) -> list[Answer]:

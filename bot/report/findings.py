@@ -68,7 +68,7 @@ def unanswered(recorded: Sequence[Seen]) -> list[int]:
         is_question = (
             reading.for_room >= least.for_room
             and reading.wants_reply >= least.question_wants_reply
-            and reading.in_english
+            and reading.is_trusted
             and not (message.author.is_bot or is_command(message.text))
         )
         if is_question and message.space.thread in ("", message.id):

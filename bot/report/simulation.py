@@ -93,6 +93,9 @@ class Simulation:
     async def _has_source(self, intent: Intent) -> bool:
         if (key := (intent.space, intent.message.id)) not in self._sourced:
             request = request_for(intent.fragments, self._contexts[intent.space], self._me)
+            request = replace(
+                request, purposes=await self._pipeline.services.listener.purpose_reader()
+            )
             here = await self._pipeline.mirrors.destination(intent.space, intent.message.visibility)
             source = await self._pipeline.gatherer.find_source(request, here, intent.reason)
             self._sourced[key] = source is not None

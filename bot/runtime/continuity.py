@@ -68,6 +68,9 @@ class Continuity:
         for server in servers or list(self._servers):
             self._services.shared.served.discard(server)
             self._note_gap(server)
+            self._pipeline.timetable.leave(server)
+            if servers:
+                self._pipeline.deep_backfill.cancel(server)
             # The slow pass needs no socket, so it goes on while all of them only reconnect.
             for tasks in (self._servers, self._passes) if servers else (self._servers,):
                 if task := tasks.pop(server, None):
@@ -103,6 +106,7 @@ class Continuity:
                 elif waited >= _NOTE_SECONDS:
                     waited = 0
                     await self._note_heard(self._pipeline.clock.now() - _MAY_BE_DEAF_FOR)
+                    await self._services.store.records.flush()
                     if self._services.store.erasure.is_scrub_due:
                         await self._services.store.erasure.scrub()
             except UnavailableError as error:
@@ -183,6 +187,8 @@ class Continuity:
             await Recovery(self._pipeline, server, self._in_hand, self._changed.set).run(
                 self._few_at_once
             )
+            await self._pipeline.timetable.watch(server)
+            await self._pipeline.history.reader.read_server_later(server)
         except UnavailableError as error:
             self.stall(error)
             return False

@@ -57,7 +57,8 @@ async def expire(services: Services, server: Server, now: datetime) -> int:
     before = now - timedelta(days=rules.retention_days)
     answers = await services.store.answers.of(server)
     if count := await services.store.erasure.expired(server, before, now):
-        await _evict(services, server, lambda message: message.time < before)
+        await services.history.drop_before(server, before)  # This comes too often to start afresh.
+        await _evict(services, server, lambda message: message.time < before, keep_history=True)
     elif any(a.standing in LEARNT and a.post.time < before for a in answers):
         services.store.answers.evict(server)
         await services.sources.rebuild(server)
@@ -93,17 +94,24 @@ async def sweep_for_ever(services: Services, clock: Clock) -> None:
         await asyncio.sleep(_SWEEP_SECONDS)
 
 
-async def drop_caches(services: Services, server: Server) -> None:
+async def drop_caches(services: Services, server: Server, keep_history: bool = False) -> None:
+    if not keep_history:
+        services.history.evict(server)
     services.store.evict(server)
     services.rulebook.evict(server)
     await services.sources.rebuild(server)
     await services.listener.forget_server(server)
 
 
-async def _evict(services: Services, server: Server, is_erased: Callable[[Message], bool]) -> None:
+async def _evict(
+    services: Services,
+    server: Server,
+    is_erased: Callable[[Message], bool],
+    keep_history: bool = False,
+) -> None:
     # Twice: whoever is at work now may have read the old rows, and may yet put them in a cache.
     for _ in range(2):
-        await drop_caches(services, server)
+        await drop_caches(services, server, keep_history)
         await services.shared.channel_locks.settle()
     for policy in services.shared.policies:
         policy.evict(server, is_erased)

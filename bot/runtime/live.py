@@ -20,7 +20,7 @@ from storage.errors import UnavailableError
 
 _log = logging.getLogger(__name__)
 
-_GRACE_SECONDS = 5
+_GRACE_SECONDS, _TIMETABLE_SECONDS = 5, 1
 _OVERDUE = timedelta(seconds=15)
 _OVERDUE_AT_ONCE = 8
 """On one server, oldest first. Begun all together, the replies owed from a gap would all finish
@@ -85,6 +85,7 @@ class LiveDriver:
         """On leaving, whoever spoke to the bot is answered at once, within a few seconds."""
         timers = asyncio.create_task(self._run_timers())
         upkeep = asyncio.create_task(self.continuity.run())
+        timetable = asyncio.create_task(self._keep_timetable())
         try:
             yield
         finally:
@@ -93,12 +94,12 @@ class LiveDriver:
             upkeep.cancel()
             with suppress(TimeoutError):
                 await asyncio.wait_for(self._drain(), _GRACE_SECONDS)
-            late = [timers, upkeep, *self._answers.values()]
+            late = [timers, upkeep, timetable, *self._answers.values()]
             for task in late:
                 task.cancel()
             await asyncio.gather(*late, return_exceptions=True)
             await self.continuity.close(stopped_at)
-            await self.pipeline.mirrors.close()
+            await self.pipeline.close()
 
     def _in_hand(self) -> set[tuple[Space, str]]:
         intents = (*self._answers, *self._agenda.select(lambda intent: True))
@@ -110,6 +111,19 @@ class LiveDriver:
             with suppress(TimeoutError):
                 async with asyncio.timeout(self._start_due()):
                     await self._changed.wait()
+
+    async def _keep_timetable(self) -> None:
+        timetable = self.pipeline.timetable
+        while True:
+            await asyncio.sleep(_TIMETABLE_SECONDS)
+            due = timetable.next_due
+            if due and due <= self.clock.now() and not self.continuity.is_stalled:
+                try:
+                    await timetable.run()
+                except UnavailableError as error:
+                    self.continuity.stall(error)
+                except Exception:
+                    _log.exception("Could not post a reminder or a digest.")
 
     async def _drain(self) -> None:
         while True:

@@ -3,8 +3,11 @@
 from bot.concurrency import KeyedLocks
 from bot.knowledge.chat_sources import ChatSources
 from bot.knowledge.history import HistoryFetches
+from bot.knowledge.history_desk import HistoryDesk
+from bot.knowledge.history_reading import HistoryReader
 from bot.knowledge.mirrors import Mirrors
 from bot.knowledge.open_questions import OpenQuestions
+from bot.knowledge.reach import Reach
 from bot.outlet import Outlet, up_to_date
 from bot.rules import ChannelRules
 from bot.runtime.services import Services
@@ -14,14 +17,18 @@ from bot.stages.check import Checker
 from bot.stages.claims import Claims
 from bot.stages.conversations import Conversations
 from bot.stages.decision_log import DecisionLog, Watcher
+from bot.stages.deep_backfill import DeepBackfill
 from bot.stages.drafter import Drafter
+from bot.stages.errands import Errands
 from bot.stages.gather import Gatherer
 from bot.stages.intake import Intake
 from bot.stages.materials import MaterialReader
 from bot.stages.notices import Notices
 from bot.stages.post import Poster
+from bot.stages.recall import Recaller
 from bot.stages.reconcile import Reconciler
 from bot.stages.reply import Replier
+from bot.stages.timetable import Timetable
 from bot.stages.tool_calls import ToolDesk
 from bot.stages.write import Writer
 from core.clock import Clock
@@ -48,13 +55,51 @@ class Pipeline:
         self.log = DecisionLog(store.decisions, services.health, clock, watcher)
 
         trusted, fetches = settings.sources.trusted, HistoryFetches(locks)
-        conversations = Conversations(store.contexts, services.listener, outlet, settings.name)
+        conversations = Conversations(
+            store, services.listener, services.history, outlet, settings.name
+        )
         questions = OpenQuestions(store.open_questions, store.posts, store.evidence, outlet, clock)
         self.chat_sources = ChatSources(
             outlet.me, store.answers, store.contexts, store.members, services.listener, trusted
         )
         self.mirrors = Mirrors(
             outlet, rules, services.rulebook, fetches, store.answers, store.members, trusted
+        )
+        self.reconciler = Reconciler(
+            outlet, clock, store.messages, store.answers, store.evidence, self.mirrors, self.receive
+        )
+        self.reach = Reach(outlet, rules, store.records)
+        reader = HistoryReader(
+            store.records, services.history, services.listener, conversations.aliases
+        )
+        self.history = HistoryDesk(
+            outlet=outlet,
+            clock=clock,
+            rules=rules,
+            listener=services.listener,
+            search=services.history,
+            reader=reader,
+            records=store.records,
+            members=store.members,
+            confirmed=self.reconciler.confirmed,
+        )
+        self.timetable = Timetable(
+            outlet=outlet,
+            clock=clock,
+            store=store,
+            rules=rules,
+            rulebook=services.rulebook,
+            desk=self.history,
+            reach=self.reach,
+            reconciler=self.reconciler,
+            receive=self.receive,
+        )
+        errands = Errands(
+            notes=store.notes,
+            desk=self.history,
+            reach=self.reach,
+            reconciler=self.reconciler,
+            timetable=self.timetable,
         )
         self.changes = Changes(
             policy=policy,
@@ -66,6 +111,7 @@ class Pipeline:
             fetches=fetches,
             chat_sources=self.chat_sources,
             mirrors=self.mirrors,
+            errands=errands,
             log=self.log,
         )
         self.backfill = Backfill(
@@ -78,6 +124,7 @@ class Pipeline:
             decisions=store.decisions,
             context_messages=settings.context.messages,
         )
+        self.deep_backfill = DeepBackfill(self.backfill, reader)
         self.intake = Intake(
             me=outlet.me,
             policy=policy,
@@ -95,9 +142,6 @@ class Pipeline:
             log=self.log,
             health=services.health,
         )
-        self.reconciler = Reconciler(
-            outlet, clock, store.messages, store.answers, store.evidence, self.mirrors, self.receive
-        )
         self.gatherer = Gatherer(
             outlet=outlet,
             channel_locks=locks,
@@ -109,6 +153,8 @@ class Pipeline:
             reconciler=self.reconciler,
             backlog=services.shared.backlog,
             materials=MaterialReader(outlet, settings.private_link_hosts),
+            recaller=Recaller(self.history, self.reach),
+            errands=errands,
             clock=clock,
         )
         claims = Claims(store.replies, self.agenda, outlet.me, clock)
@@ -166,6 +212,13 @@ class Pipeline:
 
     async def answer(self, intent: Intent) -> None:
         await self._replier.answer(intent)
+
+    async def close(self) -> None:
+        """Stop whatever it has running in the background."""
+        async with self.services.store.between_transactions():
+            await self.deep_backfill.close()
+            await self.history.reader.close()
+        await self.mirrors.close()
 
     async def wait_for_arrivals(self, space: Space) -> None:
         """Wait for the events that have arrived there but are still being translated."""

@@ -1,6 +1,6 @@
 """Driving a pipeline by the times on its events, with no waiting."""
 
-from datetime import datetime
+from datetime import datetime, timedelta
 
 from bot.outlet import Outlet
 from bot.runtime.pipeline import Pipeline
@@ -19,6 +19,7 @@ class PlaybackDriver:
 
     async def receive(self, event: Event) -> None:
         await self.run_timers(event.time)
+        await self.pipeline.timetable.watch(event.space.home)
         await self.pipeline.receive(event)
 
     async def answer_now(self) -> None:
@@ -27,12 +28,26 @@ class PlaybackDriver:
         await self._answer_due(self._clock.now())
 
     async def run_timers(self, until: datetime | None = None) -> None:
-        """Give every reply that falls due before `until`, or with None, every one."""
-        while (due := self.pipeline.agenda.next_due) and (until is None or due < until):
-            self._clock.advance_to(due)
-            await self._answer_due(due)
+        """Do all that falls due before `until`. With None, give every reply that is waiting."""
+        agenda, timetable = self.pipeline.agenda, self.pipeline.timetable
+        while dues := list(filter(None, (agenda.next_due, until and timetable.next_due))):
+            if until and min(dues) >= until:
+                break
+            self._clock.advance_to(min(dues))
+            await self._answer_due(min(dues))
+            if until and (due := timetable.next_due) and due <= self._clock.now():
+                await timetable.run()
         if until:
             self._clock.advance_to(until)
+
+    async def finish(self) -> None:
+        """At the end of a log: the waiting replies, a day's digests, and every reminder."""
+        await self.run_timers()
+        timetable = self.pipeline.timetable
+        await self.run_timers(self._clock.now() + timedelta(days=1))
+        while timetable.has_reminders and (due := timetable.next_due):
+            await self.run_timers(due + timedelta(seconds=1))
+        await self.pipeline.close()
 
     async def _answer_due(self, time: datetime) -> None:
         for intent in self.pipeline.agenda.take_due(time):

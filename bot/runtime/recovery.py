@@ -109,9 +109,10 @@ class Recovery:
         # Side by side, their messages share the database's commits.
         runs = (catch_up(channel) for channel in starts if channel not in self._done)
         for outcome in await asyncio.gather(*runs, return_exceptions=True):
-            if outcome and not isinstance(outcome, PassingError):
+            if isinstance(outcome, PassingError):
+                fault = outcome
+            elif outcome:
                 raise outcome
-            fault = outcome or fault
         return fault
 
     async def _active_spaces(self) -> list[Space]:

@@ -7,7 +7,7 @@ from bot.outlet import MOST_MISSED
 from bot.runtime.pipeline import Pipeline
 from core.conversation.events import Message, Space
 from core.policy.agenda import Intent
-from core.policy.decisions import Outcome
+from core.policy.decisions import Outcome, Reason
 from storage.replies import ReplyState
 from storage.unfinished import Unfinished
 
@@ -61,7 +61,8 @@ class Resumer:
         if each.claim:
             await self._replies.release(intent)
         # A later message that was stored and never judged may have answered it, or hushed the bot.
-        if not intent.reason.is_explicit and any(other.decision is None for other in later):
+        is_unsure = not intent.reason.is_explicit and any(o.decision is None for o in later)
+        if is_unsure or intent.reason is Reason.REACTION:  # Its moment has passed.
             await self._log.record([intent.decided(Outcome.SHED)])
         else:
             await self._intake.resume(intent)

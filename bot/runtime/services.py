@@ -20,6 +20,7 @@ from weakref import WeakSet
 from bot.concurrency import KeyedLocks
 from bot.generators import worker_for
 from bot.health import Health
+from bot.knowledge.history_search import HistorySearch
 from bot.knowledge.search import SourceSearch
 from bot.rules import Rulebook
 from bot.settings import Settings
@@ -37,6 +38,7 @@ from core.text.language import load_language_model
 from storage.database import Database, open_database
 from storage.documents.stored import VectorRepository
 from storage.engines import FAULTS, Location, Postgres
+from storage.errors import UnavailableError
 from storage.keys import KeySource
 from storage.overrides import OverrideRepository
 from storage.ownership import Use
@@ -71,6 +73,7 @@ class Services:
     listener: ListenerWorker
     generators: Mapping[str, GeneratorWorker]
     sources: SourceSearch
+    history: HistorySearch
     health: Health = field(default_factory=Health)
     shared: SharedState = field(default_factory=SharedState)
     tools: Sequence[ToolServer] = ()
@@ -126,19 +129,19 @@ async def open_services(
                 if listener is None and (settings.needs_listener or has_prompts):
                     listener = load_listener(settings)
                 await asyncio.gather(sources.open(), asyncio.to_thread(load_language_model))
-            local = [worker for worker in generators.values() if not worker.abilities.leaves_host]
-            listening = ListenerWorker(
-                listener, lambda: load_listener(settings), lambda: any(w.is_busy for w in local)
-            )
+            listening = ListenerWorker(listener, lambda: load_listener(settings))
             stack.callback(listening.close)
+            history = stack.enter_context(closing(HistorySearch(store.records, listening)))
             rulebook = Rulebook(settings, OverrideRepository(opened))
             tools = [ToolServer(name, own) for name, own in settings.tools.items()]
             try:
                 yield Services(
-                    settings, store, rulebook, listening, generators, sources, tools=tools
+                    settings, store, rulebook, listening, generators, sources, history, tools=tools
                 )
             finally:
                 await asyncio.gather(*(server.close() for server in tools))
+                with suppress(UnavailableError):
+                    await store.records.flush()
 
 
 def load_listener(settings: Settings) -> "Listener":

@@ -40,6 +40,8 @@ class Channel:
     barred: frozenset[str] = frozenset()
     """The ids of the roles and members that are kept out by name."""
     topic: str = ""
+    guards_history: bool = False
+    """Some who can see it may not read its past, so that is never quoted elsewhere."""
 
     def admits_all(self, readers: Collection[str]) -> bool:
         """Given an earlier `readers_now`, whether all who could read it then still can."""

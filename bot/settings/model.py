@@ -28,7 +28,8 @@ from bot.settings.quiet_hours import parse_quiet_hours
 from bot.settings.sources import DocsSettings, SourceSettings
 from bot.settings.tools import ToolSettings
 from core.generators.options import GeneratorName
-from core.policy.rules import Mode, QuietHours, Rules, Style
+from core.history.digests import checked_schedule
+from core.policy.rules import Mode, QuietHours, Recall, Rules, Style
 
 ENV_PREFIX = "CHIMEIN_"
 _A_DAY = 24 * 3600
@@ -54,6 +55,8 @@ class RuleSettings(Section):
     read_files: bool = Rules.read_files
     read_images: bool = Rules.read_images
     read_links: bool = Rules.read_links
+    reactions: bool = Rules.reactions
+    recall: Recall = Rules.recall
     staff_channel: str = Rules.staff_channel
     persona: str = Field(default=Rules.persona, max_length=2000)
     chattiness: float = Field(default=Rules.chattiness, ge=0, le=1)
@@ -71,6 +74,7 @@ class RuleSettings(Section):
 
 class ChannelSettings(RuleSettings):
     faq: bool = Rules.faq
+    digest: Annotated[str, AfterValidator(checked_schedule)] = Rules.digest
 
 
 class ContextSettings(Section):

@@ -1,5 +1,6 @@
 """Reading what was said before the bot was listening. It becomes context, and is not answered."""
 
+from collections.abc import Awaitable
 from dataclasses import dataclass, field
 from datetime import timedelta
 from itertools import groupby
@@ -12,9 +13,11 @@ from bot.rules import ChannelRules
 from bot.stages.conversations import Conversations
 from core.clock import Clock
 from core.conversation.events import Message, Space, Visibility
-from core.policy.rules import Mode
+from core.policy.rules import Mode, Rules
 from storage.decisions import DecisionRepository
 from storage.members import MemberRepository
+
+Fetch = Awaitable[list[Message] | None]
 
 _MESSAGES_OF_A_CHANNEL = 50
 _IN_FLIGHT = timedelta(seconds=5)
@@ -51,14 +54,23 @@ class Backfill:
             newer = self.clock.now() - message.time
             await self._read(space, self.context_messages, message.visibility, newer)
 
+    async def store(self, space: Space, fetch: Fetch) -> int:
+        """Store what has been fetched of its past. Returns how many messages are new."""
+        return (await self._store(space, fetch, await self.rules.at(space), _IN_FLIGHT))[0]
+
     async def _read(
         self, space: Space, limit: int, visibility: Visibility | None, least_age: timedelta
     ) -> tuple[int, list[Message]]:
-        """Store what is older than `least_age`. Returns how many are new, and all that was read."""
         if (rules := await self.rules.at(space, visibility)).mode is Mode.OFF:
             return 0, []
+        return await self._store(space, self.outlet.history(space, limit), rules, least_age)
+
+    async def _store(
+        self, space: Space, fetch: Fetch, rules: Rules, least_age: timedelta
+    ) -> tuple[int, list[Message]]:
+        """What is older than `least_age`. Returns how many are new, and all that was read."""
         now, retention, added = self.clock.now(), timedelta(rules.retention_days), 0
-        async with self.fetches.fetched(space, self.outlet.history(space, limit)) as found:
+        async with self.fetches.fetched(space, fetch) as found:
             # Its own replies stay out: one may repeat what has since been erased.
             theirs = [message for message in found or () if message.author != self.outlet.me]
             recent = (m for m in theirs if least_age < now - m.time < retention)

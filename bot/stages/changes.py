@@ -13,6 +13,7 @@ from bot.rules import ChannelRules
 from bot.settings.layers import Channel
 from bot.stages.conversations import Conversations
 from bot.stages.decision_log import DecisionLog
+from bot.stages.errands import Errands
 from core.clock import Clock
 from core.conversation.events import (
     Deletion,
@@ -45,6 +46,7 @@ class Changes:
     fetches: HistoryFetches
     chat_sources: ChatSources
     mirrors: Mirrors
+    errands: Errands
     log: DecisionLog
 
     async def receive(self, event: Event) -> None:
@@ -90,6 +92,7 @@ class Changes:
         before = await self.conversations.find(edit.space, edit.id)
         if before and before.content == edit.content:
             return None
+        await self.errands.revise(edit, rules)
         # A pin or an approved answer may be older than anything stored.
         was_a_source = await self.chat_sources.on_edit(edit.space, edit.id, edit.content, rules)
         erasure, now = self.store.erasure, self.clock.now()

@@ -7,7 +7,8 @@ from bot.concurrency import KeyedLocks
 from bot.rules import ChannelRules
 from bot.stages.claims import Claims
 from bot.stages.drafts import Draft
-from bot.stages.gather import Found, Gatherer, StaleEvidenceError
+from bot.stages.found import Found, StaleEvidenceError
+from bot.stages.gather import Gatherer
 from bot.workers.fair_queue import WithheldError
 from core.clock import Clock
 from core.conversation.events import Space
@@ -40,7 +41,7 @@ class Checker:
         space = intent.space
         if draft.text is not None:
             await self.evidence.record(space, intent.message.id, draft.evidence, self.clock.now())
-        destination = await self.gatherer.as_it_is_now(found, draft.source)
+        destination = await self.gatherer.as_it_is_now(found, draft.source, draft.evidence)
         await self.wait_for_arrivals(space)
         rules = await self.rules.at(space, intent.message.visibility)
         async with self.channel_locks[space.parent]:

@@ -11,8 +11,10 @@ from bot.settings import Settings
 from bot.stages import drafts
 from bot.stages.check import Checker
 from bot.stages.drafts import Draft
-from bot.stages.gather import Found, Gathered, Gatherer, StaleEvidenceError
+from bot.stages.found import Found, Gathered, StaleEvidenceError
+from bot.stages.gather import Gatherer
 from bot.stages.notices import Notices
+from bot.stages.recalled_prompts import SEARCH, search_again
 from bot.stages.streaming import Streamer
 from bot.stages.tool_calls import ToolCalls
 from bot.stages.write import Writer
@@ -20,6 +22,7 @@ from bot.workers.fair_queue import WithheldError
 from core.clock import Clock
 from core.guard.composing import Composed, composed, deserves_retry, retry_of
 from core.guard.unread import needs_what_is_unread
+from core.history.wishes import Wish
 from core.knowledge.questions import queries_for
 from core.policy.agenda import Agenda, Intent
 from core.policy.decisions import Outcome
@@ -52,6 +55,25 @@ class Drafter:
 
     async def draft(self, job: Job, found: Found) -> Draft:
         """The generator is waited for only if it has something to do."""
+        recalled = found.recalled
+        if found.wish in (Wish.NOTE, Wish.REMINDER):
+            asked = (await self._gather(job, found)).request.evidence_of(())
+            return Draft(await self.gatherer.errands.run(job.intent, found.wish, job.rules), asked)
+        if recalled is None:
+            return await self._draft(job, found)
+        if recalled.quoted and not recalled.shown:
+            return drafts.quoting_history(recalled.quoted, await self._gather(job, found))
+        if recalled.search_again and found.abilities.calls_tools:
+            job.tool_calls.offer_own(SEARCH, partial(search_again, recalled))
+        try:
+            draft = await self._draft(job, found)
+        except WithheldError as withheld:
+            if not (recalled.quoted and withheld.outcome in _NO_GENERATOR):
+                raise
+            return drafts.quoting_history(recalled.quoted, await self._gather(job, found))
+        return drafts.worded_history(draft, recalled, await self._gather(job, found))
+
+    async def _draft(self, job: Job, found: Found) -> Draft:
         intent, rules = job.intent, job.rules
         abilities = self.writer.abilities(rules)
         if found.source and not abilities.follows_prompts:

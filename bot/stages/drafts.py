@@ -4,14 +4,16 @@ import logging
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from bot.stages.gather import Gathered
+from bot.stages.found import Gathered, Recollection, evidence_of
 from core.errors import GeneratorError
 from core.evidence import Evidence
 from core.guard.composing import Composed, fixed_line
 from core.guard.fixed_lines import FixedLine
 from core.guard.unread import needs_the_image
+from core.history.citing import Cited, with_citations
 from core.knowledge.citing import quotation
-from core.knowledge.questions import gives_thanks, is_small_talk
+from core.knowledge.learning import verdict_in
+from core.knowledge.questions import is_pleasantry
 from core.passages import Passage
 from core.policy.agenda import Intent
 from core.policy.decisions import Outcome
@@ -27,11 +29,34 @@ class Draft:
     outcome: Outcome = Outcome.REPLIED
     cause: str | None = None
     source: Passage | None = None
+    cited: Sequence[str] = ()
+    """The ids of the earlier messages that it cites, best first."""
 
 
 def quoting(gathered: Gathered) -> Draft:
     (source,) = gathered.request.sources
     return Draft(quotation(source), gathered.used(()), source=source)
+
+
+def from_history(cited: Cited, evidence: Sequence[Evidence]) -> Draft:
+    evidence = [*evidence, *evidence_of(cited.lines)]
+    return Draft(cited.text, evidence, cited=[line.message.id for line in cited.lines])
+
+
+def quoting_history(quoted: Cited, gathered: Gathered) -> Draft:
+    return from_history(quoted, gathered.request.evidence_of(()))
+
+
+def worded_history(draft: Draft, recalled: Recollection, gathered: Gathered) -> Draft:
+    """A model's words get their citations. If they stray from the lines, those are quoted."""
+    quoted, lines = recalled.quoted, recalled.lines
+    if draft.outcome is not Outcome.REPLIED or not draft.text:
+        return quoting_history(quoted, gathered) if quoted and quoted.lines else draft
+    cited = with_citations(draft.text, lines, recalled.wording)
+    if quoted and (cited is None or (quoted.lines and not cited.lines)):
+        return quoting_history(quoted, gathered)
+    is_shown = bool(gathered.request.guidance)
+    return from_history(cited, draft.evidence) if cited and is_shown else draft
 
 
 def without_source(intent: Intent, gathered: Gathered) -> Draft:
@@ -41,8 +66,9 @@ def without_source(intent: Intent, gathered: Gathered) -> Draft:
         return Draft(None, outcome=Outcome.NO_SOURCE)
     if needs_the_image(request):
         return Draft(fixed_line(FixedLine.CANNOT_SEE, request), question, Outcome.NO_SOURCE)
-    if is_small_talk(request.question) or not request.question.strip():
-        line = FixedLine.WELCOME if gives_thanks(request.question) else FixedLine.HERE_TO_HELP
+    if is_pleasantry(request) or not request.question.strip():
+        is_glad = verdict_in(request.purposes(request.question))
+        line = FixedLine.WELCOME if is_glad else FixedLine.HERE_TO_HELP
         return Draft(fixed_line(line, request), question)
     return Draft(fixed_line(FixedLine.DONT_KNOW, request), question, Outcome.NO_SOURCE)
 

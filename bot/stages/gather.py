@@ -6,7 +6,7 @@ wait for the generator. `gather` comes after that wait, and takes the evidence a
 
 import logging
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from datetime import datetime
 from zoneinfo import ZoneInfo
 
@@ -17,16 +17,21 @@ from bot.outlet import Outlet
 from bot.settings.layers import Channel
 from bot.stages.backfill import Backfill
 from bot.stages.conversations import Conversations
-from bot.stages.materials import MaterialReader, Read, with_materials
+from bot.stages.errands import Errands
+from bot.stages.found import Found, Gathered, StaleEvidenceError, evidence_of
+from bot.stages.materials import MaterialReader, with_materials
+from bot.stages.recall import Recaller
+from bot.stages.recalled_prompts import with_memory
 from bot.stages.reconcile import Reconciler
 from bot.workers.backlog import Backlog
 from bot.workers.fair_queue import WithheldError
 from core.clock import Clock
 from core.conversation.context import LONGEST_TEXT
 from core.conversation.events import Message, Visibility
-from core.evidence import Destination, Evidence, Kind, Post
+from core.evidence import Destination, Evidence, Kind, Post, may_see
 from core.generators.base import Abilities
 from core.guard.unread import needs_the_image
+from core.history.wishes import Wish
 from core.knowledge.questions import queries_for
 from core.passages import Passage
 from core.policy.agenda import Intent
@@ -41,37 +46,6 @@ from storage.members import MemberRepository
 _log = logging.getLogger(__name__)
 
 _MOST_SEARCHES = 3
-_FEW, _TOKENS_A_LINE = 10, 16
-
-
-class StaleEvidenceError(Exception):
-    """Something that a reply rests on was deleted, edited or hidden. It must be made afresh."""
-
-
-@dataclass(frozen=True)
-class Found:
-    destination: Destination
-    source: Passage | None
-    wants_links: bool
-    """Whether the listener's guesses at who replied to whom are any use to this reply."""
-    abilities: Abilities
-    channel: Channel | None = None
-    read: Read = field(default_factory=dict)
-
-
-@dataclass(frozen=True)
-class Gathered:
-    request: Request
-    """It holds the conversation's evidence, turn by turn."""
-    more: Sequence[Evidence] = ()
-    """The evidence that is not in the conversation."""
-    about: Sequence[Message] = ()
-    """The messages whose files and links the question is about."""
-    is_sensitive: bool = False
-    """Whether the prompt holds anything private, or any text from outside the room."""
-
-    def used(self, turns_read: Sequence[int] | None) -> list[Evidence]:
-        return [*self.request.evidence_of(turns_read), *self.more]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -86,9 +60,24 @@ class Gatherer:
     reconciler: Reconciler
     backlog: Backlog
     materials: MaterialReader
+    recaller: Recaller
+    errands: Errands
     clock: Clock
 
     async def search(self, intent: Intent, rules: Rules, abilities: Abilities) -> Found:
+        found = await self._prepare(intent, rules, abilities)
+        if found.wish in (None, Wish.QUESTION):
+            found = await self._with_source(intent, rules, found)
+        found = await self.recaller.added_to(found, intent, rules)
+        quoted = found.recalled and found.recalled.quoted
+        if found.wish is Wish.PAST and not (quoted and quoted.lines):  # A document may tell.
+            sourced = await self._with_source(intent, rules, replace(found, recalled=None))
+            found = sourced if sourced.source else found
+        if abilities.follows_prompts and not (intent.reason.is_unprompted or found.source):
+            found = replace(found, notes=await self.errands.notes_for(intent, found))
+        return found
+
+    async def _prepare(self, intent: Intent, rules: Rules, abilities: Abilities) -> Found:
         space, asked = intent.space, intent.message
         if intent.reason.is_explicit:
             await self.backfill.thread_of(asked)
@@ -99,7 +88,12 @@ class Gatherer:
             rules.mode.listens or abilities.follows_prompts
         ) and asked.visibility is not Visibility.DM
         destination = await self.mirrors.destination(space, asked.visibility)
-        found = Found(destination, None, wants_links, abilities, await self.outlet.channel(space))
+        channel, wish = await self.outlet.channel(space), await self.recaller.wish_in(intent, rules)
+        return Found(destination, None, wants_links, abilities, channel, wish=wish)
+
+    async def _with_source(self, intent: Intent, rules: Rules, found: Found) -> Found:
+        """Or with what the question's own files and links say."""
+        abilities = found.abilities
         may_read = abilities.follows_prompts and rules.mode is not Mode.HELP
         reads = rules.read_files or rules.read_images or rules.read_links
         if may_read and reads and not intent.reason.is_unprompted:
@@ -148,6 +142,13 @@ class Gatherer:
                 more := await self._behind(found.source, replace(found.destination, faqs=faqs))
             ):
                 raise StaleEvidenceError
+        remembered = evidence_of(found.recalled.lines if found.recalled else ())
+        remembered += [Evidence.of(note, Kind.NOTE) for note in found.notes]
+        if remembered and not await self._stand(
+            remembered, await self.as_it_is_now(found, None, remembered)
+        ):
+            raise StaleEvidenceError
+        purposes = await self.conversations.purpose_reader()
         async with self.channel_locks[space.parent]:
             context = await self.conversations.context(space, _tokens(found.abilities))
             recent = await self.conversations.context(space)
@@ -165,7 +166,9 @@ class Gatherer:
                 lambda m: m.id in usable and m.id not in unfinished,
             )
             about = messages_in_question(request, intent.fragments, context)
-        request = replace(request, sources=[found.source] if found.source else [])
+        request = replace(
+            request, sources=[found.source] if found.source else [], purposes=purposes
+        )
         if not found.abilities.follows_prompts:
             return Gathered(request, more)
         setting = _setting(intent.message, found.channel, self.clock.now(), rules)
@@ -178,16 +181,19 @@ class Gatherer:
             if m.author != self.outlet.me
         )
         is_sensitive = is_private or intent.message.in_private_thread or bool(is_outside)
-        return Gathered(request, [*more, *materials], about, is_sensitive)
+        return with_memory(Gathered(request, [*more, *materials], about, is_sensitive), found)
 
-    async def as_it_is_now(self, found: Found, source: Passage | None) -> Destination:
+    async def as_it_is_now(
+        self, found: Found, source: Passage | None, evidence: Sequence[Evidence] = ()
+    ) -> Destination:
         """Before another channel is quoted, the platform itself is asked who can read it."""
         here, origin = found.destination, source.origin if source else None
-        if not isinstance(origin, Post):
-            return here
-        if origin.id and origin.space.parent != here.space.parent:
-            self.outlet.invalidate(origin.space)
-        return await self.mirrors.destination(here.space, here.visibility)
+        if isinstance(origin, Post):
+            if origin.id and origin.space.parent != here.space.parent:
+                self.outlet.invalidate(origin.space)
+            return await self.mirrors.destination(here.space, here.visibility)
+        channels = {post.space.channel for _, post in _posts_among(evidence, Kind.PAST, Kind.NOTE)}
+        return await self.recaller.reach.widened(here, channels)
 
     async def still_stands(
         self, evidence: Sequence[Evidence], source: Passage | None, destination: Destination
@@ -196,15 +202,27 @@ class Gatherer:
         if source and not await self.sources.evidence_for(source, destination):
             return False
         context = await self.conversations.context(destination.space)
-        if len(evidence) > len(context.messages) + _FEW:  # One query, and not one for each line.
-            context = await self.conversations.context(
-                destination.space, _TOKENS_A_LINE * len(evidence)
-            )
-        for piece in evidence:
-            if piece.kind is Kind.LINE and isinstance(post := piece.origin, Post):
-                now = context.get(post.id) or await self.conversations.find(post.space, post.id)
-                if not (now and await self.members.may_keep(now) and _still_says(now, piece.text)):
-                    return False
+        return await self._stand(evidence, destination, context.messages)
+
+    async def _stand(
+        self, evidence: Sequence[Evidence], destination: Destination, held: Sequence[Message] = ()
+    ) -> bool:
+        """Whether the messages among it are as they were. `held` need not be read again."""
+        pieces = _posts_among(evidence, Kind.LINE, Kind.PAST, Kind.NOTE)
+        now = {Post.of(message): message for message in held}
+        now |= await self.conversations.find_all([post for _, post in pieces if post not in now])
+        for piece, post in pieces:
+            message = now.get(post)
+            if piece.kind is Kind.NOTE:
+                message = await self.errands.note_if_usable(post, destination)
+            elif piece.kind is Kind.PAST and not may_see(destination, piece.audience):
+                return False
+            if not (
+                message
+                and await self.members.may_keep(message)
+                and _still_says(message, piece.text)
+            ):
+                return False
         return True
 
     async def _may_use(self, message: Message) -> bool:
@@ -226,6 +244,10 @@ class Gatherer:
             elif isinstance(piece.origin, Post):
                 posts.append(piece.origin)
         await self.reconciler.confirm(posts)
+
+
+def _posts_among(evidence: Sequence[Evidence], *kinds: Kind) -> list[tuple[Evidence, Post]]:
+    return [(e, e.origin) for e in evidence if e.kind in kinds and isinstance(e.origin, Post)]
 
 
 def _tokens(abilities: Abilities) -> int:

@@ -117,7 +117,7 @@ class Intake:
             await self.store.replies.hush(
                 message.space, now + timedelta(minutes=rules.hush_minutes)
             )
-        await self.chat_sources.on_message(message, earlier, rules)
+        await self.chat_sources.on_message(message, earlier, rules, reading)
         await self.open_questions.close_answered(message, reading)
         return decisions
 

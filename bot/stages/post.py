@@ -33,7 +33,9 @@ class Poster:
 
     async def post(self, intent: Intent, draft: Draft, stream: Stream | None = None) -> bool:
         """False if the platform refused it. With a stream, it replaces what has been shown."""
-        reply = Reply(intent.message, intent.reason, self.text_of(draft) or "", draft.source)
+        reply = Reply(
+            intent.message, intent.reason, self.text_of(draft) or "", draft.source, draft.cited
+        )
         origin = draft.source.origin if draft.source else None
         quoted = origin.author.id if isinstance(origin, Post) else ""
         state, posted = ReplyState.SENT, []
@@ -50,6 +52,17 @@ class Poster:
             _log.warning("%s", error)
             await self.take_back(stream.parts if stream else ())
         await self.replies.mark(intent, state, posted[0] if posted else None)
+        return state is ReplyState.SENT
+
+    async def react(self, intent: Intent) -> bool:
+        """False if the platform refused it."""
+        state = ReplyState.SENT
+        try:
+            await self.outlet.react(intent.message, intent.emoji)
+        except DeliveryError as error:
+            state = ReplyState.FAILED
+            _log.warning("%s", error)
+        await self.replies.mark(intent, state)
         return state is ReplyState.SENT
 
     async def show(self, intent: Intent, stream: Stream, text: str) -> None:

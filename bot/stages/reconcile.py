@@ -22,7 +22,7 @@ from bot.knowledge.mirrors import Mirrors
 from bot.outlet import Change, Outlet, Unchanged
 from core.caches import evict_where
 from core.clock import Clock
-from core.conversation.events import Edit, Event, Purge, Server, Space
+from core.conversation.events import Edit, Event, Message, Purge, Server, Space
 from core.evidence import Post
 from core.knowledge.answers import LEARNT
 from storage.answers import AnswerRepository
@@ -36,6 +36,7 @@ _REPLY_WAITS_SECONDS, _RETRY_SECONDS = 10, 30
 _QUICK_CALLS, _PAUSE_SECONDS = 20, 3.0
 """The slow pass makes 20 calls a minute, which leaves most of Slack's 50 for everything else."""
 _MOST_SPACES = 100_000
+_CALLS_A_REPLY, _NEAR_SECONDS = 16, 1800
 
 
 class Reconciler:
@@ -91,6 +92,27 @@ class Reconciler:
                     self._refused.update(
                         {(space, p.id): True for p in some if not self.is_confirmed(p)}
                     )
+
+    async def confirmed(self, said: Sequence[Message]) -> list[Message]:
+        """Those of these scattered messages that stand unchanged, as far as a few calls can tell.
+
+        The first ones are asked about first.
+        """
+        doubtful = [message for message in said if not self.is_confirmed(Post.of(message))]
+        near: dict[object, list[Post]] = defaultdict(list)
+        for message in doubtful:
+            near[message.space, message.time.timestamp() // _NEAR_SECONDS].append(Post.of(message))
+        with suppress(TimeoutError):
+            async with asyncio.timeout(_REPLY_WAITS_SECONDS):
+                for posts in list(near.values())[:_CALLS_A_REPLY]:
+                    await asyncio.shield(self.confirm(posts))
+        stored = await self._messages.get_all([Post.of(message) for message in doubtful])
+        return [
+            message
+            for message in said
+            if self.is_confirmed(post := Post.of(message))
+            and (message not in doubtful or stored.get(post) == message)
+        ]
 
     async def go_over(self, server: Server) -> None:
         """The slow pass: answers first, since they outlive any retention, and then the messages."""

@@ -20,7 +20,8 @@ from bot.stages.claims import Claims
 from bot.stages.decision_log import DecisionLog
 from bot.stages.drafter import Drafter, Job
 from bot.stages.drafts import Draft
-from bot.stages.gather import Found, Gatherer, StaleEvidenceError
+from bot.stages.found import Found, StaleEvidenceError
+from bot.stages.gather import Gatherer
 from bot.stages.notices import Notices
 from bot.stages.post import Poster
 from bot.stages.streaming import Streamer
@@ -86,6 +87,12 @@ class Replier:
         if outcome not in (Outcome.WAITING, Outcome.SHADOW):
             return intent.decided(outcome) if outcome else None
         is_live = outcome is Outcome.WAITING
+        if intent.reason is Reason.REACTION:
+            if not is_live:
+                return replace(intent.decided(outcome), draft=intent.emoji)
+            return intent.decided(
+                Outcome.REPLIED if await self.poster.react(intent) else Outcome.POST_FAILED
+            )
         may_stream = is_live and rules.stream and not intent.reason.is_unprompted
         streamer = Streamer(intent, may_stream, self.checker, self.claims, self.poster)
         job = Job(intent, rules, streamer, ToolCalls(self.tools, intent))

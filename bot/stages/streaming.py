@@ -15,7 +15,7 @@ from bot.outlet import Reply, Stream
 from bot.stages.check import Checker
 from bot.stages.claims import Claims
 from bot.stages.drafts import Draft
-from bot.stages.gather import Found, Gathered
+from bot.stages.found import Found, Gathered
 from bot.stages.post import Poster
 from bot.workers.fair_queue import WithheldError
 from core.generators.base import Written
@@ -48,9 +48,11 @@ class Streamer:
         found: Found,
         guard: Guard,
     ) -> Written:
-        """A reply from a source is never streamed, since only the whole can be held to it."""
+        """A reply from a source or from the past is not streamed: it is checked as a whole."""
         reply = Reply(self._intent.message, self._intent.reason, "")
-        may_stream = self._may_stream and not request.sources
+        may_stream = self._may_stream and not (
+            request.sources or (found.recalled and found.recalled.quoted)
+        )
         stream = self.stream or self._poster.outlet.stream(reply) if may_stream else None
         if stream is None:
             return await write(replace(request, progress=Progress()))

@@ -14,7 +14,7 @@ from typing import Any
 
 from bot.errors import DeliveryError
 from bot.outlet import Outlet
-from bot.stages.gather import Gathered
+from bot.stages.found import Gathered
 from bot.workers.tool_servers import ToolError, ToolServer
 from core.clock import Clock
 from core.evidence import Destination, Document, Evidence, Kind, may_see
@@ -47,6 +47,7 @@ class ToolCalls:
         self._desk, self._intent = desk, intent
         self._offered: dict[str, tuple[ToolServer, Tool]] = {}
         """By the name that the model knows."""
+        self._own: dict[str, tuple[Tool, Callable[[str], Awaitable[str]]]] = {}
         self._rounds: list[list[ToolResult]] = []
         self._evidence: list[Evidence] = []
         self._left = MOST_CALLS
@@ -67,10 +68,17 @@ class ToolCalls:
                 except ToolError as error:
                     _log.warning("%s", error)
 
+    def offer_own(self, tool: Tool, run: Callable[[str], Awaitable[str]]) -> None:
+        """One of the bot's own, which only reads, and sends nothing anywhere."""
+        self._own[tool.name] = tool, run
+
     def added_to(self, gathered: Gathered) -> Gathered:
         request = replace(
             gathered.request,
-            tools=[replace(tool, name=name) for name, (_, tool) in self._offered.items()],
+            tools=[
+                *(tool for tool, _ in self._own.values()),
+                *(replace(tool, name=name) for name, (_, tool) in self._offered.items()),
+            ],
             tool_results=list(self._rounds),
             may_call_tools=self._left > 0,
         )
@@ -79,12 +87,15 @@ class ToolCalls:
 
     def start_again(self) -> None:
         """No call is made twice. Its arguments go, since they may repeat what has been erased."""
+        self._rounds = [
+            [r for r in results if r.call.name not in self._own] for results in self._rounds
+        ]
+        self._rounds, self._own = list(filter(None, self._rounds)), {}
         if self._rounds:
             self._left = 0
             self._rounds = [
                 [replace(r, call=replace(r.call, arguments="{}")) for r in results]
                 for results in self._rounds
-                if results
             ]
 
     async def run(
@@ -99,6 +110,8 @@ class ToolCalls:
     async def _run(
         self, call: ToolCall, is_sensitive: bool, check: Callable[[], Awaitable[None]]
     ) -> str:
+        if call.name in self._own:
+            return await self._own[call.name][1](call.arguments)
         if call.name not in self._offered:
             return "There is no such tool."
         if (arguments := _parsed(call.arguments)) is None:

@@ -1,10 +1,4 @@
-"""The listener beside the event loop.
-
-As a rule a message is encoded on a thread while it is being stored, and then judged on the loop,
-in a small batch. Judging is hundreds of tiny steps, and a thread would have to win back the
-interpreter lock after each. Longer work, such as a channel's whole window, goes to threads.
-So does all of it while a local model writes a reply, when the loop has less time to spare.
-"""
+"""The listener beside the event loop: it reads on threads, and servers take turns."""
 
 import asyncio
 import logging
@@ -12,26 +6,24 @@ import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager, nullcontext, suppress
+from contextlib import contextmanager
 from functools import partial
 from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
 from core.batching import Batcher
 from core.conversation.events import Message, Person, Server, Space
+from core.listening.purposes import PurposeReader, unread
 from core.listening.reading import Heard, Reading
 
 if TYPE_CHECKING:
-    from core.listening.encoder import Begun
-    from core.listening.listener import Listener, Meanwhile
+    from core.listening.line_encoder import LineEncoder
+    from core.listening.listener import Listener
 
 _log = logging.getLogger(__name__)
 
 T = TypeVar("T")
 
-_MESSAGES_AT_ONCE, _LANES = 32, 2
-_MESSAGES_ON_LOOP, _PAUSE_SECONDS = 16, 0.015
-_MOST_EXPECTED = 48
-"""Early encoding bypasses the fair queue, so at most this many messages use it at once."""
+_MESSAGES_AT_ONCE, _LANES = 16, 2
 _FIRST_LOAD_PAUSE_SECONDS, _LONGEST_LOAD_PAUSE_SECONDS = 2.0, 300.0
 
 
@@ -39,7 +31,6 @@ class ListenerJob(NamedTuple):
     message: Message
     earlier: Sequence[Message]
     me: Sequence[Person]
-    begun: "Begun"
 
 
 class ListenerWorker:
@@ -49,48 +40,33 @@ class ListenerWorker:
         self,
         listener: "Listener | None",
         load: Callable[[], "Listener"],
-        is_writing: Callable[[], bool] = lambda: False,
     ) -> None:
-        """`load` is for when an admin turns on a mode that listens, and none did at the start."""
-        self._is_writing = is_writing
+        """`load` is for when it is first needed, if it was not at the start."""
         self._load, self._next_load, self._load_pause = load, 0.0, _FIRST_LOAD_PAUSE_SECONDS
         self._listener = listener
         self._threads = ThreadPoolExecutor(_LANES, thread_name_prefix="Listener")
         self._turn = threading.Lock()
-        self._expected = 0
-        self._on_loop = Batcher(self._hear_on_loop, _MESSAGES_ON_LOOP, pause_seconds=_PAUSE_SECONDS)
-        self._on_threads = Batcher(self._hear_on_thread, _MESSAGES_AT_ONCE, lanes=_LANES)
+        self._hearing = Batcher(self._hear_all, _MESSAGES_AT_ONCE, lanes=_LANES)
         self._recalls = Batcher(self._recall_all, 1)
 
     def close(self) -> None:
         self._threads.shutdown(wait=False, cancel_futures=True)
 
-    @contextmanager
-    def expecting(self, message: Message) -> Iterator["Begun"]:
-        """Encode a message while it is being stored. Pass what this gives to `hear`."""
-        begun: Begun = {}
-        if self._listener and self._expected < _MOST_EXPECTED:
-            with suppress(Exception):  # `hear` will meet the same fault, and report it.
-                begun = self._listener.expect(message)
-        self._expected += len(begun)
-        try:
-            yield begun
-        finally:
-            self._expected -= len(begun)
+    async def loaded(self) -> "Listener | None":
+        """Only for `afresh`, and what any thread may use."""
+        await self._wake()
+        return self._listener
+
+    async def encoder(self) -> "LineEncoder | None":
+        return listener.encoder if (listener := await self.loaded()) else None
+
+    async def purpose_reader(self) -> PurposeReader:
+        """What it gives is quick enough for the event loop."""
+        return listener.purposes if (listener := await self.loaded()) else unread
 
     async def hear(self, job: ListenerJob) -> Reading | None:
-        """Messages that wait together, from whatever channels, are read together."""
         await self._wake()
-        if self._listener is None:
-            return None
-        space = job.message.space
-        try:
-            is_quick = not job.earlier or self._listener.knows(space)
-            way = self._on_loop if is_quick else self._on_threads
-            return await way.submit(job, space.home)
-        except Exception:
-            _log.exception("The listener failed.")
-            return None
+        return await self._hearing.submit(job, job.message.space.home) if self._listener else None
 
     async def recall(
         self, space: Space, messages: Sequence[Message], me: Sequence[Person]
@@ -113,29 +89,19 @@ class ListenerWorker:
     async def forget_server(self, server: Server) -> None:
         await self._ask(lambda listener: listener.forget_server(server))
 
-    async def _hear_on_loop(self, jobs: Sequence[ListenerJob]) -> list[Reading]:
-        assert self._listener
-        jobs = [h._replace(begun=h.begun or self._listener.expect(h.message)) for h in jobs]
-        await asyncio.gather(*(asyncio.wrap_future(v) for h in jobs for v in h.begun.values()))
-        if self._is_writing() or not self._turn.acquire(blocking=False):
-            return await self._hear_on_thread(jobs)
-        try:
-            return self._read(jobs, nullcontext)
-        finally:
-            self._turn.release()
+    async def _hear_all(self, jobs: Sequence[ListenerJob]) -> list[Reading | None]:
+        """One at a time, so that a message which breaks it costs no other its reading."""
 
-    async def _hear_on_thread(self, jobs: Sequence[ListenerJob]) -> list[Reading]:
-        return await self._in_turn(partial(self._read, jobs, self._aside))
+        def hear(job: ListenerJob) -> Reading | None:
+            assert self._listener
+            message, earlier, me = job
+            try:
+                return self._listener.hear([message], {message.space: earlier}, me, self._aside)[0]
+            except Exception:
+                _log.exception("The listener failed.")
+                return None
 
-    def _read(self, jobs: Sequence[ListenerJob], meanwhile: "Meanwhile") -> list[Reading]:
-        assert self._listener
-        return self._listener.hear(
-            [h.message for h in jobs],
-            {h.message.space: h.earlier for h in jobs},
-            {h.message.space: h.me for h in jobs},
-            meanwhile,
-            {text: vector for h in jobs for text, vector in h.begun.items()},
-        )
+        return await self._in_turn(lambda: [hear(job) for job in jobs])
 
     async def _recall_all(
         self, recalls: Sequence[Callable[["Listener"], list[Heard]]]
@@ -181,7 +147,7 @@ class ListenerWorker:
 
     @contextmanager
     def _aside(self) -> Iterator[None]:
-        """Callers take turns in a channel, so no other thread will touch the batch's spaces."""
+        """Callers take turns in a channel, so no other thread will touch the space being read."""
         self._turn.release()
         try:
             yield

@@ -18,8 +18,10 @@ _OPENING = re.compile(r"\W*(?:\w+\W+)?")
 _CLOSING = re.compile(r"\W*$")
 _NAME_END = re.compile(r"(?<=\S)(?![0-9A-Za-zÀ-ɏ]|[-.|_]\w)(?:(?!\w)|(?<=[ -~])|(?<!\w))")
 _HANDLE = re.compile(r"[^\W\d_][\w-]{0,38}(?<!-)(?![\w(-]|[./]\w)")
-_JOINT = re.compile(r"(?: ?(?:(?P<comma>[,，])(?: and )?|(?P<colon>:(?![:/])|：)|[/+&])| and )\s*")
-_MARK_AFTER_NAME = re.compile(r"\A(?:[,:，：]| [,:](?!\S))")
+_JOINT = re.compile(
+    r"(?: ?(?:(?P<comma>[,，、،])(?: and )?|(?P<colon>:(?![:/])|：)|[/+&])| and )\s*"
+)
+_MARK_AFTER_NAME = re.compile(r"\A(?:[,:，：、،]| [,:](?!\S))")
 _REACH = LONGEST_NAME + 8
 
 

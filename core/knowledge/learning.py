@@ -6,33 +6,16 @@ from dataclasses import dataclass
 
 from core.conversation.addressing import without_address
 from core.conversation.events import Message
-from core.knowledge.questions import asks, gives_thanks, plain_question
+from core.knowledge.questions import plain_question
+from core.listening.purposes import Purpose, PurposeReader, Purposes, is_likely
 from core.listening.reading import Heard
 from core.text.markup import own_words
 from core.text.words import keywords
 
 _SURE = 0.6
 _LONGEST_CHAIN = 8
-_WORKED = re.compile(
-    r"\b(?:works|working now|fixed|solved|sorted|did (?:it|the trick)|that was it)\b", re.IGNORECASE
-)
-_FAILED = re.compile(
-    r"(?:n['’]?t|\bnot|\bnever) (?:\w+ )?(?:work|help|fix|solve|change)|\bno (?:luck|dice|change)\b"
-    r"|\bstill (?:\w+ )?(?:fail|broken|crash|get|see|not|the same|happen|does)|\bsame (?:error"
-    r"|problem)",
-    re.IGNORECASE,
-)
-_NO_ANSWER = re.compile(
-    r"\b(?:no (?:idea|clue)|not sure|(?:don['’]?t|do not) know|dunno|idk|good question|same here"
-    r"|let me (?:check|look|see|ask|find)|(?:i|we)(?:['’]?ll| will) (?:\w+ )?(?:check|look|ask"
-    r"|get back|dm)"
-    r"|looking into|one (?:sec|moment)|(?:please|can you|could you) (?:post|paste|share|send))\b",
-    re.IGNORECASE,
-)
-_TROUBLE = re.compile(
-    r"\b(?:help|error|fails?|failing|broken|crash\w*|cannot|stuck|problem|issue)\b|n['’]t\b",
-    re.IGNORECASE,
-)
+_MAY_INFORM = 0.2
+"""Low, since its asker's thanks or its writer's standing already speak for the line."""
 _APPROVING_EMOJI = re.compile("[✅☑✔🙏👍]|(?:\\w+_check(?:_mark)?|pray|\\+1|thumbsup)(?::|$)")
 
 
@@ -42,14 +25,12 @@ class Exchange:
     answer: Message
 
 
-def confirms(text: str) -> bool:
-    return (
-        not denies(text) and "?" not in text and (gives_thanks(text) or bool(_WORKED.search(text)))
-    )
-
-
-def denies(text: str) -> bool:
-    return bool(_FAILED.search(text))
+def verdict_in(purposes: Purposes) -> bool | None:
+    """Whether an asker's line speaks well of an answer, or ill. None if it does neither."""
+    if is_likely(Purpose.DISPUTES, purposes):
+        return False
+    is_glad = is_likely(Purpose.CONFIRMS, purposes) or is_likely(Purpose.THANKS, purposes)
+    return True if is_glad and not is_likely(Purpose.WANTS_REPLY, purposes) else None
 
 
 def approves(emoji: str) -> bool:
@@ -59,19 +40,22 @@ def approves(emoji: str) -> bool:
 class Links:
     """The latest messages of one space, joined by native replies, the listener and the thread."""
 
-    def __init__(self, messages: Sequence[Message], heard: Sequence[Heard]) -> None:
+    def __init__(
+        self, messages: Sequence[Message], heard: Sequence[Heard], purposes: PurposeReader
+    ) -> None:
+        self._purposes = purposes
         self._messages = {message.id: message for message in messages}
         self._heard = {guess.id: guess for guess in heard}
 
     def exchange(self, answer: Message) -> Exchange | None:
         """The question that the message answers, if it is an answer."""
-        if answer.author.is_bot or not _says_something(answer):
+        if answer.author.is_bot or not self._says_something(answer):
             return None
         above = [m for m in self.ancestors(answer) if m.author != answer.author]
         if not above or above[0].author.is_bot:
             return None
         # Their first question, not what they added when asked for details.
-        asked = [m for m in above if m.author == above[0].author and _is_question(m)]
+        asked = [m for m in above if m.author == above[0].author and self._is_question(m)]
         return Exchange(asked[-1], answer) if asked else None
 
     def judged_by(self, verdict: Message) -> Exchange | None:
@@ -96,16 +80,16 @@ class Links:
                 return
             yield (message := parent)
 
+    def _is_question(self, message: Message) -> bool:
+        title = message.title if message.id == message.space.thread else ""
+        text = f"{title} {without_address(message)}"
+        has_subject = len(keywords(plain_question(text))) >= 2
+        return has_subject and is_likely(Purpose.ASKS, self._purposes(text))
 
-def _is_question(message: Message) -> bool:
-    text = (
-        f"{message.title if message.id == message.space.thread else ''} {without_address(message)}"
-    )
-    return len(keywords(plain_question(text))) >= 2 and (asks(text) or bool(_TROUBLE.search(text)))
-
-
-def _says_something(message: Message) -> bool:
-    text = without_address(message)
-    prose = own_words(text).strip()
-    is_filler = _NO_ANSWER.search(prose) or prose.endswith("?")
-    return not is_filler and (len(keywords(plain_question(text))) >= 2 or prose != text.strip())
+    def _says_something(self, message: Message) -> bool:
+        """Code or a quotation does by itself."""
+        text = without_address(message)
+        if own_words(text).strip() != text.strip():
+            return not is_likely(Purpose.WANTS_REPLY, self._purposes(text))
+        informs = self._purposes(text).get(Purpose.INFORMS, 0.0) >= _MAY_INFORM
+        return informs and len(keywords(plain_question(text))) >= 2

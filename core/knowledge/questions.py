@@ -3,11 +3,13 @@
 import re
 from dataclasses import dataclass
 
+from core.listening.purposes import Purpose, is_likely
 from core.prompts.request import Request
 from core.prompts.selection import ancestors
 from core.text.markup import LINK
 from core.text.words import keywords
 
+# Words that would only blur a search. Whether a line is a pleasantry is for the listener to say.
 _PLEASANTRY = re.compile(
     r"\b(?:(?:hi|hey|hello|hiya|yo|howdy|(?:good )?(?:morning|evening))"
     r"(?: (?:all|there|guys|folks|everyone|everybody|people|team))?"
@@ -17,23 +19,6 @@ _PLEASANTRY = re.compile(
     r"|lol)"
     r"\b[ ,.!:]*",
     re.IGNORECASE,
-)
-_THANKS = re.compile(
-    r"\b(?:thanks?|thx|ty|cheers|worked|perfect|great|awesome|got it)\b", re.IGNORECASE
-)
-_ASKS = re.compile(
-    r"\?|？|\b(?:how|why|where|when|which|who|whats?|is there|can (?:i|you|we)|do i|does"
-    r"|should i)\b",
-    re.IGNORECASE,
-)
-_GOES_ON = re.compile(
-    r"\W*(?:ok(?:ay)?\W+)?(?:and|but|or|also|same|(?:what|how) about|what if|on|in|for|with)\b",
-    re.IGNORECASE,
-)
-_POINTS_BACK = re.compile(r"\b(?:it|that|this|them|they|those|these|there|one)\b", re.IGNORECASE)
-_OWN_CLAUSE = re.compile(r"\b(?:how|what|where|why|when|which|can i)\b", re.IGNORECASE)
-_GRACES = frozenset(
-    keywords("nice cool good helped helpful works fixed solved mate buddy really lot")
 )
 _LONGEST = 400
 _LOOK_BACK = 10
@@ -48,22 +33,22 @@ class Query:
 
 def queries_for(request: Request) -> list[Query]:
     """In the order to try them. A follow-up is searched together with what its author asked."""
-    asked = plain_question(request.question)
+    context, asked = request.context, plain_question(request.question)
     subject = frozenset(keywords(asked))
-    lines = [request.context[index] for index in ancestors(request, request.focus)]
-    earlier = [turn.text for turn in lines if turn.speaker == request.addressee]
-    if not earlier and lines and lines[0].speaker != request.speaker:
-        earlier = [lines[0].text]  # "@chime ^", in reply to somebody else's question.
+    chain = ancestors(request, request.focus)
+    earlier = [index for index in chain if context[index].speaker == request.addressee]
+    if not earlier and chain and context[chain[0]].speaker != request.speaker:
+        earlier = chain[:1]  # "@chime ^", in reply to somebody else's question.
     if not earlier:  # Without the listener there may be no links.
-        recent = reversed(request.context[max(request.focus - _LOOK_BACK, 0) : request.focus])
-        to_me = (turn for turn in recent if request.speaker in turn.addressees)
-        earlier = [turn.text for turn in to_me if turn.speaker == request.addressee]
-    openers = [text for text in map(plain_question, earlier) if not _is_elliptical(text)]
+        recent = reversed(range(max(request.focus - _LOOK_BACK, 0), request.focus))
+        to_me = (index for index in recent if request.speaker in context[index].addressees)
+        earlier = [index for index in to_me if context[index].speaker == request.addressee]
+    openers = [index for index in earlier if not _leans_on_another(request, index)]
     alone = [Query(asked)] if subject else []
-    if not openers or is_small_talk(request.question):
+    if not openers or is_pleasantry(request):
         return alone
-    together = Query(f"{openers[0]} {asked}".strip(), subject)
-    if _is_elliptical(asked):
+    together = Query(f"{plain_question(context[openers[0]].text)} {asked}".strip(), subject)
+    if _leans_on_another(request, request.focus):
         return [together]
     return [*alone, together] if len(subject) <= 4 else alone
 
@@ -74,22 +59,15 @@ def plain_question(text: str) -> str:
     return text if len(text) <= _LONGEST else f"{text[: _LONGEST // 2]} {text[-_LONGEST // 2 :]}"
 
 
-def asks(text: str) -> bool:
-    return bool(_ASKS.search(text))
+def is_pleasantry(request: Request) -> bool:
+    """A greeting or thanks, which no source answers and which needs no "I don't know"."""
+    purposes = request.purposes(request.question)
+    kinds = (Purpose.GREETS, Purpose.THANKS, Purpose.CONFIRMS)
+    goes_on = is_likely(Purpose.ASKS, purposes) or is_likely(Purpose.DISPUTES, purposes)
+    return any(is_likely(kind, purposes) for kind in kinds) and not goes_on
 
 
-def gives_thanks(text: str) -> bool:
-    return bool(_THANKS.search(text))
-
-
-def is_small_talk(text: str) -> bool:
-    """Greetings and thanks, which no source answers and which need no "I don't know"."""
-    subject = set(keywords(_THANKS.sub("", plain_question(text)))) - _GRACES
-    return not subject and not asks(text) and bool(_PLEASANTRY.search(text) or gives_thanks(text))
-
-
-def _is_elliptical(text: str) -> bool:
-    size, goes_on = len(keywords(text)), _GOES_ON.match(text)
-    if size > 3 or (size > 1 and goes_on and _OWN_CLAUSE.search(text, goes_on.end())):
-        return False
-    return bool(not size or goes_on or (size == 1 and _POINTS_BACK.search(text)))
+def _leans_on_another(request: Request, index: int) -> bool:
+    text = request.context[index].text
+    size = len(keywords(plain_question(text)))
+    return not size or (size <= 3 and is_likely(Purpose.FOLLOWS_ON, request.purposes(text)))

@@ -6,7 +6,9 @@ from datetime import timedelta
 from typing import NamedTuple
 
 from core.conversation.events import Message, Person
-from core.listening.names import MaskedText
+from core.listening.lines import Line
+from core.listening.memory import Memory
+from core.listening.purposes import Purpose, is_likely
 from core.listening.reading import Heard, Reading
 
 _NEGLIGIBLE = 1e-3
@@ -27,10 +29,10 @@ class Chances(NamedTuple):
 
 def reading_of(
     message: Message,
-    wording: MaskedText,
+    line: Line,
     window: Sequence[Heard | None],
     chances: Chances,
-    in_english: bool,
+    memory: Memory,
 ) -> Reading:
     """`window` is nearest first. Mentions and native replies override the network."""
     rows = zip(window, chances.links[1:], chances.slots, strict=False)
@@ -51,6 +53,21 @@ def reading_of(
                 moved = min(link * heard.confidence, for_whom[None])
                 for_whom[heard.addressee] += moved
                 for_whom[None] -= moved
+
+    responders = {person: chances.responders[slot] for slot, person in people.items()}
+    purposes, named = line.purposes, line.named
+    # The network chooses among those who have spoken, and the bot answers to its name regardless.
+    if (
+        named
+        and not message.addressees
+        and (named not in responders or memory.names.is_self(named))
+    ):
+        calls = purposes[Purpose.CALLS]
+        for_whom[None] += for_whom[named] * purposes[Purpose.TALKS_ABOUT]
+        for_whom[named] *= 1 - purposes[Purpose.TALKS_ABOUT]
+        for person in for_whom:
+            for_whom[person] = (1 - calls) * for_whom[person] + calls * (person == named)
+        responders[named] = max(responders.get(named, 0.0), calls * purposes[Purpose.WANTS_REPLY])
 
     def implied(parent: Heard | None) -> Person | None:
         if message.addressees:
@@ -74,6 +91,8 @@ def reading_of(
             options, key=lambda option: option[1] + _ADDRESSEE_WEIGHT * for_whom[implied(option[0])]
         )
     addressee = implied(parent)
+    if line.called and for_whom[line.called] > for_whom[addressee] and not message.reply_to:
+        addressee = line.called
     if message.reply_to and parent and not message.addressees:
         for_whom = {None: 1 - parent.confidence} | {addressee: parent.confidence}
 
@@ -86,12 +105,18 @@ def reading_of(
         confidence=for_whom[addressee],
         links=links,
         addressees={who: p for who, p in for_whom.items() if who and p > _NEGLIGIBLE},
-        responders={person: chances.responders[slot] for slot, person in people.items()},
+        responders=responders,
         wants_reply=chances.wants_reply,
-        wording=wording.text,
-        hailed=wording.called if wording.is_hailed else None,
-        spoken_of=wording.spoken_of,
-        in_english=in_english,
+        purposes=purposes,
+        vector=line.meaning,
+        wording=line.text,
+        hailed=line.called,
+        spoken_of=(named,)
+        if named and not line.called and is_likely(Purpose.TALKS_ABOUT, purposes)
+        else (),
+        in_english=memory.language.in_english,
+        language=memory.language.language,
+        is_trusted=memory.language.is_trusted,
     )
 
 

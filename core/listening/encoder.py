@@ -1,4 +1,4 @@
-"""The pretrained sentence encoder: all-MiniLM-L6-v2, in int8, on ONNX Runtime.
+"""The sentence encoder that search uses: all-MiniLM-L6-v2, in int8, on ONNX Runtime.
 
 Texts go through one at a time, several threads abreast. With int8 that is as fast as batching,
 and it keeps a vector from depending on its neighbours, whose values would set its rounding.
@@ -7,11 +7,9 @@ and it keeps a vector from depending on its neighbours, whose values would set i
 import logging
 import os
 import sys
-from collections.abc import Mapping, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
-from copy import copy
-from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -27,7 +25,7 @@ _log = logging.getLogger(__name__)
 
 MODEL = "Xenova/all-MiniLM-L6-v2"
 REVISION = "751bff37182d3f1213fa05d7196b954e230abad9"
-"""The listener's weights fit these very vectors."""
+"""Stored vectors, and the first release's listener, fit these very vectors."""
 FILES = ("onnx/model_quantized.onnx", "tokenizer.json")
 _MOST_TOKENS = 32
 _FIRST_WORD_ID = 1996
@@ -35,16 +33,13 @@ _FIRST_WORD_ID = 1996
 
 
 def _give_way() -> None:
-    """Encoding needs no interpreter lock, so it gives up its core to a thread that has it."""
+    """Indexing documents gives up its core to whatever is answering members."""
     if sys.platform == "linux":  # Only there does each thread have a priority of its own.
         with suppress(OSError):
             os.nice(10)
 
 
 _THREADS = ThreadPoolExecutor(CORES, "Encoder", _give_way)
-
-Begun = Mapping[str, Future[NDArray[np.float32]]]
-"""Texts whose vectors are on their way."""
 
 
 class SentenceEncoder:
@@ -66,29 +61,16 @@ class SentenceEncoder:
         self._tokenizer.enable_truncation(most_tokens)
         self._ids: dict[str, int] = self._tokenizer.get_vocab()
 
-    def remembering(self) -> "SentenceEncoder":
-        """A twin that keeps every text and its vector, for going over one log many times."""
-        twin = copy(self)
-        twin._encode_one = cache(self._encode_one)  # type: ignore[method-assign]
-        return twin
-
     def rank(self, word: str) -> int | None:
         """The word's place among English words by frequency, if it is common enough to have one."""
         place = self._ids.get(word)
         return None if place is None else max(place - _FIRST_WORD_ID, 0)
 
-    def begin(self, text: str) -> Begun:
-        return {text: _THREADS.submit(self._encode_one, text)}
-
-    def encode(self, texts: Sequence[str], begun: Begun | None = None) -> NDArray[np.float32]:
+    def encode(self, texts: Sequence[str]) -> NDArray[np.float32]:
         """Unit vectors, [texts, VECTOR_SIZE]."""
-        begun = begun or {}
-        distinct = [text for text in dict.fromkeys(texts) if text not in begun]
-        vectors = (_THREADS.map if min(len(distinct), CORES) > 1 else map)(
-            self._encode_one, distinct
-        )
-        found = dict(zip(distinct, vectors, strict=True))
-        found |= {text: vector.result() for text, vector in begun.items()}
+        distinct = list(dict.fromkeys(texts))
+        each = _THREADS.map if min(len(distinct), CORES) > 1 else map
+        found = dict(zip(distinct, each(self._encode_one, distinct), strict=True))
         return np.array([found[text] for text in texts], np.float32).reshape(-1, VECTOR_SIZE)
 
     def _encode_one(self, text: str) -> NDArray[np.float32]:
@@ -106,12 +88,11 @@ def _fetch(name: str) -> Path:
     with suppress(OSError):
         return Path(hf_hub_download(MODEL, name, revision=REVISION, local_files_only=True))
     if name == FILES[0]:
-        _log.warning("Downloading the listener's sentence encoder, %s (23 MB, once).", MODEL)
+        _log.warning("Downloading the sentence encoder, %s (23 MB, once).", MODEL)
     try:
         return Path(hf_hub_download(MODEL, name, revision=REVISION))
     except Exception as error:  # The hub client lets its HTTP library's errors through.
         raise ChimeinError(
             f"Cannot download the sentence encoder {MODEL}; check that huggingface.co can be "
-            "reached, or set encoder in [listener] to a folder that holds a copy, or use "
-            "--mode mentions --generator icred, which needs none."
+            "reached, or set encoder in [listener] to a folder that holds a copy."
         ) from error

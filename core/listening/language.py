@@ -1,25 +1,36 @@
-"""Noticing that a channel is mostly not in English, the only language the listener has learnt."""
+"""Which language a channel is in, and whether the listener's guesses are good enough there."""
 
-from collections import deque
+from collections import Counter, deque
+from collections.abc import Container
 
 from core.text.language import language_of, letters_in
 
+TRUSTED_LANGUAGES = frozenset({"en"})
+"""docs/listener.md gives the rule, and the measurements that each has passed."""
+
 _MESSAGES = 20
 _MOST_LETTERS = 80
-_FOREIGN_SHARE = 0.6
-_FOREIGN_LETTERS = 25
+_UNTRUSTED_SHARE = 0.6
+_UNTRUSTED_LETTERS = 25
 
 
 class LanguageTally:
-    def __init__(self) -> None:
-        self._votes: deque[tuple[int, bool]] = deque(maxlen=_MESSAGES)
-
-    @property
-    def in_english(self) -> bool:
-        foreign = sum(letters for letters, is_foreign in self._votes if is_foreign)
-        total = sum(letters for letters, _ in self._votes)
-        return foreign < _FOREIGN_LETTERS or foreign <= _FOREIGN_SHARE * total
+    def __init__(self, trusted: Container[str] = TRUSTED_LANGUAGES) -> None:
+        self._trusted = trusted
+        self._votes: deque[tuple[int, str]] = deque(maxlen=_MESSAGES)
+        self.language, self.in_english, self.is_trusted = "en", True, True
 
     def note(self, text: str) -> None:
         if language := language_of(text):
-            self._votes.append((min(letters_in(text), _MOST_LETTERS), language != "en"))
+            self._votes.append((min(letters_in(text), _MOST_LETTERS), language))
+            letters = Counter[str]()
+            for count, vote in self._votes:
+                letters[vote] += count
+            self.language = max(letters, key=letters.__getitem__)
+            self.in_english = _is_within({"en"}, letters)
+            self.is_trusted = _is_within(self._trusted, letters)
+
+
+def _is_within(languages: Container[str], letters: Counter[str]) -> bool:
+    other = sum(count for language, count in letters.items() if language not in languages)
+    return other < _UNTRUSTED_LETTERS or other <= _UNTRUSTED_SHARE * letters.total()

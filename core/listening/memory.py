@@ -1,36 +1,36 @@
 """What the listener keeps of one channel or thread: its last window, already encoded."""
 
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 
-import torch
-from torch import Tensor
+import numpy as np
+from numpy.typing import NDArray
 
 from core.listening.language import LanguageTally
 from core.listening.names import NameIndex, Rank
 from core.listening.reading import Heard
-from core.listening.tracks import Track
-from core.listening.windows import WINDOW
+from core.listening.tracks import WINDOW, Track
 
 
 class Memory:
     """`heard`, `track` and `guesses` have one row for each message. None marks a deleted one."""
 
-    def __init__(self, rank: Rank) -> None:
+    def __init__(self, rank: Rank, trusted: Container[str]) -> None:
         self.names = NameIndex(rank)
-        self.language = LanguageTally()
+        self.language = LanguageTally(trusted)
         self.heard: list[Heard | None] = []
         self.track: Track | None = None
-        self.guesses = torch.zeros(0, 1 + WINDOW)
+        self.guesses = np.zeros((0, 1 + WINDOW), np.float32)
 
     def row_of(self, message_id: str) -> int | None:
         rows = (row for row, heard in enumerate(self.heard) if heard and heard.id == message_id)
         return next(rows, None)
 
-    def keep(self, heard: Sequence[Heard | None], track: Track, guesses: Tensor) -> None:
+    def keep(
+        self, heard: Sequence[Heard | None], track: Track, guesses: NDArray[np.float32]
+    ) -> None:
         self.heard = list(heard[-WINDOW:])
-        # Copies, because a slice would keep a whole batch alive.
-        self.track = track.rows(slice(-WINDOW, None)).copied()
-        self.guesses = guesses[-WINDOW:].clone()
+        self.track = track.rows(slice(-WINDOW, None))
+        self.guesses = guesses[-len(self.heard) :].copy()
 
     def erase(self, row: int) -> None:
         """The row stays as a gap, since the guesses about later rows count distances."""

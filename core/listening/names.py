@@ -1,12 +1,14 @@
 """Names in passing: "thanks bo", "hey chime what now", "ann told me".
 
-These are evidence for the listener, where a mention is proof. Each is also taken out of the
-text, so that the encoder never sees a name.
+These are evidence for the listener, where a mention is proof. Each is replaced by a mark, so that
+the encoder judges how a name is used and never sees which name it is.
 """
 
 import re
-from collections.abc import Callable
+import unicodedata
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from cachetools import LRUCache
 
@@ -14,49 +16,37 @@ from core.conversation.addressing import find_mentions, without_address
 from core.conversation.events import Content, Message, Person
 from core.conversation.roster import Roster, name_key
 from core.text.markup import CODE, LINK
-from core.text.masking import WORD
 
 Rank = Callable[[str], int | None]
+"""A word's place among the words of its language by frequency, if it is common enough."""
 
-_LONGEST = 600
+FOCUS_MARK, NAME_MARK = "<you>", "<name>"
+
+_LONGEST, _ENDING = 450, 150
 _FUNCTION_WORDS = 150
 _EVERYDAY_WORDS = 3000
-_STAND_IN = "someone"
 _HANDLE = re.compile(r"(?<![\w`/])@(?!(?:here|everyone|channel|all)\b)[A-Za-z][\w-]*")
 _PARTS = re.compile(r"[A-Z]?[a-z]{3,}")
-_INTERJECTIONS = re.compile(
-    r"\W*(?:(?:hey|hi|hello|yo|ok|okay|so|oh|ah|well|yes|yeah|no|thanks|thx|sorry|and|but)\W+)*"
-)
-_CALL_BEFORE = re.compile(r"(?:[,.?!]|\b(?:up|now|please|you|here|there|it|this|that|then|me)) +$")
-_NO_CALL_AFTER = re.compile(
-    r" (?:in|on|for|of|or|and)\b| (?:is|was|has)\b(?! (?:it|there|this|that|the|my|your)\b)"
-)
-_ABOUT_BEFORE = re.compile(
-    r"\b(?:to|with|from|about|of|by|for|like|as|than|ask|asked|tell|told|ping|if|when|what|that"
-    r"|does|did|is|was|has|can|why|how|think|because|love|hate|trust|use|try|using"
-    r"|(?:tri|us|add|invit|install|kick|mut|test)ed) $"
-)
-_ABOUT_AFTER = re.compile(
-    r"['’]s\b| (?:(?:just|also|already|always|never|really|even) )?"
-    r"(?:told|tells|said|says|gave|gives|got|thinks|thought|knows|knew|keeps|kept|seems|wrote|sent"
-    r"|made|makes|meant|means|wants|needs|likes|found|helps|and (?:i|me)\b|\w{3,}(?<!e)ed\b"
-    r"|(?:is|was|has|had|does|did|can|will|would)(?:n['’]?t|['’]t)?\b"
-    r"(?! (?:i|you|u|it|we|they|there|this|that|the|my|your)\b)(?:[^?]*$|[^?]*, \w+\?))"
-)
+_DENSE = "\u0e00-\u0e7f\u3040-\u30ff\u4e00-\u9fff\uac00-\ud7af"
+"""Scripts that put no space between a name and the next word or particle."""
+_SPACED = rf"[^\W{_DENSE}]"
+_WORD = re.compile(rf"<\w+>|[{_DENSE}]+|(?:{_SPACED}|[\[\]{{}}^|\\`-])+")
 
 
 @dataclass(frozen=True, slots=True)
 class MaskedText:
     text: str
-    """With no names, and a plain word for each link and block of code."""
-    called: Person | None
-    """Named at the start or the end, as one names a listener."""
-    is_hailed: bool
-    """The called person's whole name stands where it can hardly be anything but a call."""
-    referred: tuple[Person, ...]
-    """Named elsewhere."""
-    spoken_of: tuple[Person, ...]
-    """Those of the referred that the grammar puts in the third person."""
+    """In lower case, with a mark for each name, and a plain word for each link or block of code."""
+    focus: Person | None = None
+    """Whose name FOCUS_MARK hides: the bot's if it is there, or else the likeliest to be a call."""
+    others: tuple[Person, ...] = ()
+
+
+class _Found(NamedTuple):
+    person: Person
+    start: int
+    end: int
+    at_edge: bool
 
 
 class NameIndex:
@@ -66,10 +56,21 @@ class NameIndex:
         self._rank = rank
         self._whole: LRUCache[str, Person] = LRUCache(200)
         self._short: LRUCache[str, Person] = LRUCache(800)
+        self._own: dict[str, tuple[re.Pattern[str], Person]] = {}
+
+    def add_self(self, me: Person) -> None:
+        """The bot's name is found wherever it stands, even if it is also an everyday word."""
+        if (name := _folded(me.name).strip()) and name not in self._own:
+            forms = "|".join(map(re.escape, (name, name.split()[0])))
+            whole = rf"(?<!{_SPACED})(?<![<\-/])(?:{forms})(?!{_SPACED}|[-./]{_SPACED})"
+            self._own[name] = re.compile(whole), me
+
+    def is_self(self, person: Person) -> bool:
+        return any(me == person for _, me in self._own.values())
 
     def add(self, person: Person) -> None:
         key = name_key(person.name).partition(" ")[0]
-        if self._whole.get(key) == person:
+        if self._whole.get(key) == person or self.is_self(person):
             return
         if len(key) > 1 and self._is_rarer(key, _FUNCTION_WORDS):
             self._whole[key] = person
@@ -83,54 +84,61 @@ class NameIndex:
                 self._short[start] = person
 
     def wording(self, message: Message) -> MaskedText:
-        text = without_address(message)[:_LONGEST]
-        if not text:
-            text = " ".join([*message.content.embeds, *message.content.attachments])[:_LONGEST]
-        if message.title and message.id == message.space.thread:
-            text = f"{message.title} {text}"
-        if "@" in text:
-            for mention in reversed(find_mentions(Content(text), [Roster(message.addressees)])):
-                text = text[: mention.start] + _STAND_IN + text[mention.end :]
-            text = _HANDLE.sub(_STAND_IN, text)
-        text = LINK.sub("http link", CODE.sub(_shown_code, text))
-        text = text.lower()
-        opening = _INTERJECTIONS.match(text)
-        words = list(WORD.finditer(text))
-        called, referred, spoken_of, kept, position = None, [], [], [], 0
-        is_hailed = False
-        for word in words:
-            at_edge = word is words[-1] or (opening is not None and word.start() <= opening.end())
+        text, focus = plain_text(message), None
+        for pattern, me in self._own.values():
+            if me != message.author and pattern.search(text):
+                text, focus = pattern.sub(FOCUS_MARK, text), me
+        found = list(self._names_in(text, message))
+        chosen = None if focus else min(found, key=lambda name: not name.at_edge, default=None)
+        for name in reversed(found):
+            mark = FOCUS_MARK if name is chosen else NAME_MARK
+            text = text[: name.start] + mark + text[name.end :]
+        others = tuple(name.person for name in found if name is not chosen)
+        return MaskedText(text, chosen.person if chosen else focus, others)
+
+    def _names_in(self, text: str, message: Message) -> Iterator[_Found]:
+        words = list(_WORD.finditer(text))
+        # A name may follow one small word: "hey bo", "danke bo".
+        opening = 2 if words and not self._is_rarer(words[0][0], _FUNCTION_WORDS) else 1
+        for place, word in enumerate(words):
+            at_edge = place < opening or place == len(words) - 1
             person = self._whole.get(word[0])
             if person is None and at_edge and not message.addressees:
-                person = self._short.get(word[0])
-            if person is None or person == message.author:
-                continue
-            before, after = text[max(word.start() - 12, 0) : word.start()], text[word.end() :]
-            is_third_person = _ABOUT_BEFORE.search(before) or _ABOUT_AFTER.match(after)
-            kept.append(text[position : word.start()])
-            position = word.end()
-            if at_edge and not is_third_person and called is None:
-                called = person
-                is_hailed = self._whole.get(word[0]) == person and _hails(text, word)
-                continue
-            kept.append(_STAND_IN)
-            referred.append(person)
-            if is_third_person:
-                spoken_of.append(person)
-        text = "".join([*kept, text[position:]]).lstrip(" ,;>-" if called else " ")
-        return MaskedText(
-            " ".join(text.split()), called, is_hailed, tuple(referred), tuple(spoken_of)
-        )
+                is_plain = 0 < place < len(words) - 1 and self._rank(word[0]) is not None
+                person = None if is_plain else self._short.get(word[0])
+            if person and person != message.author:
+                yield _Found(person, word.start(), word.end(), at_edge)
 
     def _is_rarer(self, word: str, rank: int) -> bool:
         found = self._rank(word)
         return found is None or found > rank
 
 
-def _hails(text: str, name: re.Match[str]) -> bool:
-    if _INTERJECTIONS.fullmatch(text, 0, name.start()):
-        return not _NO_CALL_AFTER.match(text, name.end())
-    return bool(_CALL_BEFORE.search(text, 0, name.start()))
+def plain_text(message: Message) -> str:
+    """One line in lower case, without mentions, links or blocks of code."""
+    text = _ends_of(without_address(message))
+    if not text:
+        text = " ".join([*message.content.embeds, *message.content.attachments])[:_LONGEST]
+    if message.title and message.id == message.space.thread:
+        text = f"{message.title} {text}"
+    if "@" in text:
+        for mention in reversed(find_mentions(Content(text), [Roster(message.addressees)])):
+            text = text[: mention.start] + NAME_MARK + text[mention.end :]
+    return plain_words(text)
+
+
+def plain_words(text: str) -> str:
+    text = CODE.sub(_shown_code, _HANDLE.sub(NAME_MARK, _ends_of(text)))
+    return " ".join(_folded(LINK.sub("http link", text)).replace(FOCUS_MARK, "you").split())
+
+
+def _ends_of(text: str) -> str:
+    """The point of a long message is seldom in its middle."""
+    return text if len(text) <= _LONGEST + _ENDING + 1 else f"{text[:_LONGEST]} {text[-_ENDING:]}"
+
+
+def _folded(text: str) -> str:
+    return unicodedata.normalize("NFKC", text.encode(errors="replace").decode()).lower()
 
 
 def _shown_code(code: re.Match[str]) -> str:

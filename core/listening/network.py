@@ -14,21 +14,21 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import gelu, one_hot, pad
 
-from core.listening.tracks import SURFACE_SIZE
+from core.listening.tracks import FIT_SIZE, SURFACE_SIZE, TRAIT_SIZE, WINDOW, Track
 from core.listening.windows import (
     OWN_SIZE,
     PAIR_SIZE,
     PERSON_SIZE,
     RECENT_PEOPLE,
     RECENT_TURNS,
-    WINDOW,
     Windows,
+    windows_of,
 )
 from core.networks.checkpoint import Checkpoint, load_network, save_checkpoint
 from core.networks.interaction import SpeakerInteraction
 
 _NEVER = -1e4
-_BELIEF_SIZE = 10
+_BELIEF_SIZE, _FIT_FEATURES = 10, 5
 
 
 @dataclass(frozen=True)
@@ -38,6 +38,10 @@ class ListenerShape:
     interlocutor_size: int = 32
     hidden_size: int = 64
     dropout: float = 0.2
+    reads_traits: bool = False
+    """The English listener of the first release has none."""
+    has_interaction: bool = True
+    """Without ICRED's speaker-interaction layer, for the ablation."""
 
 
 class Judgement(NamedTuple):
@@ -71,13 +75,15 @@ class ListenerNetwork(nn.Module):
         self.shape = shape
         text, person, hidden = shape.text_size, shape.interlocutor_size, shape.hidden_size
         self.dropout = nn.Dropout(shape.dropout)
-        self.text = _mlp(shape.encoder_size + SURFACE_SIZE, hidden, text)
+        traits, fits = (TRAIT_SIZE, _FIT_FEATURES) if shape.reads_traits else (0, 0)
+        purposes = max(traits - 2 * FIT_SIZE, 0)
+        self.text = _mlp(shape.encoder_size + SURFACE_SIZE + traits, hidden, text)
         self.interaction = SpeakerInteraction(text, person)
 
-        self.own = _mlp(OWN_SIZE + text, hidden, hidden)
-        self.earlier = nn.Linear(text + SURFACE_SIZE, hidden, bias=False)
+        self.own = _mlp(OWN_SIZE + text + purposes, hidden, hidden)
+        self.earlier = nn.Linear(text + SURFACE_SIZE + purposes, hidden, bias=False)
         self.asking = nn.Linear(text, text, bias=False)
-        self.pair = nn.Linear(PAIR_SIZE + text, hidden)
+        self.pair = nn.Linear(PAIR_SIZE + text + fits, hidden)
         self.pair_mix = nn.Linear(hidden, hidden)
         self.first_link = nn.Linear(hidden, 1)
         self.first_opening = _mlp(hidden, hidden, 1)
@@ -101,29 +107,37 @@ class ListenerNetwork(nn.Module):
 
     def first_look(self, seen: Windows) -> FirstLook:
         vectors = self.dropout(seen.vectors) * self.shape.encoder_size**0.5 / 4
-        text = self.text(torch.cat([vectors, seen.surface], dim=-1))
         now, then = seen.rows[:, 0], seen.rows[:, 1:]
-        own = self.own(torch.cat([seen.own, text[now]], dim=-1))
-        earlier = self.earlier(torch.cat([text, seen.surface], dim=-1))
+        wording, purposes, fits = [vectors, seen.surface], [], []
+        if self.shape.reads_traits:
+            purposes, fits = [2 * seen.traits[:, 2 * FIT_SIZE :]], [_fit_features(seen)]
+            wording += [3 * self.dropout(seen.traits[:, : 2 * FIT_SIZE]), *purposes]
+        text = self.text(torch.cat(wording, dim=-1))
+        own = self.own(torch.cat([seen.own, text[now], *(p[now] for p in purposes)], dim=-1))
+        earlier = self.earlier(torch.cat([text, seen.surface, *purposes], dim=-1))
         fit = self.asking(text[now])[:, None] * _at(text, then)
-        pairs = self.pair(torch.cat([seen.pairs, fit], dim=-1)) + _at(earlier, then) + own[:, None]
+        pairs = self.pair(torch.cat([seen.pairs, fit, *fits], dim=-1))
+        pairs = pairs + _at(earlier, then) + own[:, None]
         pairs = gelu(self.pair_mix(gelu(pairs)))
         links = _link_chances(self.first_opening(own), self.first_link(pairs), seen.valid)
         return FirstLook(links, text, own, pairs)
 
     def second_look(self, seen: Windows, first: FirstLook, guesses: Tensor) -> Judgement:
         """guesses: [rows, 1 + W], the first look's link chances for every row of the track."""
-        slots = one_hot(seen.slots).float() * seen.valid[..., None]  # [Q, W, slots]
-        count = slots.shape[-1]
+        count = 1 + (WINDOW if torch.compiler.is_exporting() else int(seen.slots.max()))
+        slots = one_hot(seen.slots, count).float() * seen.valid[..., None]  # [Q, W, slots]
         partners, beliefs = _beliefs(seen, slots, guesses)
         turns = _at(first.text, seen.rows[:, :RECENT_TURNS].flip(1))
-        matrix = self.interaction(turns, seen.roles)  # ICRED's A: [Q, RECENT_PEOPLE, person]
+        # ICRED's A: [Q, RECENT_PEOPLE, person]
+        matrix = turns.new_zeros(len(turns), RECENT_PEOPLE, self.shape.interlocutor_size)
+        if self.shape.has_interaction:
+            matrix = self.interaction(turns, seen.roles)
         sharing = torch.arange(count, device=self.device).clamp(max=RECENT_PEOPLE - 1)
 
         chances = first.links.exp()
         likeliest = (chances[:, 1:, None] * first.pairs).sum(dim=1)
-        invalidate = torch.stack([chances[:, 0], chances[:, 1:].amax(dim=1)], dim=-1).detach()
-        summary = self.summary(torch.cat([first.own, likeliest, matrix[:, 0], invalidate], dim=-1))
+        sureness = torch.stack([chances[:, 0], chances[:, 1:].amax(dim=1)], dim=-1).detach()
+        summary = self.summary(torch.cat([first.own, likeliest, matrix[:, 0], sureness], dim=-1))
         beliefs = torch.cat([beliefs, chances[:, 1:, None].detach()], dim=-1)
         pairs = self.rethink(torch.cat([first.pairs, beliefs], dim=-1)) + summary[:, None]
         pairs = pairs + slots @ self.writer(matrix)[:, sharing]
@@ -169,6 +183,23 @@ def _at(table: Tensor, rows: Tensor) -> Tensor:
     return table.index_select(0, rows.flatten()).view(*rows.shape, -1)
 
 
+def _fit_features(seen: Windows) -> Tensor:
+    """[Q, W, _FIT_FEATURES]: what the line encoder makes of each earlier line as the parent."""
+    both = _at(seen.traits[:, : 2 * FIT_SIZE], seen.rows)
+    as_reply, as_parent = both[..., :FIT_SIZE], both[..., FIT_SIZE:]
+    fit = (as_parent[:, 1:] @ as_reply[:, 0, :, None])[..., 0]
+    same = seen.slots[:, :, None] == seen.slots[:, None]
+    known = fit.masked_fill(~seen.valid, -1.0)
+    features = [
+        fit,
+        fit - known.amax(dim=1, keepdim=True),
+        known[:, None].masked_fill(~same, -1.0).amax(dim=-1),
+        (as_reply[:, 1:] @ as_reply[:, 0, :, None])[..., 0],
+        (as_parent[:, 1:] @ as_parent[:, 0, :, None])[..., 0],
+    ]
+    return 3 * torch.stack(features, dim=-1) * seen.valid[..., None]
+
+
 def _link_chances(opening: Tensor, earlier: Tensor, valid: Tensor) -> Tensor:
     scores = torch.cat([opening, earlier[..., 0].masked_fill(~valid, _NEVER)], dim=1)
     return scores.float().log_softmax(dim=-1)
@@ -193,9 +224,7 @@ def _beliefs(seen: Windows, slots: Tensor, guesses: Tensor) -> tuple[Tensor, Ten
 
         mine = slots[..., :1]
         last_mine = mine * (mine.cumsum(dim=1) == 1)
-        lineage = torch.linalg.solve_triangular(
-            -links.mT, last_mine, upper=False, unitriangular=True
-        )
+        lineage = _through(links.mT, last_mine, upper=False)
         roots = (1 - links.sum(dim=-1, keepdim=True)) * lineage
         together, descends = _through(links, torch.cat([roots, last_mine], dim=-1)).chunk(2, -1)
         to_author = partners[..., :1]
@@ -213,14 +242,47 @@ def _beliefs(seen: Windows, slots: Tensor, guesses: Tensor) -> tuple[Tensor, Ten
         return partners, torch.cat(features, dim=-1)
 
 
-def _through(links: Tensor, values: Tensor) -> Tensor:
+def _through(links: Tensor, values: Tensor, upper: bool = True) -> Tensor:
     """Solve x = values + links @ x: each message also gets what its ancestors have."""
-    solved: Tensor = torch.linalg.solve_triangular(-links, values, upper=True, unitriangular=True)
-    return solved
+    if not torch.compiler.is_exporting():
+        solved: Tensor = torch.linalg.solve_triangular(
+            -links, values, upper=upper, unitriangular=True
+        )
+        return solved
+    # ONNX has no solver. Each round doubles the length of the chains that have been followed.
+    for _ in range(WINDOW.bit_length()):
+        values, links = values + links @ values, links @ links
+    return values
+
+
+class OneMessage(nn.Module):
+    """The whole network, from a track of 1 + W rows to the chances for its last one.
+
+    This is what is exported to ONNX. Its arguments are `core.listening.inference.INPUTS`.
+    """
+
+    def __init__(self, network: ListenerNetwork) -> None:
+        super().__init__()
+        self.network = network
+
+    def forward(self, *inputs: Any) -> tuple[Tensor, ...]:
+        *columns, guesses = inputs
+        seen = windows_of(Track(*columns), torch.tensor([WINDOW]))
+        first = self.network.first_look(seen)
+        judged = self.network.second_look(seen, first, torch.as_tensor(guesses))
+        found = (
+            first.links.exp(),
+            judged.links.exp(),
+            judged.addressees.exp(),
+            judged.responders.sigmoid(),
+            judged.wants_reply.sigmoid(),
+            seen.slots,
+        )
+        return tuple(each[0] for each in found)
 
 
 KIND = "listener"
-SHIPPED = Path(__file__).parents[1] / "weights" / "listener.safetensors"
+"""The network alone. `core.listening.weights` has the file that the bot runs."""
 
 
 def save_listener(path: Path, model: ListenerNetwork, training: Mapping[str, Any]) -> None:

@@ -6,9 +6,10 @@ from datetime import datetime
 from typing import Any
 
 from core.conversation.events import Message, Person
+from core.listening.purposes import Purposes
 
 VECTOR_SIZE = 384
-"""Of the sentence encoder."""
+"""Of the sentence encoder that search uses."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,13 +34,21 @@ class Reading:
     company: frozenset[Person] = frozenset()
     """Others who are in its conversation, or have just been talking with its author."""
     wording: str = ""
-    """The text as the encoder saw it, with no names."""
+    """The text in lower case, with no names."""
     hailed: Person | None = None
     """Somebody named as one names a listener, but with no mention: "hey bo what now"."""
     spoken_of: tuple[Person, ...] = ()
     """People that it talks about in the third person."""
     in_english: bool = True
-    """False where the channel is mostly in another language, and the guesses are worth little."""
+    """False where the channel is mostly in another language."""
+    language: str = "en"
+    """The channel's commonest of late, as an ISO 639 code."""
+    is_trusted: bool = True
+    """False where the guesses have not been shown to be good enough in the channel's language."""
+    purposes: Purposes = field(default_factory=dict)
+    """What the line is for, by its own words."""
+    vector: Any = field(default=None, compare=False, repr=False)
+    """Its meaning, as a unit vector."""
 
     @property
     def for_room(self) -> float:
@@ -59,8 +68,9 @@ class Heard:
     confidence: float
     vector: Any = field(default=None, compare=False, repr=False)
     """Its meaning, as a unit vector. Only `Listener.recall` gives it."""
+    is_trusted: bool = True
 
     @classmethod
     def of(cls, message: Message, reading: Reading) -> "Heard":
         found = (reading.conversation, reading.reply_to, reading.addressee, reading.confidence)
-        return cls(message.id, message.time, message.author, *found)
+        return cls(message.id, message.time, message.author, *found, is_trusted=reading.is_trusted)

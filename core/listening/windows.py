@@ -19,11 +19,11 @@ from core.listening.tracks import (
     REFERRED,
     SPEAKER,
     SURFACE_SIZE,
+    WINDOW,
     Track,
 )
 from core.networks.interaction import Role
 
-WINDOW = 50
 RECENT_TURNS = 6
 RECENT_PEOPLE = 7
 """The speaker-interaction layer's reach. Everybody from the last slot on shares one vector."""
@@ -40,6 +40,8 @@ class Windows(NamedTuple):
     """[rows, encoder size]: every row of the track."""
     surface: Tensor
     """[rows, SURFACE_SIZE]"""
+    traits: Tensor
+    """[rows, TRAIT_SIZE]"""
     rows: Tensor
     """[Q, 1 + W]: the row of the message, then those of its window."""
     valid: Tensor
@@ -63,7 +65,7 @@ class Windows(NamedTuple):
         return Windows(*(tensor.to(device) for tensor in self))
 
     def only(self, which: slice | Tensor) -> "Windows":
-        return Windows(self.vectors, self.surface, *(tensor[which] for tensor in self[2:]))
+        return Windows(*self[:3], *(tensor[which] for tensor in self[3:]))
 
 
 def windows_of(track: Track, own_rows: Tensor | None = None, firsts: Tensor | int = 0) -> Windows:
@@ -74,16 +76,18 @@ def windows_of(track: Track, own_rows: Tensor | None = None, firsts: Tensor | in
     own_rows = torch.arange(track.length) if own_rows is None else own_rows
     rows = own_rows[:, None] - torch.arange(WINDOW + 1)
     start = torch.as_tensor(firsts).reshape(-1, 1)
-    cast = torch.from_numpy(track.people)[rows.maximum(start)]
-    cast[rows < start] = NOBODY
+    cast = torch.as_tensor(track.people)[rows.maximum(start)].masked_fill(
+        (rows < start)[..., None], NOBODY
+    )
     rows = rows.maximum(start)
-    room = _Room(cast, torch.from_numpy(track.seconds)[rows])
-    vectors = torch.from_numpy(track.vectors).float()
-    surface = torch.from_numpy(track.surface)
+    room = _Room(cast, torch.as_tensor(track.seconds)[rows])
+    vectors = torch.as_tensor(track.vectors).float()
+    surface = torch.as_tensor(track.surface)
     wording = _wording_features(track, vectors, rows, room)
     return Windows(
         vectors=vectors,
         surface=surface,
+        traits=torch.as_tensor(track.traits).float(),
         rows=rows,
         valid=room.valid,
         slots=room.slots,
@@ -119,9 +123,9 @@ class _Room:
         # [Q, 1 + W, W]: the first names the writer of the second.
         self.names = (self.first_named[:, :, None] == self.speakers[:, None]) & self.valid[:, None]
         found = self.slots.gather(1, self.names.byte().argmax(dim=-1))
-        self.told = torch.where(self.names.any(dim=-1), found, -2)
-        self.told[self.first_named == self.author] = 0
-        self.told[self.first_named == NOBODY] = -1
+        told = torch.where(self.names.any(dim=-1), found, -2)
+        told = told.masked_fill(self.first_named == self.author, 0)
+        self.told = told.masked_fill(self.first_named == NOBODY, -1)
         self.author_to_them = (self.names[:, 1:] & self.mine[..., None]).transpose(1, 2)
         self.they_to_author = self.same & self.to_author[:, None]
 
@@ -129,10 +133,11 @@ class _Room:
         turns, people = RECENT_TURNS, torch.arange(RECENT_PEOPLE)
         speaker = pad(self.slots[:, : turns - 1], (1, 0))[..., None]
         told = self.told[:, :turns, None]
-        roles = torch.full((len(told), turns, RECENT_PEOPLE), Role.OBSERVER)
-        roles[(told == people) & (people < RECENT_PEOPLE - 1)] = Role.ADDRESSEE
-        roles[speaker == people] = Role.SPEAKER
-        roles[~pad(self.valid[:, : turns - 1], (1, 0), value=True)] = Role.PADDING
+        is_told = (told == people) & (people < RECENT_PEOPLE - 1)
+        roles = torch.where(is_told, int(Role.ADDRESSEE), int(Role.OBSERVER))
+        roles = roles.masked_fill(speaker == people, int(Role.SPEAKER))
+        is_gap = pad(~self.valid[:, : turns - 1], (1, 0))
+        roles = roles.masked_fill(is_gap[..., None], int(Role.PADDING))
         return roles.flip(1)
 
     def own_features(self) -> Tensor:
@@ -242,7 +247,7 @@ class _Room:
 
 def _wording_features(track: Track, vectors: Tensor, rows: Tensor, room: _Room) -> Tensor:
     """How alike each earlier message is to this one, and to the author's last."""
-    keywords, rarities = (torch.from_numpy(column) for column in (track.keywords, track.rarities))
+    keywords, rarities = (torch.as_tensor(column) for column in (track.keywords, track.rarities))
     lengths = rarities.norm(dim=1).clamp(min=1e-12)
     earlier = rows[:, 1:]
     their_words, their_rarities, their_vectors = (

@@ -20,6 +20,8 @@ class Intent:
     scores: Mapping[str, float] = field(default_factory=dict)
     claimed_at: datetime | None = None
     """It tells this intent's claim in the database from any other on the same message."""
+    emoji: str = ""
+    """What a reaction is made with."""
 
     @property
     def space(self) -> Space:

@@ -43,7 +43,8 @@ def veto(intent: Intent, rules: Rules, now: datetime) -> Outcome | None:
     """What an admin may have done since the reply was planned."""
     if rules.is_muted(now):
         return Outcome.MUTED
-    return None if rules.mode.allows(intent.reason) else Outcome.TURNED_DOWN
+    is_allowed = rules.reactions or intent.reason is not Reason.REACTION
+    return None if is_allowed and rules.mode.allows(intent.reason) else Outcome.TURNED_DOWN
 
 
 def objection(

@@ -44,7 +44,7 @@ def continues(
         return False
     if isinstance(verdict, Reason) and not verdict.is_unprompted:
         return True
-    if is_directed(message) or (reading and reading.hailed):
+    if is_directed(message) or (reading and reading.hailed) or intent.reason is Reason.REACTION:
         return False
     # The wait for other people is long, and the asker may turn to something else during it.
     return (

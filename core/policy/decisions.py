@@ -15,6 +15,11 @@ class Reason(StrEnum):
     FOLLOW_UP = "follow_up"
     UNANSWERED = "unanswered"
     SOCIAL = "social"
+    REACTION = "reaction"
+    """An emoji, in place of words."""
+    REMINDER = "reminder"
+    DIGEST = "digest"
+    """These two come from the timetable, and never from the policy."""
 
     @property
     def is_explicit(self) -> bool:
@@ -22,11 +27,13 @@ class Reason(StrEnum):
 
     @property
     def is_unprompted(self) -> bool:
-        return self in (Reason.UNANSWERED, Reason.SOCIAL)
+        return self in (Reason.UNANSWERED, Reason.SOCIAL, Reason.REACTION)
 
     @property
     def urgency(self) -> int:
-        return 2 if self.is_explicit else 0 if self.is_unprompted else 1
+        if self.is_unprompted:
+            return -1 if self is Reason.REACTION else 0
+        return 2 if self.is_explicit else 1
 
 
 class Outcome(StrEnum):

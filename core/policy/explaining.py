@@ -8,6 +8,9 @@ _CALLED = {
     Reason.FOLLOW_UP: "it seemed meant for me, though it did not name me",
     Reason.UNANSWERED: "it was a question to the room",
     Reason.SOCIAL: "it was open talk, which I join now and then",
+    Reason.REACTION: "an emoji seemed to suit it",
+    Reason.REMINDER: "it asked for a reminder",
+    Reason.DIGEST: "an admin has scheduled a digest",
 }
 _OUTCOMES = {
     Outcome.WAITING: "I mean to answer, and am waiting for more, or for a person to go first.",
@@ -21,7 +24,7 @@ _OUTCOMES = {
     Outcome.OWN_MESSAGE: "That is my own message.",
     Outcome.FROM_A_BOT: "I stayed silent: I never answer bots.",
     Outcome.NOT_MENTIONED: "I stayed silent: here I answer only when I am mentioned.",
-    Outcome.OTHER_LANGUAGE: "I stayed silent: outside English I answer only mentions.",
+    Outcome.OTHER_LANGUAGE: "I stayed silent: in this language I need to be called by name.",
     Outcome.LISTENER_FAILED: "I stayed silent: a fault kept me from telling whom it was for.",
     Outcome.FOR_SOMEBODY_ELSE: "I stayed silent: it was for somebody else.",
     Outcome.ABOUT_THE_BOT: "I stayed silent: it spoke of me, not to me.",

@@ -3,13 +3,13 @@
 from core.conversation.addressing import without_address
 from core.conversation.context import Context
 from core.conversation.events import Message, Person, Visibility
+from core.listening.purposes import Purpose, is_likely
 from core.listening.reading import Reading
 from core.policy.decisions import Outcome, Reason
-from core.policy.phrases import asks_for_quiet, is_command, is_wordless
+from core.policy.phrases import is_command, is_wordless, plainly_asks_for_quiet
+from core.policy.reactions import emoji_for
 from core.policy.rules import Mode, Rules
-from core.policy.thresholds import thresholds_at
-
-_OPEN_TALK = {Mode.HELP: Reason.UNANSWERED, Mode.SOCIAL: Reason.SOCIAL}
+from core.policy.thresholds import Thresholds, thresholds_at
 
 
 def explicit_reason(message: Message, me: Person) -> Reason | None:
@@ -19,11 +19,7 @@ def explicit_reason(message: Message, me: Person) -> Reason | None:
 
 
 def is_meant_for(me: Person, reading: Reading, rules: Rules) -> bool:
-    chance = reading.addressees.get(me, 0.0)
-    if reading.hailed == me:
-        # The listener can only choose among those who have spoken, and the bot may not have.
-        chance += reading.for_room
-    return me not in reading.spoken_of and chance >= thresholds_at(rules.chattiness).for_me
+    return reading.addressees.get(me, 0.0) >= thresholds_at(rules.chattiness).for_me
 
 
 def judge(
@@ -42,9 +38,14 @@ def judge(
         return Outcome.FOR_SOMEBODY_ELSE
     if reading is None:
         return Outcome.LISTENER_FAILED
-    if not reading.in_english:
+    if not reading.is_trusted and reading.hailed != me:
         return Outcome.OTHER_LANGUAGE
-    return _judge_unnamed(message, reading, context, me, rules)
+    verdict = _judge_unnamed(message, reading, context, me, rules)
+    return (
+        Reason.REACTION
+        if isinstance(verdict, Outcome) and reaction_to(reading, me, rules)
+        else verdict
+    )
 
 
 def is_hush(
@@ -53,9 +54,19 @@ def is_hush(
     """In `mentions` mode and in DMs there is nothing to hush, so "be quiet" is just a message."""
     if not rules.mode.listens or verdict in (Reason.DIRECT, Outcome.FROM_A_BOT):
         return False
-    if verdict is Reason.MENTION:
-        return asks_for_quiet(without_address(message))
-    return bool(reading and is_meant_for(me, reading, rules) and asks_for_quiet(reading.wording))
+    if reading is None or not reading.purposes:
+        return verdict is Reason.MENTION and plainly_asks_for_quiet(without_address(message))
+    is_for_me = verdict is Reason.MENTION or is_meant_for(me, reading, rules)
+    return is_for_me and is_likely(Purpose.ASKS_FOR_QUIET, reading.purposes)
+
+
+def reaction_to(reading: Reading, me: Person, rules: Rules) -> str:
+    """The emoji for a line that gets no words, or an empty string."""
+    least, is_for_me = thresholds_at(rules.chattiness), is_meant_for(me, reading, rules)
+    may_react = rules.reactions and rules.mode is Mode.SOCIAL and me not in reading.spoken_of
+    if may_react and (is_for_me or reading.for_room >= least.open_to_all):
+        return emoji_for(reading, is_for_me, least.reaction)
+    return ""
 
 
 def scores_of(reading: Reading | None, me: Person) -> dict[str, float]:
@@ -78,16 +89,33 @@ def _judge_unnamed(
     if is_wordless(message.content.full_text):
         return Outcome.WANTS_NO_REPLY
     if is_meant_for(me, reading, rules):
-        wanted = reading.wants_reply >= least.follow_up_wants_reply
+        wanted = reading.responders.get(me, reading.wants_reply) >= least.follow_up_wants_reply
         return Reason.FOLLOW_UP if wanted else Outcome.WANTS_NO_REPLY
+    if rules.mode is Mode.SOCIAL and _is_worth_joining(message, reading, context, least):
+        return Reason.SOCIAL
     if reading.addressee not in (None, me):
         return Outcome.FOR_SOMEBODY_ELSE
-    reason = _OPEN_TALK.get(rules.mode)
-    if reason is None or reading.for_room < least.for_room:
+    if rules.mode not in (Mode.HELP, Mode.SOCIAL) or reading.for_room < least.for_room:
         return Outcome.NOT_FOR_THE_BOT
     if _has_company(message, reading, context):
         return Outcome.FOR_SOMEBODY_ELSE
-    return reason if reading.wants_reply >= least.question_wants_reply else Outcome.WANTS_NO_REPLY
+    is_question = rules.mode is Mode.HELP and reading.wants_reply >= least.question_wants_reply
+    return Reason.UNANSWERED if is_question else Outcome.WANTS_NO_REPLY
+
+
+def _is_worth_joining(
+    message: Message, reading: Reading, context: Context, least: Thresholds
+) -> bool:
+    """It has something to add where anybody's view is invited, or help is asked of the room."""
+    if reading.hailed or reading.for_room < least.open_to_all:
+        return False
+    if not reading.purposes:
+        return reading.wants_reply >= least.question_wants_reply
+    invites, asks = (reading.purposes[purpose] for purpose in (Purpose.INVITES, Purpose.ASKS))
+    is_in_exchange = _has_company(message, reading, context)
+    if is_in_exchange and message.space.thread:
+        return False
+    return max(invites, asks * reading.for_room / (1 + is_in_exchange)) >= least.worth_joining
 
 
 def _has_company(message: Message, reading: Reading, context: Context) -> bool:

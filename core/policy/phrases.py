@@ -1,4 +1,4 @@
-"""The few things people say and do that are obeyed in code, whatever the listener thinks."""
+"""The conventions of chat that need no model: commands, reactions and tags, and a plain hush."""
 
 import re
 from collections.abc import Iterable
@@ -20,19 +20,8 @@ _MAYBE_QUIET = (
     r"|(?:don'?t|do not) (?:talk|reply|respond|interrupt)"
 )
 _ASKS_FOR_QUIET = re.compile(
-    rf"{_POLITE}(?:(?:{_PLAINLY_QUIET}|{_MAYBE_QUIET})\b{_POLITE})+"
-    rf"|{_POLITE}(?:{_PLAINLY_QUIET})\b[^?]*",
+    rf"{_POLITE}(?:(?:{_PLAINLY_QUIET}|{_MAYBE_QUIET})\b{_POLITE})+",
     re.IGNORECASE,
-)
-_NO_LONGER_NEEDED = re.compile(
-    r"\b(?:never ?mind|nvm)\b"
-    r"|\b(?:nm|(?:figured|worked|sorted) (?:it|this|that) out|problem solved|ignore (?:that|me)"
-    r"|(?:fixed|solved|found|got) (?:it|the (?:problem|issue|answer))"
-    r"|(?:works|working|fixed|solved|sorted) now)(?: (?:now|myself|thanks|thx))?(?:\W*$|[,.!] )",
-    re.IGNORECASE,
-)
-_DENIAL = re.compile(
-    r"\?|\b(?:not|but|still|if|never(?! ?mind)|no(?:body| one)|any\w+)\b|n['’]t\b", re.IGNORECASE
 )
 
 _ON_IT = re.compile(
@@ -42,28 +31,27 @@ _SETTLED = re.compile("[✅☑✔]|(?:\\w+_check(?:_mark)?|done|solved|resolved)
 _DONE = r"(?:(?:re)?solved|answered|closed|fixed|done|completed?|claimed|in progress)"
 _DONE_TAG = re.compile(rf"\W*{_DONE}\W*", re.IGNORECASE)
 _DONE_TITLE = re.compile(rf"[\[(]{_DONE}[\])]|^{_DONE}:|^[✅✔]", re.IGNORECASE)
-_COMMAND = re.compile(r"[!?/][a-z]+(?: |$)", re.IGNORECASE)
+_COMMAND = re.compile(r"[!?][a-z]+(?: |$)|/[a-z]+$", re.IGNORECASE)
 _SHORTCODE = re.compile(r":[\w+-]{1,64}:")
 _WORD = re.compile(r"\w+")
 
 
-def asks_for_quiet(text: str) -> bool:
-    """The whole message must ask it: "how do I make my fan be quiet" does not."""
+def plainly_asks_for_quiet(text: str) -> bool:
+    """For when the listener cannot load. The whole message must ask it, in English."""
     return len(text) <= 100 and bool(_ASKS_FOR_QUIET.fullmatch(text.replace("’", "'")))
 
 
 def is_command(text: str) -> bool:
-    """Whether it is an order for another bot, such as "!rank"."""
+    """Whether it is an order for another bot, such as "!rank".
+
+    A platform keeps slash commands to itself, so a line that opens with a slash opens with a path.
+    """
     return bool(_COMMAND.match(text))
 
 
 def is_wordless(text: str) -> bool:
-    """Emoji alone are a gesture. The listener's encoder cannot read them, and would only guess."""
+    """Emoji alone are a gesture. They may get one back, but never words."""
     return not re.search(r"[^\W_]|\?", _SHORTCODE.sub("", text))
-
-
-def takes_question_back(text: str) -> bool:
-    return bool(_NO_LONGER_NEEDED.search(text)) and not _DENIAL.search(text)
 
 
 def claims_question(emoji: str, *, by_asker: bool) -> bool:

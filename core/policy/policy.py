@@ -17,7 +17,7 @@ from core.listening.reading import Reading
 from core.policy.agenda import Agenda, Intent
 from core.policy.bursts import burst_end, continues, is_bare, lead_in
 from core.policy.decisions import Decision, Outcome, Reason
-from core.policy.judging import explicit_reason, is_hush, judge, scores_of
+from core.policy.judging import explicit_reason, is_hush, judge, reaction_to, scores_of
 from core.policy.phrases import claims_question, marks_solved, say_the_same
 from core.policy.rules import Rules
 from core.policy.taking_up import takes_up
@@ -67,6 +67,8 @@ class Policy:
         if not verdict.is_explicit and (outcome := self._is_needless(message, verdict, context)):
             return [*decisions, Decision(message, outcome, verdict, scores)]
         intent = Intent(message, verdict, [*lead_in(message, context), message], now, now, scores)
+        if verdict is Reason.REACTION and reading:
+            intent.emoji = reaction_to(reading, self._me, rules)
         return [*decisions, *self._plan(intent, rules, now)]
 
     def stand_back(

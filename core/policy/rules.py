@@ -33,6 +33,14 @@ class Style(StrEnum):
     DETAILED = "detailed"
 
 
+class Recall(StrEnum):
+    """How far the bot looks for what was said before."""
+
+    OFF = "off"
+    CHANNEL = "channel"
+    SERVER = "server"
+
+
 @dataclass(frozen=True)
 class QuietHours:
     start: time
@@ -84,6 +92,9 @@ class Rules:
     member_role: str = ""
     """On Discord, channels that this role can read are treated as public ones are."""
     muted_until: datetime | None = None
+    reactions: bool = False
+    recall: Recall = Recall.CHANNEL
+    digest: str = ""
 
     def is_muted(self, now: datetime) -> bool:
         return self.muted_until is not None and now < self.muted_until

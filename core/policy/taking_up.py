@@ -1,10 +1,10 @@
 """People first: telling when somebody has taken up a question that the bot was going to answer."""
 
 from core.conversation.events import Message
+from core.listening.purposes import Purpose, is_likely
 from core.listening.reading import Reading
 from core.policy.agenda import Intent
 from core.policy.decisions import Reason
-from core.policy.phrases import takes_question_back
 from core.policy.thresholds import Thresholds
 
 _SURE = 0.5
@@ -19,7 +19,7 @@ def takes_up(message: Message, reading: Reading | None, intent: Intent, least: T
     if message.author == asker:
         # Somebody who starts talking to another person has found help.
         has_partner = intent.reason.is_unprompted and bool(message.addressees)
-        return has_partner or takes_question_back(message.text)
+        return has_partner or bool(reading and is_likely(Purpose.WITHDRAWS, reading.purposes))
     if message.author.is_bot and asker not in message.addressees:
         return False
     if in_its_thread or intent.covers(message.reply_to) or asker in message.addressees:

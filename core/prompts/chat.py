@@ -13,7 +13,14 @@ from itertools import groupby
 
 from core.prompts.escaping import escaped, labels_for, quoted
 from core.prompts.focus import distracting_turns
-from core.prompts.instructions import ROOMY_TOKENS, day_of, heading, notes, system_turn
+from core.prompts.instructions import (
+    ROOMY_TOKENS,
+    asked_to_remember,
+    day_of,
+    heading,
+    notes,
+    system_turn,
+)
 from core.prompts.pastes import Count, clipped, fits, reduced
 from core.prompts.request import Material, Request
 from core.prompts.selection import ancestors, relevant_turns
@@ -62,7 +69,7 @@ def chat_for(request: Request, budget: int, count: Count) -> Chat:
     writer = _Lines(request, budget, count)
     system, opening, closing = (
         system_turn(request, budget, count),
-        heading(request, budget),
+        "\n".join(filter(None, (heading(request, budget), asked_to_remember(request, budget)))),
         notes(request, budget),
     )
     fixed = (system["content"], opening, closing, writer.call, _LEFT_OUT * writer.is_roomy)

@@ -11,8 +11,6 @@ from core.conversation.turns import Turn, turn_of
 from core.evidence import Destination, Evidence, Post, may_see
 from core.listening.reading import Heard
 from core.prompts.request import Request
-from core.text.language import language_of
-from core.text.markup import own_words
 
 _LIKELY = 0.5
 _STILL_TALKING = 10
@@ -45,9 +43,8 @@ def request_for(
     others = [message for message in messages if message.id not in ids]
     end = next((index for index, message in enumerate(messages) if message.id == last.id), 0)
     focus = sum(message.id not in ids for message in messages[:end])
-    # The listener knows only English, and elsewhere its guesses would bring in others' talk.
-    is_foreign = language_of(own_words(last.text)) not in ("en", None)
-    guesses = {} if is_foreign else {guess.id: guess for guess in heard}
+    # Where the listener is not trusted, its guesses would bring in others' talk.
+    guesses = {guess.id: guess for guess in heard if guess.is_trusted}
 
     pieces = [turn_of(fragment) for fragment in fragments]
     addressees = dict.fromkeys(

@@ -89,8 +89,17 @@ def heading(request: Request, budget: int) -> str:
     return f"({setting.now:%H:%M} {setting.now.tzinfo}, in {place}{topic})"
 
 
+def asked_to_remember(request: Request, budget: int) -> str:
+    if not request.notes:
+        return ""
+    kept = "; ".join(quoted(note) for note in request.notes)[: max(budget // 2, 300)]
+    who = "I" if budget < ROOMY_TOKENS else "the asker"
+    return f"(Earlier {who} told you: {kept})"
+
+
 def notes(request: Request, budget: int) -> str:
     found = ["You cannot see the image."] * request.has_image
+    found += [request.guidance] * bool(request.guidance)
     found += [note for kind, note in _UNREAD.items() if kind in request.unread]
     if budget < ROOMY_TOKENS:  # A large model tells the language better than we can.
         own = [turn.text for turn in request.context if turn.speaker == request.addressee]

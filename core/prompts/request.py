@@ -8,6 +8,7 @@ from typing import Any
 
 from core.conversation.turns import Turn
 from core.evidence import Evidence, Post
+from core.listening.purposes import PurposeReader, unread
 from core.passages import Passage
 from core.policy.rules import Style
 
@@ -118,10 +119,16 @@ class Request:
     may_call_tools: bool = True
     """False once the calls are used up, and it must answer."""
     setting: Setting | None = None
+    purposes: PurposeReader = field(default=unread, repr=False, compare=False)
+    """It asks the listener what a text is for."""
     style: Style = Style.AUTO
     closeness: Mapping[int, float] = field(default_factory=dict, repr=False)
     """For the turns that the listener has read, how near each is to the question in meaning."""
     materials: Sequence[Material] = ()
+    notes: Sequence[str] = ()
+    """What the asker once told the bot to remember, in their words."""
+    guidance: str = ""
+    """How to use the materials. It holds no member's text."""
     unread: frozenset[Unread] = frozenset()
     """What the question holds, or points at, that the generator is not shown."""
     progress: Progress = field(default_factory=Progress, compare=False, repr=False)

@@ -47,5 +47,10 @@ def language_of(text: str) -> str | None:
     return str(large if large != "en" and score - scores[large] <= _MARGIN else language)
 
 
+def likeliest_language(text: str) -> str:
+    """A guess among NAMES, however little there is to go by."""
+    return next(str(code) for code, _ in py3langid.rank(text[:200]) if code in NAMES)
+
+
 def _prose(text: str) -> str:
     return " ".join(_WORD.findall(text[:200]))

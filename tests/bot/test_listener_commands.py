@@ -2,12 +2,38 @@
 
 import json
 from pathlib import Path
+from string import ascii_lowercase
 
 import pytest
+from tokenizers import Tokenizer, models
+from transformers import BertConfig, BertModel, PreTrainedTokenizerFast
 
 from core.errors import CorpusError
+from core.research.corpus.labelled import FOLDER, written_lines
+from core.research.corpus.splits import Split
 from tests.support.logs import write_help_channel, write_linked_logs, write_transcript
 from tests.support.running import run
+
+
+def write_teacher(folder):
+    """An untrained encoder, with a vocabulary of letters."""
+    pieces = [(name, 0.0) for name in ("<s>", "<pad>", "</s>", "<unk>")]
+    pieces += [(start + letter, -3.0) for start in ("", "▁") for letter in ascii_lowercase]
+    tokenizer = Tokenizer(models.Unigram(pieces, unk_id=3))
+    marks = {"cls_token": "<s>", "sep_token": "</s>"}
+    PreTrainedTokenizerFast(tokenizer_object=tokenizer, **marks).save_pretrained(folder)
+    sizes = {"hidden_size": 24, "num_hidden_layers": 1, "intermediate_size": 24}
+    BertModel(BertConfig(vocab_size=len(pieces), **sizes)).save_pretrained(folder)
+    return folder
+
+
+def write_examples(folder):
+    """The start of one shipped file of each kind."""
+    for name in ("scenes/work-en.txt", "lines/en.txt", "labels/train.tsv", "labels/dev.tsv"):
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        rows = (FOLDER / name).read_text(encoding="utf-8").splitlines()[:80]
+        (folder / name).write_text("\n".join(rows), encoding="utf-8")
+    return folder
 
 
 def by_system(rows):
@@ -33,13 +59,16 @@ def test_listen_prints_the_documented_line_for_each_message_in_the_files_order()
         ("6", "bo"),
     ]
     reply = {"id": "3", "channel": "main", "reply_to": "1", "addressee": "Ann Lee", "confidence": 1}
-    assert lines[2] == reply and lines[0]["reply_to"] is None
+    assert lines[2].items() > reply.items() and "thanks" in lines[4]["purposes"]
+    assert lines[0]["reply_to"] is None
     assert "[3] bo -> Ann Lee (100%, replies to 1" in run("listen", log)
 
 
 def test_a_listener_is_trained_resumed_and_then_beats_the_simple_rules(tmp_path):
     data = ["--data", write_linked_logs(tmp_path / "linked")]
     train = ["train", "listener", *data, "--data", write_help_channel(tmp_path / "chat")]
+    train += ["--teacher", write_teacher(tmp_path / "teacher"), "--pieces", 200]
+    train += ["--examples", write_examples(tmp_path / "examples")]
     assert "Paused" in run(*train, "--epochs", 12, "--minutes", 0.01)
     assert "Best dev loss" in run(*train, "--epochs", 12)
     weights = ["--weights", "runs/listener/listener.safetensors"]
@@ -56,6 +85,20 @@ def test_the_rules_get_the_scores_that_the_logs_construction_implies(tmp_path):
     assert (turns["mentions only"]["precision"], turns["mentions only"]["recall"]) == (100, 50)
     assert turns["dice, 50%"]["recall"] > turns["dice, 10%"]["recall"] >= 50
     assert "| mentions only " in run("evaluate", "turns", *data)
+
+
+def test_the_shipped_examples_are_well_formed_and_the_listener_knows_the_dev_part():
+    tables = json.loads(run("evaluate", "purposes", "--split", "dev", "--json"))
+    scenes = tables["bot_scenes"][0]
+    assert scenes["answered"] > 80 and scenes["wrongly_answered"] < 10
+    assert min(row["f1"] for row in tables["written_lines"]) > 30
+    assert len(written_lines(Split.TRAIN, {}.get)) > 30_000
+
+
+def test_a_malformed_example_is_named(tmp_path):
+    (write_examples(tmp_path) / "lines/en.txt").write_text("== en\nxyz what?", encoding="utf-8")
+    with pytest.raises(CorpusError, match=r"Line 2 of .*en.txt"):
+        written_lines(Split.TRAIN, {}.get, tmp_path)
 
 
 def test_logs_without_links_are_refused_with_the_cure(tmp_path):

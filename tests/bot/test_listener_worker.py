@@ -3,8 +3,6 @@ import threading
 from contextlib import closing
 from dataclasses import replace
 
-import pytest
-
 from bot.workers.listener import ListenerJob, ListenerWorker
 from core.listening.following import follow
 from tests.support.listening import assert_same, shipped_listener, talk
@@ -12,11 +10,7 @@ from tests.support.messages import ROOM
 
 
 async def hear_in_turn(worker, said, start=0):
-    readings = []
-    for n, each in enumerate(said[start:], start):
-        with worker.expecting(each) as begun:
-            readings.append(await worker.hear(ListenerJob(each, said[:n], (), begun)))
-    return readings
+    return [await worker.hear(ListenerJob(said[n], said[:n], ())) for n in range(start, len(said))]
 
 
 def channel(seed, count):
@@ -26,7 +20,7 @@ def channel(seed, count):
     return tuple(zip(*heard, strict=True))
 
 
-async def test_more_channels_than_can_be_expected_are_each_read_as_if_alone():
+async def test_many_channels_at_once_are_each_read_as_if_alone():
     channels = [channel(seed, 6) for seed in range(60)]
     starts = [3 * (seed % 7 == 0) for seed in range(60)]  # Some are joined halfway.
     with closing(ListenerWorker(shipped_listener(), shipped_listener)) as worker:
@@ -37,27 +31,19 @@ async def test_more_channels_than_can_be_expected_are_each_read_as_if_alone():
         assert_same(readings, expected[start:])
 
 
-@pytest.mark.parametrize("is_writing", [False, True])
-async def test_the_event_loop_reads_no_channels_past_and_nothing_beside_a_generator(is_writing):
+async def test_the_event_loop_reads_nothing():
     listener, threads = shipped_listener(), []
     hear = listener.hear
     listener.hear = lambda *given: threads.append(threading.current_thread()) or hear(*given)
-    with closing(ListenerWorker(listener, shipped_listener, lambda: is_writing)) as worker:
+    with closing(ListenerWorker(listener, shipped_listener)) as worker:
         await hear_in_turn(worker, channel(0, 12)[0], start=10)
-    assert [thread is threading.current_thread() for thread in threads] == [False, not is_writing]
+    assert len(threads) == 2 and threading.current_thread() not in threads
 
 
-@pytest.mark.parametrize("step", ["expect", "hear"])
-async def test_a_message_that_breaks_the_listener_costs_no_other_its_reading(step, caplog):
+async def test_a_message_that_breaks_the_listener_costs_no_other_its_reading(caplog):
     listener, said = shipped_listener(), [channel(seed, 1)[0] for seed in range(3)]
-    real, (poison,) = getattr(listener, step), said[1]
-
-    def fussy(given, *rest):
-        if poison in (given if step == "hear" else [given]):
-            raise ValueError
-        return real(given, *rest)
-
-    setattr(listener, step, fussy)
+    real, (poison,) = listener.hear, said[1]
+    listener.hear = lambda given, *rest: 1 / 0 if poison in given else real(given, *rest)
     with closing(ListenerWorker(listener, shipped_listener)) as worker:
         found = await asyncio.gather(*(hear_in_turn(worker, each) for each in said))
     assert [reading is not None for (reading,) in found] == [True, False, True]

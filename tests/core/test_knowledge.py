@@ -1,14 +1,21 @@
+from dataclasses import replace
+
 import pytest
 
 from core.evidence import Document
 from core.guard.grounding import keeps_to
 from core.knowledge.prompt_injection import without_injections
-from core.knowledge.questions import is_small_talk, queries_for
+from core.knowledge.questions import is_pleasantry, queries_for
 from core.passages import Passage
 from core.policy.decisions import Decision, Outcome, Reason
 from core.policy.explaining import explained
+from tests.support.listening import shipped_listener
 from tests.support.messages import ANN, message
 from tests.support.requests import request
+
+
+def heard(*lines):
+    return replace(request(*lines), purposes=shipped_listener().purposes)
 
 
 def passage(text):
@@ -45,14 +52,14 @@ def test_a_number_must_come_from_the_sentence_that_it_is_about():
     [("hi all!", True), ("thanks, that worked", True), ("great, now it crashes", False)],
 )
 def test_small_talk(text, is_small):
-    assert is_small_talk(text) == is_small
+    assert is_pleasantry(heard(f"ann>chime: {text}")) == is_small
 
 
 def test_only_a_follow_up_is_joined_to_the_question_before_it():
     first = ("ann>chime: On Debian, how do I install Java?", "chime>ann: With apt.")
-    (joined,) = queries_for(request(*first, "ann: and on Windows?"))
+    (joined,) = queries_for(heard(*first, "ann: and on Windows?"))
     assert "Java" in joined.text and joined.required == {"window"}
-    assert "Java" not in queries_for(request(*first, "ann: In Go, how do I sort a list?"))[0].text
+    assert "Java" not in queries_for(heard(*first, "ann: In Go, how do I sort a list?"))[0].text
 
 
 def test_every_outcome_and_reason_can_be_explained():

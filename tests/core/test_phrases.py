@@ -1,6 +1,6 @@
 import pytest
 
-from core.policy.phrases import asks_for_quiet, marks_solved, say_the_same, takes_question_back
+from core.policy.phrases import is_command, marks_solved, plainly_asks_for_quiet, say_the_same
 from core.policy.thresholds import thresholds_at
 
 
@@ -10,7 +10,6 @@ from core.policy.thresholds import thresholds_at
         "be quiet",
         "Shut up!",
         "shhh",
-        "be quiet, we're debugging",
         "can you be quiet for a little while?",
         "please stop replying to every message",
         "could you please stop replying for a while?",
@@ -19,20 +18,28 @@ from core.policy.thresholds import thresholds_at
     ],
 )
 def test_these_ask_for_quiet(text):
-    assert asks_for_quiet(text)
+    assert plainly_asks_for_quiet(text)
 
 
 @pytest.mark.parametrize(
-    "text", ["", "please", "how do I make my fan be quiet", "stop nginx", "is 4 GB enough?", "show"]
+    "text",
+    [
+        "",
+        "please",
+        "how do I make my fan be quiet",
+        "stop nginx",
+        "shut it down safely, I need the command",
+        "is 4 GB enough?",
+        "show",
+    ],
 )
 def test_these_do_not_ask_for_quiet(text):
-    assert not asks_for_quiet(text)
+    assert not plainly_asks_for_quiet(text)
 
 
-def test_a_question_is_taken_back_only_when_that_is_plain():
-    assert all(map(takes_question_back, ["nvm", "never mind", "ah, figured it out", "works now"]))
-    assert not any(map(takes_question_back, ["haven't fixed it", "anyone solved it?", "nmap too"]))
-    assert not any(map(takes_question_back, ["I got it from the repo", "nm-applet is blank"]))
+def test_a_path_is_no_command():
+    assert all(map(is_command, ["!rank", "?help me", "/shrug"]))
+    assert not any(map(is_command, ["/boot is full", "/etc/fstab", "!!! it works"]))
 
 
 def test_a_title_can_mark_a_post_solved():
@@ -46,6 +53,14 @@ def test_sameness_ignores_case_and_marks_but_not_the_subject():
 
 def test_a_chattier_bot_is_never_harder_to_convince():
     dial = [thresholds_at(step / 10) for step in range(11)]
-    for name in ("for_me", "follow_up_wants_reply", "for_room", "question_wants_reply"):
+    for name in (
+        "for_me",
+        "follow_up_wants_reply",
+        "for_room",
+        "question_wants_reply",
+        "open_to_all",
+        "worth_joining",
+        "reaction",
+    ):
         values = [getattr(thresholds, name) for thresholds in dial]
         assert values == sorted(values, reverse=True) and values[0] > values[-1]

@@ -99,6 +99,7 @@ def test_the_released_example_config_loads_and_its_values_hold(monkeypatch):
 def test_the_released_checkpoints_load():
     """These files are the release's own. When one is replaced, its old copy moves here."""
     weights = {path.stem: path for path in (ROOT / "core/weights").glob("*.safetensors")}
+    weights |= {path.stem: path for path in RELEASE.glob("*.safetensors")}
     digests = {
         name: hashlib.sha256(path.read_bytes()).hexdigest()[:12] for name, path in weights.items()
     }

@@ -15,7 +15,14 @@ RELEASED = [
     line.split()
     for line in Path(__file__).with_name("733cd59").joinpath("names.txt").read_text().splitlines()
 ]
-REPLACED_BY_A_LIBRARY = {"storage.decoding": {"codec_for", "mended"}}
+GONE = {
+    "storage.decoding": {"codec_for", "mended"},
+    "core.listening.encoder": {"Begun"},
+    "core.listening.judging": {"Part"},
+    "core.training.listener_rooms": {"Encode"},
+    "core.training.vector_cache": {"__name__", "VectorCache"},
+}
+"""Inner workings that no doc named, and that have no successor."""
 
 
 @pytest.mark.filterwarnings("ignore::DeprecationWarning")
@@ -24,8 +31,7 @@ def test_every_released_name_is_still_there():
         f"{module}.{name}"
         for module, *names in RELEASED
         for name in ["__name__", *names]
-        if not hasattr(import_module(module), name)
-        and name not in REPLACED_BY_A_LIBRARY.get(module, ())
+        if name not in GONE.get(module, ()) and not hasattr(import_module(module), name)
     ]
     assert not missing and len(RELEASED) > 300
 

@@ -64,6 +64,8 @@ class DiscordServer(Faulty, DiscordStandIn):
         self.users = USERS
         self.roles = {ME["id"]: [BOT_ROLE]}
         self.retracted = []
+        self.reactions = []
+        self.allows_reactions = True
         self.overwrites = []
         self.member_role = None
         """If set, @everyone can see nothing."""
@@ -83,6 +85,7 @@ class DiscordServer(Faulty, DiscordStandIn):
                 web.delete("/api/channels/{channel}/messages/{id}", self._delete_message),
                 web.get("/api/channels/{channel}/threads/archived/public", self._archive),
                 web.patch("/api/channels/{channel}/messages/{id}", self._edit_message),
+                web.put("/api/channels/{channel}/messages/{id}/reactions/{emoji}/@me", self._react),
                 web.get("/api/users/@me/guilds", self._guilds),
                 web.get("/api/guilds/100{part:.*}", self._guild),
             ]
@@ -124,6 +127,12 @@ class DiscordServer(Faulty, DiscordStandIn):
         del self.messages[message["id"]]
         keys = ("id", "channel_id", "guild_id")
         await self.dispatch("MESSAGE_DELETE", {k: message[k] for k in keys if k in message})
+
+    async def _react(self, request):
+        if not self.allows_reactions:
+            return _refusal(403, 50013)
+        self.reactions.append((request.match_info["id"], request.match_info["emoji"]))
+        return web.Response(status=204)
 
     @web.middleware
     async def _authorise(self, request, handler):

@@ -42,13 +42,17 @@ def assert_same(found, expected):
 class Credulous:
     """A listener that is sure every message is an open question, to try the hard limits on."""
 
-    def knows(self, space):
-        return True
+    @property
+    def encoder(self):
+        return _shipped().encoder
 
-    def expect(self, message):
-        return {}
+    def afresh(self):
+        return _shipped().afresh()
 
-    def hear(self, messages, earlier=None, me=(), meanwhile=None, begun=None):
+    def purposes(self, text):
+        return _shipped().purposes(text)
+
+    def hear(self, messages, earlier=None, me=(), meanwhile=None):
         return [Reading(m.id, wants_reply=1.0, wording=m.text) for m in messages]
 
     def recall(self, space, messages, me=()):

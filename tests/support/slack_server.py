@@ -51,8 +51,10 @@ METHOD_SCOPES = {
     "files.getUploadURLExternal": ["files:write"],
     "files.info": ["files:read"],
     "pins.list": ["pins:read"],
+    "reactions.add": ["reactions:write"],
     "users.conversations": ["channels:read", "groups:read"],
     "users.info": ["users:read"],
+    "users.list": ["users:read"],
 }
 """As Slack documents them, for public and private channels."""
 
@@ -72,7 +74,9 @@ class SlackServer(Faulty, SlackStandIn):
         self.stalled = {}
         """By method, an event that it waits for."""
         self.staff = [ME]
+        self.guests = set()
         self.retracted = []
+        self.reactions = []
         self.streaming = set()
         self.ephemeral = []
         self.files = {}
@@ -178,6 +182,12 @@ class SlackServer(Faulty, SlackStandIn):
             case "users.info" if body["user"] in self.names:
                 self.looked_up.append(body["user"])
                 await self.directory_answers.wait()
+            case "reactions.add" if body["timestamp"] in self.messages:
+                self.reactions.append((body["timestamp"], body["name"]))
+                return {}
+            case "users.list":
+                users = {ME, *self.names}
+                return {"members": [{"id": u, "is_restricted": u in self.guests} for u in users]}
             case "conversations.members":
                 return {"members": self.staff if body["channel"] == STAFF else [ME, ANN]}
             case "chat.delete" if self._is_own(body["channel"], body["ts"]):

@@ -24,6 +24,7 @@ from bot.adapters.edited_stream import EditedStream
 from bot.errors import DeliveryError, PassingError
 from bot.outlet import Attachment, Outlet, Reply, Stream
 from core.conversation.events import Message, Person, Space, Visibility
+from core.policy.decisions import Reason
 from core.text.splitting import split_message
 
 _LIMIT = 2000
@@ -58,13 +59,29 @@ class DiscordOutlet(DiscordReading, Outlet):
                 await asyncio.sleep(_TYPING_SECONDS)
 
     async def post(self, reply: Reply) -> AsyncIterator[Message]:
+        # A reminder replies to a message that has been answered once, perhaps a moment ago.
+        salt = reply.reason if reply.reason is Reason.REMINDER else ""
         for index, text in enumerate(_split(reply.text)):
-            yield await self._post_part(reply, "", index, text)
+            yield await self._post_part(reply, salt, index, text)
 
     def stream(self, reply: Reply) -> Stream | None:
         # With the nonce of a reply that was taken back, Discord would post nothing.
         send = partial(self._post_part, reply, secrets.token_hex(8))
         return EditedStream(split=_split, send=send, edit=self._edit, seconds_between=_EDIT_SECONDS)
+
+    async def react(self, message: Message, emoji: str) -> None:
+        try:
+            await (
+                self._channel(message.space)
+                .get_partial_message(int(message.id))
+                .add_reaction(emoji)
+            )
+        except (discord.HTTPException, *_PASSING) as error:
+            cause = getattr(error, "status", type(error).__name__)
+            raise DeliveryError(
+                f"Could not react in Discord channel {message.space.channel} ({cause}); give the "
+                "bot Add Reactions there, or turn reactions off."
+            ) from None
 
     async def ask_approval(self, asked: Message, text: str) -> bool:
         buttons, pings = ApprovalButtons(asked.author.id), discord.AllowedMentions.none()

@@ -2,7 +2,7 @@
 
 import asyncio
 import logging
-from collections.abc import AsyncIterable, Awaitable, Sequence
+from collections.abc import AsyncIterable, AsyncIterator, Awaitable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from datetime import UTC, datetime
@@ -73,6 +73,32 @@ class DiscordReading:
         if isinstance(channel, discord.abc.Messageable) and _has_history(channel):
             return await self._read(space, self._translated(channel, channel.history(limit=limit)))
         return None
+
+    async def has_outsiders(self, channel: Space) -> bool:
+        return False  # `Channel.barred` names whoever is kept out of a public channel.
+
+    async def past(self, channel: Space, since: datetime) -> AsyncIterator[Message]:
+        """discord.py waits out rate limits."""
+        known = self._known(channel)
+        if not isinstance(known, discord.TextChannel | discord.ForumChannel) or not _has_history(
+            known
+        ):
+            return
+        try:
+            threads = {thread.id: thread for thread in known.threads if not thread.is_private()}
+            async for thread in known.archived_threads(limit=None):
+                if thread.archive_timestamp < since:
+                    break
+                threads[thread.id] = thread
+            for place in (known, *threads.values()):
+                if isinstance(place, discord.abc.Messageable):
+                    async for message in place.history(limit=None):
+                        if message.created_at < since:
+                            break
+                        if is_speech(message):
+                            yield await self._translator.message(message, place)
+        except _FAILURES as error:
+            raise PassingError(f"Discord did not answer ({type(error).__name__}).") from None
 
     async def active_spaces(
         self, server: Server, since: datetime, known: Sequence[Space]
@@ -240,6 +266,8 @@ def described(channel: discord.abc.GuildChannel | discord.Thread) -> Channel:
         frozenset(map(str, readers)),
         frozenset(map(str, barred)),
         topic,
+        guards_history=getattr(channel, "nsfw", False)
+        or any(given.read_message_history is False for given in channel.overwrites.values()),
     )
 
 

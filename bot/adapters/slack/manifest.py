@@ -23,6 +23,7 @@ SCOPES = {
     "reactions:read": "see that a person has claimed or confirmed something",
     "users:read": "learn names, and who is an admin",
     "app_mentions:read": "hear a mention in a thread from just before the bot was invited",
+    "reactions:write": "react with an emoji, if that is turned on",
 }
 NEEDED_TO_START = ("chat:write", "channels:history", "users:read")
 EVENTS = (
@@ -45,7 +46,13 @@ EVENTS = (
     "channel_shared",
     "channel_unshared",
 )
-ADDED_LATER = ("app_mentions:read", "app_mention", "channel_shared", "channel_unshared")
+ADDED_LATER = (
+    "app_mentions:read",
+    "reactions:write",
+    "app_mention",
+    "channel_shared",
+    "channel_unshared",
+)
 """An app that was made from an earlier manifest lacks these, and works without them."""
 
 

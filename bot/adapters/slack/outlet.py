@@ -21,6 +21,7 @@ from bot.outlet import Attachment, Outlet, Reply, Stream
 from core.conversation.events import Message, Person, Space, Visibility
 from core.formats import mrkdwn
 from core.guard.links import with_file_names_as_code
+from core.policy.reactions import SHORTCODES
 
 _LIMIT = 3800
 """Leaves room under Slack's 4,000 characters for the addressee's name."""
@@ -79,6 +80,19 @@ class SlackOutlet(SlackReading, Outlet):
         if reply.to.visibility is Visibility.DM or reply.addressee.relay:
             return edits
         return SlackStream(self._client, space, reply.addressee, edits, partial(self._part, reply))
+
+    async def react(self, message: Message, emoji: str) -> None:
+        channel = message.space.channel
+        try:
+            await self._client.reactions_add(
+                channel=channel, timestamp=message.id, name=SHORTCODES[emoji]
+            )
+        except FAILURES as error:
+            if (code := error_code(error)) != "already_reacted":
+                raise DeliveryError(
+                    f"Could not react in Slack channel {channel} ({code}); add the "
+                    "reactions:write scope and reinstall the app, or turn reactions off."
+                ) from None
 
     async def attachments(self, message: Message) -> Sequence[Attachment]:
         return await attachments_of(self._reader, message)

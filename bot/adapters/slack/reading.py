@@ -1,17 +1,26 @@
 """Reading what Slack holds: channels, pins and history."""
 
+import asyncio
 import logging
-from collections.abc import Awaitable, Callable, Iterable, Iterator, Sequence
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from datetime import UTC, datetime
 from typing import Any
 
+from cachetools import TTLCache
 from slack_sdk.http_retry.builtin_async_handlers import AsyncRateLimitErrorRetryHandler
 from slack_sdk.web.async_client import AsyncWebClient
 from slack_sdk.web.async_slack_response import AsyncSlackResponse
 
-from bot.adapters.slack.directory import FAILURES, Directory, error_code, is_hidden, may_pass
+from bot.adapters.slack.directory import (
+    FAILURES,
+    Directory,
+    error_code,
+    is_hidden,
+    is_shared_outside,
+    may_pass,
+)
 from bot.adapters.slack.incoming import Translator, time_of
 from bot.errors import PassingError
 from bot.outlet import MOST_MISSED, Change, Unchanged
@@ -23,6 +32,10 @@ from core.formats.slack_messages import Payload
 _log = logging.getLogger(__name__)
 
 _PAGE = 200
+PAST_PAUSE_SECONDS = 2.5
+"""Reading the past takes half of the 50 calls a minute that Slack allows."""
+_MOST_MEMBERS, _MEMBERS_FRESH_SECONDS = 4000, 60
+_OUTSIDER = ("is_restricted", "is_ultra_restricted", "is_stranger")
 _MOST_CHANNELS, _MOST_IN_THREAD, _MOST_COMPARED = 2000, 1000, 400
 
 
@@ -52,6 +65,7 @@ class SlackReading:
         self._directory = directory
         self._translator = translator
         self._address = address.rstrip("/")
+        self._full_members: TTLCache[str, set[str]] = TTLCache(1, _MEMBERS_FRESH_SECONDS)
 
     def link_to(self, space: Space, message_id: str) -> str | None:
         thread = f"?thread_ts={space.thread}" if space.thread else ""
@@ -102,6 +116,48 @@ class SlackReading:
         except FAILURES as error:
             return _refused(space, "history", error)
         return await self._translated(space, found)
+
+    async def has_outsiders(self, channel: Space) -> bool:
+        """Guests and people of other organisations read only the channels that they are in."""
+        if not (known := await self._directory.channel(channel.channel)) or is_shared_outside(
+            known
+        ):
+            return True
+        try:
+            members = await paged(
+                self._reader.conversations_members,
+                "members",
+                _MOST_MEMBERS,
+                channel=channel.channel,
+            )
+            if (full := self._full_members.get("")) is None:
+                users = await paged(self._reader.users_list, "members", _MOST_MEMBERS)
+                full = self._full_members[""] = {
+                    u["id"] for u in users if not any(map(u.get, _OUTSIDER))
+                }
+        except FAILURES as error:
+            _log.warning(
+                "Cannot tell who is in Slack channel %s (%s).", channel.channel, error_code(error)
+            )
+            return True
+        return len(members) == _MOST_MEMBERS or not full.issuperset(members)
+
+    async def past(self, channel: Space, since: datetime) -> AsyncIterator[Message]:
+        asked: dict[str, Any] = {"channel": channel.channel, "oldest": f"{since.timestamp():.6f}"}
+        try:
+            async for page in await self._patient.conversations_history(limit=_PAGE, **asked):
+                found = list(page["messages"])
+                for root in [raw["ts"] for raw in found if raw.get("reply_count")]:
+                    replies = self._patient.conversations_replies
+                    found += (await paged(replies, "messages", _MOST_IN_THREAD, ts=root, **asked))[
+                        1:
+                    ]
+                    await asyncio.sleep(PAST_PAUSE_SECONDS)
+                for message in reversed(await self._translated(channel, found)):
+                    yield message
+                await asyncio.sleep(PAST_PAUSE_SECONDS * bool(page.get("has_more")))
+        except FAILURES as error:
+            raise _not_answering(error) from None
 
     async def active_spaces(
         self, server: Server, since: datetime, known: Sequence[Space]

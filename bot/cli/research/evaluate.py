@@ -3,6 +3,7 @@
 import typer
 
 from bot.cli.research import (
+    evaluate_history,
     evaluate_listener,
     evaluate_networks,
     evaluate_papers,
@@ -15,6 +16,8 @@ app = typer.Typer(help="Measure the bot beside simpler rules.", no_args_is_help=
 for command in (
     evaluate_listener.listener,
     evaluate_listener.turns,
+    evaluate_listener.purposes,
+    evaluate_history.history,
     evaluate_networks.icred,
     evaluate_networks.icred_lm,
     evaluate_papers.icred_paper,

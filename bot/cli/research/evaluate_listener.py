@@ -36,7 +36,7 @@ def listener(
     from bot.cli.progress import progress
     from bot.cli.research.readers.log_folders import find_logs, load_log
     from core.listening.listener import Listener
-    from core.research.corpus.logs import rooms_of
+    from core.research.corpus.logs import channels_of, rooms_of
     from core.research.evaluation import listening
     from core.research.evaluation import turn_taking as turns
     from core.research.evaluation.scores import Table
@@ -67,9 +67,46 @@ def listener(
             other, name = hear_split(others, split, ear), folder.name
             tables.append(listening.link_table(f"links_{name}", name, other))
             tables.append(listening.addressee_table(f"addressees_{name}", name, other))
-    if rooms := rooms_of(logs, split, _MESSAGES_PER_ROOM):
-        with progress("Rooms without links", len(rooms)) as meter:
-            tables.append(listening.slow_room_table(rooms, ear, meter.advance))
+    rooms = rooms_of(channels_of(logs), split, _MESSAGES_PER_ROOM)
+    with progress("Rooms without links", len(rooms)) as meter:
+        if english := [room for room in rooms if room.language == "en"]:
+            tables.append(listening.slow_room_table(english, ear, meter.advance))
+        if others := [room for room in rooms if room.language != "en"]:
+            tables.append(listening.language_table(others, ear, meter.advance))
+    show_tables(tables, as_json)
+
+
+def purposes(
+    data: Annotated[
+        list[Path] | None,
+        typer.Option(help="Folders of the public logs, for their labelled lines."),
+    ] = None,
+    split: SplitOption = Split.TEST,
+    weights: Weights = None,
+    as_json: AsJson = False,
+) -> None:
+    """What a line is for, and whether it is meant for the bot."""
+    from core.listening.listener import Listener
+    from core.research.corpus.labelled import real_lines, scenes_of, written_lines
+    from core.research.corpus.logs import channels_of
+    from core.research.evaluation.bot_scenes import cases_in, scene_table
+    from core.research.evaluation.purposes import purpose_table
+
+    ear = Listener.load(weights)
+    rank = ear.encoder.rank
+    tables = [
+        scene_table(list(cases_in(scenes_of(split), ear))),
+        purpose_table("written_lines", "written lines", written_lines(split, rank), ear.encoder),
+    ]
+    if data:
+        logs = load_logs(data, left_out=[])
+        # A line's label is found by its text, so any log may hold it.
+        rooms = [log for log in logs if log.links] + [
+            channel.whole() for channel in channels_of(logs)
+        ]
+        tables.append(
+            purpose_table("real_lines", "real lines", real_lines(rooms, split, rank), ear.encoder)
+        )
     show_tables(tables, as_json)
 
 

@@ -1,6 +1,7 @@
 """`chimein train`"""
 
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
@@ -155,33 +156,36 @@ def listener(
     seed: Seed = 0,
     device: DeviceOption = "auto",
     minutes: Minutes = None,
+    interaction: Annotated[
+        bool, typer.Option(help="With ICRED's speaker-interaction layer.")
+    ] = True,
+    teacher: Annotated[
+        str | None,
+        typer.Option(help="The sentence encoder to learn from. [default: a multilingual MiniLM]"),
+    ] = None,
+    examples: Annotated[
+        Path | None, typer.Option(help="Labelled scenes and lines. [default: the shipped ones]")
+    ] = None,
+    pieces: Annotated[int, typer.Option(min=100, help="The size of the vocabulary.")] = 60_000,
 ) -> None:
-    """The listener."""
+    """The listener: its line encoder, and then its network."""
     from bot.cli.progress import progress
     from bot.cli.research.training import run_trainer
-    from core.listening.encoder import SentenceEncoder
-    from core.listening.network import ListenerShape
     from core.networks.device import pick_device
-    from core.research.corpus.logs import rooms_of
-    from core.research.corpus.splits import Split
-    from core.research.training.listener import MESSAGES_PER_ROOM, SCHEDULE, ListenerTask
-    from core.research.training.listener_rooms import room_of
-    from core.research.training.trainer import Trainer
-    from core.research.training.vector_cache import VectorCache
+    from core.research.corpus.labelled import FOLDER
+    from core.research.training.exporting import check_exporter
+    from core.research.training.line_network import LineShape
+    from core.research.training.listener_recipe import ListenerRecipe, ListenerTraining
+    from core.research.training.teacher import TEACHER
 
-    where, logs = pick_device(device), load_logs(data)
-    encoder = SentenceEncoder()
-    cache = VectorCache(encoder, out / "vectors")
-    rooms = []
-    for split in (Split.TRAIN, Split.DEV):
-        chosen = [log for log in logs if log.links and log.split is split]
-        chosen += rooms_of(logs, split, MESSAGES_PER_ROOM)
-        with progress(f"Encoding {split} logs", len(chosen)) as meter:
-            rooms.append([room_of(log, cache.encode, encoder.rank) for log in meter.over(chosen)])
-    weights = out / "listener.safetensors"
-    task = ListenerTask(rooms[0], rooms[1], ListenerShape(), seed, where, weights)
-    schedule = SCHEDULE.changed(epochs, None, seed)
-    if run_trainer(Trainer(task, schedule, out), "dev loss", minutes):
+    check_exporter()
+    recipe = ListenerRecipe(
+        epochs, seed, interaction, teacher or TEACHER, examples or FOLDER, LineShape(pieces)
+    )
+    run = partial(run_trainer, score_name="dev loss", minutes=minutes)
+    if weights := ListenerTraining(recipe, out, pick_device(device), progress, run).train(
+        load_logs(data)
+    ):
         print(f'To use the weights, set weights = "{weights.absolute()}" in [listener].')
 
 

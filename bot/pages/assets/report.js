@@ -47,7 +47,7 @@ function drawSummary() {
     findings.standIn && `standing in for ${findings.bot}`, "times in UTC",
   ].filter(Boolean).join(" · ");
   const share = said.length ? (100 * replies.length / said.length).toFixed(1) : 0;
-  const unprompted = replies.filter((reply) => ["unanswered", "social"].includes(reply.givenFor));
+  const unprompted = replies.filter((reply) => ["unanswered", "social", "reaction"].includes(reply.givenFor));
   const figure = (tag, count, label) => el(tag, {}, el("b", {}, count.toLocaleString("en")), el("span.soft", {}, label));
   byId("figures").append(
     figure("li", said.length, `messages in ${counted(channels.length, "channel")}`),

@@ -1,13 +1,15 @@
 """A whole log, as the corpus builder and the evaluations read it."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from operator import itemgetter
 from pathlib import Path
 
 from core.conversation.events import Edit, Message, MessageEvent, Person, Space
 from core.conversation.log_addresser import LogAddresser
-from core.research.corpus.splits import Split, split_of_room
+from core.research.corpus.splits import Split, split_of_room, splits_of_days
+from core.text.language import language_of
 
 
 @dataclass(frozen=True)
@@ -18,6 +20,7 @@ class Log:
     """Set where the log's publisher fixed it."""
     links: Mapping[str, Sequence[str]] = field(default_factory=dict)
     """What people say each line replies to, latest first. A line that opens talk lists itself."""
+    language: str = "en"
 
     def linked_addressees(self) -> dict[str, Person | None]:
         """For each linked message, the nearest other speaker up its chain of links, or nobody."""
@@ -58,16 +61,48 @@ def settled_messages(events: Iterable[MessageEvent]) -> list[Message]:
     return [log.take(message) or message for message in messages.values()]
 
 
-def rooms_of(logs: Iterable[Log], split: Split, most_messages: int) -> list[Log]:
-    """Logs without links, joined into one for each channel of the split, and cut to length."""
+@dataclass(frozen=True)
+class Channel:
+    """The logs of one room without links, joined."""
+
+    name: str
+    language: str
+    messages: Sequence[Message]
+
+    def whole(self) -> Log:
+        return Log(Path(self.name), self.messages, language=self.language)
+
+    def part(self, split: Split, most_messages: int | None = None) -> Log:
+        """English rooms are many, so whole ones are held out. Of the others, the last days are."""
+        if self.language == "en":
+            chosen = self.messages if split_of_room(self.name) is split else []
+        else:
+            days = splits_of_days({message.time.date() for message in self.messages})
+            chosen = [message for message in self.messages if days[message.time.date()] is split]
+        return Log(Path(self.name), chosen[:most_messages], split, language=self.language)
+
+
+def channels_of(logs: Iterable[Log]) -> list[Channel]:
     rooms: defaultdict[str, list[Message]] = defaultdict(list)
     for number, log in enumerate(log for log in logs if not log.links):
         for message in log.messages:
-            room = message.space.channel
-            if len(rooms[room]) < most_messages and split_of_room(room) is split:
-                # IRC logs number their lines afresh each day.
-                reply_to = message.reply_to and f"{number}/{message.reply_to}"
-                rooms[room].append(replace(message, id=f"{number}/{message.id}", reply_to=reply_to))
-    return [
-        Log(Path(room), messages, split) for room, messages in sorted(rooms.items()) if messages
-    ]
+            # IRC logs number their lines afresh each day.
+            reply_to = message.reply_to and f"{number}/{message.reply_to}"
+            renumbered = replace(message, id=f"{number}/{message.id}", reply_to=reply_to)
+            rooms[message.space.channel].append(renumbered)
+    return [Channel(name, _language(said), said) for name, said in sorted(rooms.items())]
+
+
+def rooms_of(channels: Iterable[Channel], split: Split, most_messages: int | None) -> list[Log]:
+    parts = (channel.part(split, most_messages) for channel in channels)
+    return [part for part in parts if part.messages]
+
+
+def _language(messages: Sequence[Message]) -> str:
+    """Short lines pass for English, so another language wins with a third of a sample."""
+    sample = messages[:: max(len(messages) // 200, 1)]
+    votes = Counter(filter(None, (language_of(message.text) for message in sample)))
+    language, count = max(
+        ((k, n) for k, n in votes.items() if k != "en"), key=itemgetter(1), default=("en", 0)
+    )
+    return language if count > votes.total() / 3 else "en"

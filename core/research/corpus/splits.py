@@ -1,6 +1,7 @@
 """Train, dev and test, divided by day because neighbouring examples share their context."""
 
 import hashlib
+from collections.abc import Collection
 from datetime import date
 from enum import StrEnum
 
@@ -19,6 +20,20 @@ def split_of_day(day: date) -> Split:
 def split_of_room(name: str) -> Split:
     """The listener must work in rooms that it has never met, so whole rooms are held out."""
     return {0: Split.DEV, 1: Split.TEST}.get(_lot(name) % 8, Split.TRAIN)
+
+
+def splits_of_days(days: Collection[date]) -> dict[date, Split]:
+    """For one room: its last fifth of days is test, and the tenth before that is dev."""
+    return {
+        day: Split.TRAIN if way < 0.7 else Split.DEV if way < 0.8 else Split.TEST
+        for place, day in enumerate(sorted(days))
+        for way in [place / len(days)]
+    }
+
+
+def split_of_example(text: str) -> Split:
+    """For what was written to train on. Its test part was written separately."""
+    return Split.TRAIN if _lot(text) % 12 else Split.DEV
 
 
 def split_of_dialogue(name: str) -> Split:

@@ -108,6 +108,29 @@ def slow_room_table(rooms: Sequence[Log], listener: Listener, advance: Callable[
     """Mentions are removed one in four at a time, which leaves most of the others as evidence,
     and then all at once, as in a room where nobody uses names. "Nobody" is a wrong answer.
     """
+    hits, total = _hits(rooms, listener, advance, with_all_removed=True)
+    table: list[Row] = [
+        {"system": name, "accuracy": percent(some, total), "with_no_names": percent(every, total)}
+        for name, (some, every) in hits.items()
+    ]
+    title = f"Removed mentions in {len(rooms)} held-out rooms ({total:,} messages)"
+    return Table("slow_rooms", title, table)
+
+
+def language_table(rooms: Sequence[Log], listener: Listener, advance: Callable[[], None]) -> Table:
+    """Mentions are removed one in four at a time."""
+    rows: list[Row] = []
+    for room in sorted(rooms, key=lambda room: room.language):
+        hits, total = _hits([room], listener, advance, with_all_removed=False)
+        last, ours = (percent(hits[name][0], total) for name in ("last speaker", OURS))
+        found = {"mentions": total, "last_speaker": last, "accuracy": ours}
+        rows.append({"language": room.language, **found, "gain": round(ours - last, 1)})
+    return Table("languages", "Removed mentions in other languages, on held-out days", rows)
+
+
+def _hits(
+    rooms: Sequence[Log], listener: Listener, advance: Callable[[], None], with_all_removed: bool
+) -> tuple[dict[str, list[int]], int]:
     listener = listener.afresh(keep_vectors=True)
     systems: dict[str, AddresseeRule] = {
         **ADDRESSEE_RULES,
@@ -118,8 +141,8 @@ def slow_room_table(rooms: Sequence[Log], listener: Listener, advance: Callable[
     for room in rooms:
         stripped = _stripped(room.messages)
         total += len(stripped)
-        passes = [(0, list(stripped)[n::_PASSES]) for n in range(_PASSES)] + [(1, list(stripped))]
-        for column, rows in passes:
+        passes = [(0, list(stripped)[n::_PASSES]) for n in range(_PASSES)]
+        for column, rows in passes + [(1, list(stripped))] * with_all_removed:
             said = list(room.messages)
             for row in rows:
                 said[row] = stripped[row]
@@ -127,12 +150,7 @@ def slow_room_table(rooms: Sequence[Log], listener: Listener, advance: Callable[
                 found = system(said) if rows else []
                 hits[name][column] += sum(found[r] in room.messages[r].addressees for r in rows)
         advance()
-    table: list[Row] = [
-        {"system": name, "accuracy": percent(some, total), "with_no_names": percent(every, total)}
-        for name, (some, every) in hits.items()
-    ]
-    title = f"Removed mentions in {len(rooms)} held-out rooms ({total:,} messages)"
-    return Table("slow_rooms", title, table)
+    return hits, total
 
 
 def _naming(log: Log) -> list[Message]:

@@ -12,7 +12,7 @@ from core.conversation.context import Context
 from core.conversation.events import Message
 from core.generators.instruct import InstructGenerator
 from core.listening.reading import Heard
-from core.listening.windows import WINDOW
+from core.listening.tracks import WINDOW
 from core.networks.likelihood import surprises
 from core.networks.pretrained import plain_tokens
 from core.prompts.context import request_for

@@ -16,6 +16,7 @@ from core.errors import CorpusError
 from core.listening.network import Judgement, ListenerNetwork, ListenerShape, save_listener
 from core.listening.tracks import NOBODY
 from core.listening.windows import Windows, windows_of
+from core.research.corpus.logs import Log
 from core.research.training import listener_lessons as lessons
 from core.research.training.listener_rooms import UNKNOWN, Room
 from core.research.training.schedule import Schedule
@@ -23,22 +24,32 @@ from core.research.training.trainer import History
 
 SCHEDULE = Schedule(epochs=8, learning_rate=3e-3, weight_decay=0.1, checks_per_epoch=1)
 
-MESSAGES_PER_ROOM = 2000
+MESSAGES_PER_ROOM = 6000
 """Of a room without links. Many rooms teach more than many days of a few."""
 
 Lesson = Callable[[], Room]
 
 _SLOWED_PER_LINKED_STRETCH = 0.6
 _UNLINKED_PER_LINKED_STRETCH = 1.5
+_SCENES_A_LESSON = 8
 _WEIGHTS = {
     "first": 0.5,
     "link": 1.0,
     "addressee": 0.7,
     "mention": 2.0,
-    "responder": 0.3,
+    "responder": 0.5,
     "wants": 0.5,
 }
 _DEV_LOSSES = ("link", "addressee", "mention")
+_NO_LINKS = (
+    "The listener needs logs with reply links in both train and dev folders; give it the "
+    "irc-disentanglement data, as docs/training.md describes."
+)
+
+
+def check_links(*splits: Sequence[Log]) -> None:
+    if not all(any(log.links for log in logs) for logs in splits):
+        raise CorpusError(_NO_LINKS)
 
 
 class ListenerTask:
@@ -50,14 +61,14 @@ class ListenerTask:
         seed: int,
         device: torch.device,
         weights_path: Path,
+        scenes: Sequence[Room] = (),
+        dev_scenes: Sequence[Room] = (),
     ) -> None:
+        self._scenes = scenes
         self._linked = _stretches([room for room in train if room.is_linked])
         self._unlinked = _stretches([room for room in train if not room.is_linked])
         if not self._linked or not any(room.is_linked for room in dev):
-            raise CorpusError(
-                "The listener needs logs with reply links in both train and dev folders; give "
-                "it the irc-disentanglement data, as docs/training.md describes."
-            )
+            raise CorpusError(_NO_LINKS)
         rng = random.Random(0)
         self._dev = [
             lessons.stretch_of(room, first)
@@ -65,6 +76,7 @@ class ListenerTask:
             else lessons.with_mentions_hidden(room, first, rng)
             for room, first in _stretches(dev)
         ]
+        self._dev += [lessons.scenes_in_a_row(some, rng) for some in _in_lessons(dev_scenes)]
         self._weights_path = weights_path
         torch.manual_seed(seed)
         self.model = ListenerNetwork(shape).to(device)
@@ -72,6 +84,7 @@ class ListenerTask:
         self.identity: Mapping[str, Any] = asdict(shape) | {
             "logs": digest.hexdigest(),
             "messages": sum(room.track.length - room.start for room in train),
+            "scenes": len(scenes),
         }
 
     def batches(self, shuffler: random.Random) -> list[list[Lesson]]:
@@ -93,6 +106,8 @@ class ListenerTask:
         unlinked = some(self._unlinked, _UNLINKED_PER_LINKED_STRETCH)
         for batch, each in zip(shuffler.sample(batches, len(unlinked)), unlinked, strict=True):
             batch.append(partial(lessons.with_mentions_hidden, *each, seeded()))
+        for some_scenes in _in_lessons(shuffler.sample(self._scenes, len(self._scenes))):
+            shuffler.choice(batches).append(partial(lessons.scenes_in_a_row, some_scenes, seeded()))
         return batches
 
     def loss(self, batch: list[Lesson]) -> Tensor:
@@ -119,10 +134,14 @@ class ListenerTask:
         taught[: lesson.start] = False
         if not taught.any():
             return dict.fromkeys(_WEIGHTS, model.link.bias[:0])
-        with torch.no_grad():
-            guesses = model.first_look(everything).links.exp()
         seen = everything.only(taught)
         first = model.first_look(seen)
+        with torch.no_grad():
+            guesses = first.links.new_zeros(len(taught), first.links.shape[1])
+            guesses[taught] = first.links.exp()
+            guesses[~taught] = (
+                model.first_look(everything.only(~taught)).links.exp() if not taught.all() else 0
+            )
         judged = model.second_look(seen, first, guesses)
 
         right_links = (ids[seen.rows][..., None] == parents[taught, None]).any(dim=-1)
@@ -142,6 +161,10 @@ class ListenerTask:
                 judged.wants_reply.float(), wants[taught].clamp(min=0).float(), reduction="none"
             )[known],
         }
+
+
+def _in_lessons(scenes: Sequence[Room]) -> list[Sequence[Room]]:
+    return [scenes[n : n + _SCENES_A_LESSON] for n in range(0, len(scenes), _SCENES_A_LESSON)]
 
 
 def _stretches(rooms: Sequence[Room]) -> list[tuple[Room, int]]:

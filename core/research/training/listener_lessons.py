@@ -6,15 +6,18 @@ gives true labels for rooms like Discord's and Slack's.
 """
 
 import random
+from collections.abc import Sequence
 
 import numpy as np
 from numpy.typing import NDArray
 
-from core.listening.tracks import ADDRESSED, NOBODY
-from core.listening.windows import WINDOW
-from core.research.training.listener_rooms import UNKNOWN, Room
+from core.conversation.events import Person
+from core.listening.tracks import ADDRESSED, NOBODY, SPEAKER, WINDOW, number_of
+from core.research.corpus.labelled import BOT_ID
+from core.research.training.listener_rooms import UNKNOWN, Labels, Room
 
 STRETCH = 128
+_BOT = number_of(Person(BOT_ID, ""))
 
 
 def stretch_of(room: Room, first: int) -> Room:
@@ -30,7 +33,7 @@ def as_it_was(room: Room, first: int, rng: random.Random) -> Room:
         dice = _dice(rng)
         _hide_names(lesson, rng.random(), dice)
         lesson.track.seconds[:] = _with_exact_seconds(lesson.track.seconds, dice)
-    return lesson
+    return _with_a_stand_in(lesson, rng)
 
 
 def with_mentions_hidden(room: Room, first: int, rng: random.Random) -> Room:
@@ -75,6 +78,37 @@ def slowed_down(room: Room, rng: random.Random) -> Room:
     lesson = room.rows(np.array(rows)[order], 0)
     lesson.track.seconds[:] = np.array(times)[order]
     _hide_names(lesson, rng.choice([0.5, 0.8, 0.95]), dice)
+    return _with_a_stand_in(lesson, rng)
+
+
+def scenes_in_a_row(scenes: Sequence[Room], rng: random.Random) -> Room:
+    """One room's day: scenes with the same bot, and a few members who keep coming back."""
+    dice, members, parts, now = _dice(rng), range(1, rng.randint(8, 20)), [], 0.0
+    for scene in scenes:
+        part = scene.rows(np.arange(scene.track.length), 0)
+        track, labels = part.track, part.labels
+        cast = sorted(set(track.people.flatten().tolist()) - {_BOT, NOBODY})
+        seats = dict(zip(cast, rng.sample(members, len(members)), strict=False))
+        for column in (track.people, labels.addressee, labels.responders):
+            column[:] = np.vectorize(lambda who, seats=seats: seats.get(who, who))(column)
+        gaps = np.diff(track.seconds, prepend=track.seconds[0]) * dice.lognormal(
+            0, 0.5, track.length
+        )
+        track.seconds[:] = now + dice.lognormal(6.5, 1.8) + gaps.cumsum()
+        now = track.seconds[-1]
+        parts.append(part)
+    track = parts[0].track.then(*(part.track for part in parts[1:]))
+    if rng.random() < 0.2:
+        track.seconds[:] = track.seconds // 60 * 60
+    labels = Labels(*map(np.concatenate, zip(*(part.labels for part in parts), strict=True)))
+    return Room(track, labels, 0)
+
+
+def _with_a_stand_in(lesson: Room, rng: random.Random) -> Room:
+    """Now and then a real person is marked as the bot, or only written scenes would have one."""
+    if rng.random() < 0.35:
+        speakers = lesson.track.people[:, SPEAKER]
+        lesson.track.traits[speakers == rng.choice(speakers.tolist()), -1] = 1
     return lesson
 
 

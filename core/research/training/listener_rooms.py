@@ -1,22 +1,22 @@
 """Logs as labelled tracks for the listener."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from core.conversation.events import Message
-from core.listening.names import MaskedText, NameIndex, Rank
-from core.listening.tracks import NOBODY, Track, number_of, track_of
-from core.listening.windows import WINDOW
+from core.listening.line_encoder import LineEncoder
+from core.listening.lines import Line
+from core.listening.purposes import Purpose
+from core.listening.tracks import NOBODY, WINDOW, Track, number_of, track_of
+from core.research.corpus.labelled import Scene, wordings_of
 from core.research.corpus.logs import Log
 from core.research.corpus.wanting import wanted_reply
 
 UNKNOWN = -2
 """In any label: there is none."""
-
-Encode = Callable[[Sequence[str]], NDArray[np.floating]]
 
 _FRESH_START_SECONDS = 6 * 3600
 _STRANGER_SECONDS = 24 * 3600
@@ -51,28 +51,40 @@ class Room(NamedTuple):
         return Room(self.track.rows(which), self.labels.rows(which), start)
 
 
-def room_of(log: Log, encode: Encode, rank: Rank) -> Room:
+def room_of(log: Log, encoder: LineEncoder) -> Room:
     """Label by the log's links if it has any, and else by its mentions."""
     start = next((row for row, m in enumerate(log.messages) if m.id in log.links), 0)
     first = max(start - 2 * WINDOW, 0)
     messages = log.messages[first:]
-    index, wordings = NameIndex(rank), []
-    for message in messages:
-        wordings.append(index.wording(message))
-        index.add(message.author)
-    track = track_of(messages, wordings, encode([wording.text for wording in wordings]), rank)
-    count = len(messages)
-    unknown = (np.full(shape, UNKNOWN) for shape in ((count, 2), count, (count, 3), count))
-    labels = Labels(np.arange(count), *unknown)
+    wordings = [encoder.read(wording) for wording in wordings_of(messages, encoder.rank)]
+    labels = _unlabelled(len(messages))
     if log.links:
         _label_by_links(labels, log, messages, wordings)
     else:
         _label_by_mentions(labels, messages, wordings)
-    return Room(track, labels, start - first)
+    return Room(track_of(messages, wordings, encoder.rank), labels, start - first)
+
+
+def room_of_scene(scene: Scene, encoder: LineEncoder) -> Room:
+    """Whoever a line is for is taken to reply, if it wants a reply."""
+    lines = [encoder.read(each) for each in wordings_of(scene.messages, encoder.rank, scene.bot)]
+    labels = _unlabelled(len(lines))
+    for number, row in enumerate(scene.rows):
+        if row.message.author != scene.bot:
+            wants = Purpose.WANTS_REPLY in row.purposes
+            labels.addressee[number], labels.wants_reply[number] = number_of(row.to), wants
+            labels.responders[number] = NOBODY
+            labels.responders[number, 0] = number_of(row.to if wants else None)
+    return Room(track_of(scene.messages, lines, encoder.rank, [scene.bot]), labels, 0)
+
+
+def _unlabelled(count: int) -> Labels:
+    unknown = (np.full(shape, UNKNOWN) for shape in ((count, 2), count, (count, 3), count))
+    return Labels(np.arange(count), *unknown)
 
 
 def _label_by_links(
-    labels: Labels, log: Log, messages: Sequence[Message], wordings: Sequence[MaskedText]
+    labels: Labels, log: Log, messages: Sequence[Message], wordings: Sequence[Line]
 ) -> None:
     rows = {message.id: row for row, message in enumerate(messages)}
     addressees, replies = log.linked_addressees(), log.linked_replies()
@@ -91,7 +103,7 @@ def _label_by_links(
 
 
 def _label_by_mentions(
-    labels: Labels, messages: Sequence[Message], wordings: Sequence[MaskedText]
+    labels: Labels, messages: Sequence[Message], wordings: Sequence[Line]
 ) -> None:
     """A mention says whom a message is for. Mentions alone would teach that all are for somebody,
     so a line that breaks a long silence, by somebody not seen for a day, counts as for nobody.

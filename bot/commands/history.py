@@ -1,0 +1,121 @@
+"""`search`, `catchup` and `backfill`"""
+
+import asyncio
+from datetime import datetime
+
+from bot.commands.call import Call
+from bot.commands.spec import ROOT, Command, Kind, Parameter, Refusal, UsageError
+from bot.commands.values import counted, moment
+from bot.knowledge.history_desk import Reader
+from bot.stages.deep_backfill import Progress
+from core.conversation.events import Space
+from core.history.answering import quotes_for, sureness
+from core.history.times import past_period
+from core.text.language import language_of
+
+_MOST_RESULTS, _WORTH_LISTING, _LONGEST_RESULT = 8, 0.55, 200
+_IS_OFF = "I do not look back in this channel, as I am off here or an admin has turned recall off."
+
+
+async def _search(call: Call, words: str) -> str:
+    desk, reach = call.pipeline.history, call.pipeline.reach
+    channels = [
+        channel
+        for channel in await reach.channels(call.space)
+        if await call.can_read(channel.channel) and await _is_on(call, channel)
+    ]
+    now = desk.now(await call.rules())
+    question, matches = await desk.matches(_reader(call, channels), words, now)
+    close = (m.line for m in matches if question.has_subject and sureness(m.hit) >= _WORTH_LISTING)
+    best = list(dict.fromkeys([*quotes_for(question, matches), *close]))[:_MOST_RESULTS]
+    if not (lines := await desk.standing(best)):
+        return "I find nothing about that in the channels that you can read."
+    places = (line.message.space.channel for line in lines)
+    wording = await desk.wording(call.space, now, language_of(words) or "en", places)
+    return "\n".join(wording.quote(line.message, _LONGEST_RESULT, words) for line in lines)
+
+
+async def _catch_up(call: Call, since: str | None = None) -> str:
+    if not await _is_on(call, call.space.parent):
+        raise Refusal(_IS_OFF)
+    desk = call.pipeline.history
+    now = desk.now(await call.rules())
+    start = await _start(since, now) if since else None
+    found, start = await desk.catch_up(_reader(call, [call.space.parent]), now, start)
+    return (await desk.wording(call.space, now, "en")).catch_up(found, start)
+
+
+async def _start(since: str, now: datetime) -> datetime:
+    try:
+        return moment(since, now)
+    except UsageError:
+        if period := (await asyncio.to_thread(past_period, since, now))[0]:
+            return period.start
+        raise UsageError("That is not a time; write it like 2h, yesterday or Monday.") from None
+
+
+async def _is_on(call: Call, channel: Space) -> bool:
+    is_here = channel == call.space.parent
+    return await call.pipeline.reach.is_on(channel, call.visibility if is_here else None)
+
+
+def _reader(call: Call, channels: list[Space]) -> Reader:
+    """The caller, who can read all of `channels`."""
+    ids = {channel.channel for channel in channels}
+    return Reader(
+        call.space,
+        channels,
+        lambda message: message.space.channel in ids and not call.is_shut_out_of(message),
+        call.caller,
+    )
+
+
+async def _backfill(call: Call) -> str:
+    deep = call.pipeline.deep_backfill
+    if progress := deep.progress.get(call.server):
+        if not progress.is_running:
+            del deep.progress[call.server]
+        return _reported(progress)
+    every = [Space(*call.server, channel.id) for channel in await call.outlet.channels(call.server)]
+    if not (channels := [channel for channel in every if await call.pipeline.reach.is_on(channel)]):
+        raise Refusal("There is no channel here whose past I may read.")
+    deep.start(call.server, channels)
+    await call.audit("began reading the channels' past")
+    days = counted((await call.rules()).retention_days, "day")
+    return (
+        f"I am reading the last {days} of {counted(len(channels), 'channel')}, and will answer "
+        f"nothing in them. `/{ROOT} backfill` shows how far I am."
+    )
+
+
+def _reported(progress: Progress) -> str:
+    state = "Still reading" if progress.is_running else "Finished"
+    failed = f" {counted(progress.failed, 'channel')} could not be read in full; try again later."
+    return (
+        f"{state}: {progress.done:,} of {counted(progress.channels, 'channel')}, and "
+        f"{counted(progress.read, 'message')}, of which I have stored {progress.added:,} as new."
+        f"{failed * bool(progress.failed)}"
+    )
+
+
+COMMANDS = [
+    Command(
+        "search",
+        "Find what was said, in any channel that you can read",
+        _search,
+        [Parameter("words", "A question, or some words", Kind.TEXT, required=True)],
+        for_admins=False,
+    ),
+    Command(
+        "catchup",
+        "What you missed here",
+        _catch_up,
+        [
+            Parameter(
+                "since", "Such as 2h or yesterday. The default is when you last spoke", Kind.TEXT
+            )
+        ],
+        for_admins=False,
+    ),
+    Command("backfill", "Read the channels' past, back to the retention limit", _backfill),
+]

@@ -1,0 +1,52 @@
+"""`me notes` and `me discard`"""
+
+from zoneinfo import ZoneInfo
+
+from bot.commands.call import Call
+from bot.commands.spec import ROOT, Command, Parameter, Refusal
+from bot.commands.values import counted, whole_number
+from core.text.excerpts import excerpt
+from storage.notes import Note
+
+
+async def notes_of(call: Call) -> list[Note]:
+    return [
+        note
+        for server in call.own_servers
+        for note in await call.store.notes.of(server, call.caller.id)
+    ]
+
+
+async def _list(call: Call) -> str:
+    if not (notes := await notes_of(call)):
+        return 'I hold no note or reminder of yours. Tell me "remember that …" or "remind me at …".'
+    zone, lines = ZoneInfo((await call.rules()).time_zone), []
+    for number, note in enumerate(notes, 1):
+        due = note.due_at and note.due_at.astimezone(zone)
+        when = f", due {due.day} {due:%b %H:%M} {zone}" if due else ""
+        lines.append(f"{number}. {excerpt(note.message.text, 300)}{when}")
+    return "\n".join((*lines, f"`/{ROOT} me discard NUMBER` drops one."))
+
+
+async def _discard(call: Call, number: str) -> str:
+    notes = await notes_of(call)
+    if number.lower() != "all":
+        if not 0 < (place := whole_number(number)) <= len(notes):
+            raise Refusal(f"You have no note of that number; `/{ROOT} me notes` lists them.")
+        notes = [notes[place - 1]]
+    await call.store.notes.drop(notes)
+    await call.store.erasure.scrub()
+    dropped = excerpt(notes[0].message.text) if len(notes) == 1 else counted(len(notes), "note")
+    return f"I dropped {dropped}."
+
+
+COMMANDS = [
+    Command("me notes", "List your notes and reminders", _list, for_admins=False),
+    Command(
+        "me discard",
+        "Drop a note or a reminder",
+        _discard,
+        [Parameter("number", "Its number in the list, or all", required=True)],
+        for_admins=False,
+    ),
+]

@@ -1,0 +1,73 @@
+"""What the slow search for a reply has found, and what is then gathered for the generator."""
+
+from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import dataclass, field
+
+from bot.settings.layers import Channel
+from bot.stages.materials import Read
+from core.conversation.events import Message
+from core.evidence import Destination, Evidence, Kind
+from core.generators.base import Abilities
+from core.history.citing import Cited
+from core.history.records import Remembered
+from core.history.wishes import Wish
+from core.history.wording import Wording
+from core.passages import Passage
+from core.prompts.request import Request
+
+
+class StaleEvidenceError(Exception):
+    """Something that a reply rests on was deleted, edited or hidden. It must be made afresh."""
+
+
+@dataclass(frozen=True)
+class Recollection:
+    wording: Wording
+    quoted: Cited | None
+    """What to say if no model words it. None where the past is only background."""
+    shown: Sequence[Remembered] = ()
+    """For a large model, oldest first."""
+    guidance: str = ""
+    search_again: Callable[[str], Awaitable[list[Remembered]]] | None = None
+    is_all_it_needs: bool = False
+    """The recent conversation is left out of the prompt."""
+    found_later: list[Remembered] = field(default_factory=list)
+    """What the model's own searches have added. Their numbers follow on from those shown."""
+
+    @property
+    def lines(self) -> list[Remembered]:
+        return [*self.shown, *self.found_later]
+
+
+def evidence_of(lines: Sequence[Remembered]) -> list[Evidence]:
+    return [Evidence.of(line.message, Kind.PAST) for line in lines]
+
+
+@dataclass(frozen=True)
+class Found:
+    destination: Destination
+    source: Passage | None
+    wants_links: bool
+    """Whether the listener's guesses at who replied to whom are any use to this reply."""
+    abilities: Abilities
+    channel: Channel | None = None
+    read: Read = field(default_factory=dict)
+    wish: Wish | None = None
+    recalled: Recollection | None = None
+    notes: Sequence[Message] = ()
+    """What the asker has told the bot to remember, as far as it may be used here."""
+
+
+@dataclass(frozen=True)
+class Gathered:
+    request: Request
+    """It holds the conversation's evidence, turn by turn."""
+    more: Sequence[Evidence] = ()
+    """The evidence that is not in the conversation."""
+    about: Sequence[Message] = ()
+    """The messages whose files and links the question is about."""
+    is_sensitive: bool = False
+    """Whether the prompt holds anything private, or any text from outside the room."""
+
+    def used(self, turns_read: Sequence[int] | None) -> list[Evidence]:
+        return [*self.request.evidence_of(turns_read), *self.more]

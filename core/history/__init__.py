@@ -1,0 +1,1 @@
+"""Remembering the room: search of its past, catch-ups, and reading times."""

@@ -1,0 +1,163 @@
+"""Times as people write them: "yesterday", "vor zwei Tagen", "tomorrow at 3".
+
+dateparser finds the days and the lengths of time. The time of day is read here, since dateparser
+takes the 3 of "at 3" for a day of the month.
+"""
+
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from datetime import UTC, datetime, time, timedelta
+from typing import Any, NamedTuple
+
+from core.text.language import NAMES, likeliest_language
+
+_LONGEST = 400
+_CLOCK = re.compile(
+    r"(?P<at>(?:\b(?:at|by|around|um|gegen|à|às|a las?|alle|om|kl\.?|в)|@) ?)?"
+    r"(?<![\d.:/-])(?P<hour>\d{1,2})(?:(?P<mark>[:.h時点])(?P<minute>[0-5]\d)?分?)?"
+    r"(?: ?(?P<half>[ap])\.?m\b\.?| ?(?P<word>uhr|uur|o'?clock)\b)?(?![\d/-]|[a-z]|[.:]\d)",
+    re.IGNORECASE,
+)
+_PARTS_OF_DAY = {
+    "morning": 9, "noon": 12, "midday": 12, "lunchtime": 12, "afternoon": 15, "evening": 19,
+    "tonight": 20, "night": 21, "früh": 8, "mittag": 12, "nachmittag": 15, "abend": 19, "matin": 9,
+    "soir": 19, "tarde": 16, "noche": 21, "noite": 21, "stasera": 20, "vanavond": 20, "утром": 9,
+    "вечером": 19, "午前": 9, "午後": 15, "上午": 9, "下午": 15, "晚上": 20,
+}  # fmt: skip
+_PART_OF_DAY = re.compile(
+    rf"(?:\b(?:this|in the|at|ce|esta) )?(?<![a-z])({'|'.join(_PARTS_OF_DAY)})(?![a-z])", re.I
+)
+_SPELT_OUT = (
+    (r"\b(?:half an hour|einer halben stunde|media hora|une demi-heure)\b", "30 minutes"),
+    (r"\ban hour and a half\b", "90 minutes"),
+    (r"\ba couple(?: of)?\b", "2"),
+    (r"\blast night\b", "yesterday"),
+    (r"\b(?:tmrw?|tmw)\b", "tomorrow"),
+    (r"\b(in|en|dans|last|past) (\d+) ?h(?:rs?)?(?![a-z])", r"\1 \2 hours "),
+    (r"(?<=\d) ?m(?:ins?)?\b", " minutes"),
+    (r"(?<=\d)d\b", " days"),
+    (r"\bin (\d+) ?s(?:ecs?)?\b", r"in \1 seconds"),
+)
+_WAKING_HOURS = range(7, 23)
+_UNTIL_NOW = re.compile(r"\b(?:last|past) \d", re.IGNORECASE)
+_ISO_DAY = re.compile(r"\d{4}-\d\d-\d\d")
+
+
+class Period(NamedTuple):
+    start: datetime
+    end: datetime
+
+
+class _Found(NamedTuple):
+    words: str
+    time: datetime
+    """With no zone."""
+    unit: str
+    """As dateparser names it: time, day, week, month or year."""
+
+
+def past_period(text: str, now: datetime) -> tuple[Period | None, str]:
+    """The stretch of the past that the text names, in the zone of `now`, and the other words."""
+    rest, clock, part = _without_time_of_day(text)
+    found = next(_dates_in(rest, now, "past"), None)
+    midnight = now.replace(hour=0, minute=0, second=0, microsecond=0)
+    if found is None:
+        is_since = clock and (start := _on(midnight, clock[0])) < now
+        return (
+            (Period(start if is_since else midnight, now), rest)
+            if is_since or part
+            else (None, text)
+        )
+    start = found.time.replace(tzinfo=now.tzinfo)
+    day, rest = datetime.combine(start, time(), now.tzinfo), rest.replace(found.words, " ", 1)
+    if start > now + timedelta(seconds=1):  # "Who drives tomorrow?" is about the day, not from it.
+        return None, text
+    match "time" if _UNTIL_NOW.search(text) and found.words[0].isdigit() else found.unit:
+        case "time":
+            return Period(start, now), rest
+        case "week":
+            start = day - timedelta(day.weekday())
+            return Period(start, start + timedelta(7)), rest
+        case "month" | "year":
+            start = day.replace(day=1, month=1 if found.unit == "year" else day.month)
+            after = start + timedelta(366 if found.unit == "year" else 31)
+            return Period(start, after.replace(day=1)), rest
+    return Period(_on(day, clock[0]) if clock else day, day + timedelta(1)), rest
+
+
+def future_moment(text: str, now: datetime) -> datetime | None:
+    """When the text means, in the zone of `now`. A day with no time of day is at nine."""
+    rest, clock, part = _without_time_of_day(text)
+    day = None
+    for found in _dates_in(rest, now, "future"):
+        if (
+            found.unit == "time" and not clock
+        ):  # A length of time, which a change of the clocks does not alter.
+            length = abs(found.time - now.replace(tzinfo=None))
+            return (now.astimezone(UTC) + length).astimezone(now.tzinfo)
+        if found.time.date() >= now.date():
+            day = day or found.time
+    if not (day or clock or part):
+        return None
+    times = clock or [time(part or 9)]
+    if part and len(times) > 1:
+        times = [min(times, key=lambda each: abs(each.hour - part))]
+    elif len(times) > 1:
+        times = [each for each in times if each.hour in _WAKING_HOURS] or times
+    days = [day] if day else [now, now + timedelta(1)]
+    moments = (datetime.combine(d, each, now.tzinfo) for d in days for each in times)
+    return min((moment for moment in moments if moment > now), default=None)
+
+
+def _on(day: datetime, clock: time) -> datetime:
+    return datetime.combine(day, clock, day.tzinfo)
+
+
+def _without_time_of_day(text: str) -> tuple[str, list[time], int | None]:
+    """The other words, each time that a clock in them may mean, and the hour of "tonight"."""
+    text, times, hour_of_part = text[:_LONGEST], [], None
+    for short, long in _SPELT_OUT:
+        text = re.sub(short, long, text, flags=re.IGNORECASE)
+    if part := _PART_OF_DAY.search(text):
+        text, hour_of_part = text.replace(part[0], " ", 1), _PARTS_OF_DAY.get(part[1].lower())
+    for clock in _CLOCK.finditer(text):
+        hour, minute, half = int(clock["hour"]), int(clock["minute"] or 0), clock["half"]
+        has_mark = clock["mark"] in ("時", "点") or (clock["mark"] == ":" and clock["minute"])
+        if hour < 24 and (clock["at"] or half or clock["word"] or has_mark):
+            if half:
+                hours = [hour % 12 + 12 * (half.lower() == "p")]
+            else:
+                is_open = 0 < hour < 12 and not clock["hour"].startswith("0")
+                hours = [hour, hour + 12] if is_open else [hour]
+            text, times = text.replace(clock[0], "\n", 1), [time(each, minute) for each in hours]
+            break
+    return text, times, hour_of_part
+
+
+def _dates_in(text: str, now: datetime, direction: str) -> Iterator[_Found]:
+    from dateparser.date import DateDataParser  # It takes a second to import.
+    from dateparser.search import search_dates
+
+    base = now.replace(tzinfo=None)
+    settings: Any = {"RELATIVE_BASE": base, "PREFER_DATES_FROM": direction}
+    guessed = likeliest_language(text)
+    for language in dict.fromkeys(("en", guessed if guessed in NAMES else "en")):
+        parser = DateDataParser([language], settings=settings | {"RETURN_TIME_AS_PERIOD": True})
+        with suppress(ValueError, OverflowError):
+            for words, _ in search_dates(text, [language], settings) or ():
+                found = parser.get_date_data(words)
+                if found.date_obj and _is_meant(
+                    words, moment := found.date_obj.replace(tzinfo=None), base
+                ):
+                    yield _Found(words, moment, found.period or "day")
+
+
+def _is_meant(words: str, moment: datetime, base: datetime) -> bool:
+    """Many a short word is also short for a day or a month, and many a number could be a date."""
+    letters = re.findall(r"[^\W\d_]+", words)
+    if not letters:
+        return bool(_ISO_DAY.search(words))
+    is_relative_day = moment.time() == base.time() and words.lower() != "now"
+    has_number = bool(re.search(r"\d", words))
+    return is_relative_day or not words.isascii() or max(map(len, letters)) > 3 - has_number
