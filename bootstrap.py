@@ -6,11 +6,15 @@ python3 bootstrap.py lint     ruff, mypy and import-linter
 """
 
 import hashlib
+import itertools
 import os
 import platform
+import re
 import shutil
 import subprocess
 import sys
+import threading
+import time
 import venv
 from pathlib import Path
 
@@ -83,10 +87,35 @@ def install_cpu_torch() -> None:
 
 
 def pip(*arguments: str) -> "subprocess.CompletedProcess[str]":
-    command = [PYTHON, "-m", "pip", "install", "--quiet", "--disable-pip-version-check", *arguments]
-    return subprocess.run(
-        command, check=False, text=True, stdout=subprocess.PIPE, stderr=subprocess.STDOUT
-    )
+    """It shows each step as it begins, and keeps the rest for if it fails."""
+    command = [PYTHON, "-u", "-m", "pip", "install", "--disable-pip-version-check", *arguments]
+    lines = []
+    with subprocess.Popen(
+        command, text=True, errors="replace", stdout=subprocess.PIPE, stderr=subprocess.STDOUT
+    ) as process:
+        for line in process.stdout or ():
+            lines.append(line)
+            if found := re.match(r"Collecting ([\w.-]+)", line):
+                show(f"  fetching {found[1]}")
+            elif line.startswith("Installing collected packages"):
+                show(f"  unpacking {line.count(',') + 1} packages", stays=True)
+                threading.Thread(target=show_time, args=[process], daemon=True).start()
+    return subprocess.CompletedProcess(command, process.returncode, "".join(lines[-60:]))
+
+
+def show_time(process: "subprocess.Popen[str]") -> None:
+    """pip says nothing while it unpacks, which is the longest step."""
+    for seconds in itertools.count(10, 10):
+        time.sleep(10)
+        if process.returncode is not None:
+            return
+        show(f"  still unpacking, after {seconds} s")
+
+
+def show(step: str, stays: bool = False) -> None:
+    """On a terminal, each step takes the place of the last."""
+    end = "\r" if sys.stderr.isatty() and not stays else "\n"
+    print(step.ljust(50 * sys.stderr.isatty()), end=end, file=sys.stderr, flush=True)
 
 
 if __name__ == "__main__":

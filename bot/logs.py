@@ -9,6 +9,7 @@ from datetime import UTC, datetime
 from types import TracebackType
 
 from core.errors import ChimeinError
+from core.progress import PROGRESS
 
 _SOCKET_TICKET = re.compile(r"(?<=ticket=)[\w-]+")
 _ExceptionInfo = (
@@ -65,3 +66,4 @@ def configure_logging(level: str, secrets: Sequence[str], style: str = "text") -
     logging.basicConfig(level=root_level, handlers=[handler], force=True)
     for package in ("bot", "core", "storage"):
         logging.getLogger(package).setLevel(level.upper())
+    logging.getLogger(PROGRESS).setLevel(logging.ERROR if level == "error" else logging.INFO)

@@ -39,7 +39,7 @@ class Reply:
     """Markdown. It must ping nobody, whatever it holds; only the addressee may be notified."""
     source: Passage | None = None
     cited: Sequence[str] = ()
-    """The ids of the earlier messages that it cites, best first."""
+    """What it cites beside `source`, best first: the ids of messages, or the names of documents."""
 
     @property
     def addressee(self) -> Person:
@@ -150,6 +150,10 @@ class Outlet(Protocol):
     async def has_outsiders(self, channel: Space) -> bool:
         """Whether some who read it cannot read the server's public channels. If unsure, True."""
         return True
+
+    async def is_admin(self, space: Space, person: Person) -> bool:
+        """By the platform's own ranks. If unsure, False."""
+        return False
 
     def dm_server(self, server: Server) -> Server:
         """Where the DMs of that server's members are kept."""

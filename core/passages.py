@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from core.evidence import Document, Post
 from core.text.sentences import sentences
@@ -12,6 +12,18 @@ _WORDS = 110
 _FENCE = re.compile(r"(^[ \t]*(?:```|~~~).*?\n[ \t]*(?:```|~~~)[ \t]*$)", re.DOTALL | re.MULTILINE)
 _CLOSING_FENCE = re.compile(r"^[ \t]*(?:```|~~~)[ \t]*$", re.MULTILINE)
 _LONGEST_PIECE = 1500
+
+TAB = re.compile(r"^[ \t]*⟦tab: ([^⟧\n]*)⟧[ \t]*$", re.MULTILINE)
+END_OF_TABS = "⟦end of tabs⟧"
+
+
+def tab_mark(label: str) -> str:
+    """In a section's text, the line that opens a tab."""
+    return f"⟦tab: {' '.join(label.replace('⟧', '').replace('*', '').split())}⟧"
+
+
+def with_tabs_as_labels(text: str) -> str:
+    return TAB.sub(r"**\1**", text).replace(END_OF_TABS, "") if "⟦" in text else text
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,6 +47,14 @@ class Passage:
     parent: str = ""
     is_opening: bool = True
     """It is the first passage under its heading."""
+    section: str = field(default="", repr=False)
+    """All the text under its heading, which an answer is cut from."""
+    has_more: bool = False
+    """It is an answer that leaves out some of its section."""
+
+    @property
+    def section_key(self) -> tuple[object, ...]:
+        return self.origin, self.heading, self.section or self.text
 
     @property
     def name(self) -> str:
@@ -50,9 +70,11 @@ class Passage:
 
 def passages_of(sections: Sequence[Section], origin: Document | Post) -> list[Passage]:
     return [
-        Passage(section.heading, text, origin, section.anchor, section.parent, not number)
+        Passage(
+            section.heading, text, origin, section.anchor, section.parent, not number, section.text
+        )
         for section in sections
-        for number, text in enumerate(_chunks(section.text))
+        for number, text in enumerate(_chunks(with_tabs_as_labels(section.text)))
     ]
 
 

@@ -10,6 +10,7 @@ from sqlalchemy.ext.asyncio import AsyncConnection
 from core.conversation.events import Message, Server, Space
 from core.conversation.redaction import people_named_by, without_names
 from core.knowledge.answers import Standing
+from core.knowledge.verdicts import Verdict
 from storage import schema
 from storage.database import Database
 from storage.derived import Erased, among, erase_replies, in_runs, keys_from, replies_drawing_on
@@ -19,6 +20,7 @@ from storage.schema import (
     answers,
     decisions,
     evidence,
+    given_answers,
     in_channel,
     in_server,
     messages,
@@ -78,6 +80,8 @@ class Erasure:
             await connection.execute(answers.delete().where(in_server(answers, server) & involved))
             noted = in_server(schema.notes, server) & (schema.notes.c.author_id == person_id)
             await connection.execute(schema.notes.delete().where(noted))
+            asked = in_server(given_answers, server) & (given_answers.c.asker_id == person_id)
+            await connection.execute(given_answers.delete().where(asked))
             await _erase_messages(connection, theirs)
             return before - (await connection.execute(stored)).scalar_one()
 
@@ -153,6 +157,10 @@ class Erasure:
         old = (
             (answers, unapproved & (answers.c.sent_at < before)),
             (posts, posts.c.posted_at < before),
+            (
+                given_answers,
+                (given_answers.c.given_at < before) & (given_answers.c.verdict != Verdict.BARRED),
+            ),
             # A reply is posted a little after its record is made, which must not expire first.
             (evidence, evidence.c.recorded_at < before - timedelta(days=1)),
             (schema.deletions, schema.deletions.c.deleted_at < before),
@@ -177,6 +185,7 @@ class Erasure:
             answers,
             posts,
             evidence,
+            given_answers,
             schema.deletions,
             schema.replies,
             schema.audit,

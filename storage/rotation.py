@@ -29,6 +29,7 @@ PLACES: dict[sa.Column[bytes], Callable[[Row], tuple[str, ...]]] = {
     schema.notes.c.body: _key,
     schema.decisions.c.draft: lambda row: ("draft", *_key(row)),
     schema.answers.c.body: lambda row: ("answer", *_key(row)),
+    schema.given_answers.c.body: lambda row: ("given", *_key(row)),
     schema.evidence.c.label: lambda row: ("evidence", *_key(row)),
     schema.overrides.c.body: lambda row: ("overrides", row.platform, row.server),
     schema.audit.c.body: lambda row: ("audit", row.platform, row.server, row.channel, row.actor_id),

@@ -187,6 +187,17 @@ notes = sa.Table(
     _sealed_body(),
 )
 
+# Each answer from a source, by the message that it answered, and what the room made of it.
+given_answers = sa.Table(
+    "given_answers",
+    metadata,
+    *_message_key(primary=True),
+    *_texts("asker_id", "verdict"),
+    sa.Column("given_at", Instant, nullable=False),
+    # Sealed: digests of its sections, and of the question's keywords.
+    _sealed_body(),
+)
+
 # What the bot says only once.
 notices = sa.Table("notices", metadata, *_keys("channel", "kind"))
 

@@ -14,6 +14,7 @@ from storage.documents.stored import UploadRepository
 from storage.erasure import Erasure
 from storage.errors import UnavailableError
 from storage.evidence import EvidenceRepository
+from storage.given_answers import GivenAnswerRepository
 from storage.logins import LoginRepository
 from storage.members import MemberRepository
 from storage.messages import MessageRepository
@@ -44,6 +45,7 @@ class Store:
         self.evidence = EvidenceRepository(database)
         self.posts = PostRepository(database)
         self.answers = AnswerRepository(database)
+        self.given_answers = GivenAnswerRepository(database)
         self.uploads = UploadRepository(database)
         self.open_questions = OpenQuestionRepository(database)
         self.members = MemberRepository(database)

@@ -19,12 +19,15 @@ _SAMPLE = (
     ("cy", "bo: yes, it went fine on my desktop"),
     ("ann", "@{bot} how do I install Lantern on Linux?"),
     ("ann", "and on Windows?"),
-    ("bo", "cy: good, I'll run it tonight"),
-    ("cy", "back up your home folder first"),
     ("ann", "thanks!"),
     ("dee", "does anyone know how I can get a deleted file back?"),
-    ("bo", "cy: already done, it only took a minute"),
+    ("bo", "cy: good, then it's decided: we move the team's shared folder on Friday"),
+    ("cy", "bo: ok, I'll back up the old server on Thursday night"),
+    ("bo", "cy: haha, famous last words"),
+    ("ann", "@{bot} who was going to back up the old server?"),
+    ("eve", "@{bot} what did I miss?"),
 )
+"""It is played in `help` mode."""
 
 
 def sample_for(bot_name: str) -> list[tuple[str, str]]:

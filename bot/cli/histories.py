@@ -46,6 +46,8 @@ def history_in(
             first, *others = history.left_out
             more = f" and {len(others):,} more" if others else ""
             say(printable(f"Left out {first}{more}: not a chat log."))
+        if not history.count:
+            say(printable(f"{history.name} holds no messages."))
         yield history
 
 

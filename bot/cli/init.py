@@ -40,7 +40,10 @@ def init(
     name: NameOption = None,
     mode: ModeOption = None,
     generator: GeneratorOption = None,
-    docs: Annotated[Path | None, _option("A folder of documents to answer from.")] = None,
+    docs: Annotated[str | None, _option("A folder, website or git address to answer from.")] = None,
+    shadow: Annotated[
+        bool | None, _option("Answer only mentions, and record what else it would say.")
+    ] = None,
     discord_token: Annotated[str | None, _option("Or leave it in DISCORD_TOKEN.")] = None,
     discord_app_id: Annotated[str | None, _option("For the link, if there is no token.")] = None,
     discord_server: Annotated[
@@ -78,11 +81,16 @@ def init(
         or ask.choice("Where will the bot run?", Platform, _implied(discord_token, slack_bot_token))
     )
     name = name or ask.text("What name should it answer to?", "chime")
-    if docs is None and (typed := ask.text("A folder of documents to answer from, if any", "")):
-        docs = Path(typed).expanduser()
-    if docs and not docs.is_dir():
-        raise SettingsError(f"There is no folder at {docs}; check the path.")
-    mode = mode or Mode(ask.choice("When should it speak?", Mode, Mode.FOLLOW))
+    docs = docs or ask.text("A folder, website or git address of documents, if any", "")
+    source = _source(docs) if docs else None
+    if source and mode is None:
+        ask.say(_HELP_IN_SHADOW)
+    is_suggested = bool(source) and mode is None and ask.is_on
+    mode = mode or Mode(
+        ask.choice("When should it speak?", Mode, Mode.HELP if is_suggested else Mode.FOLLOW)
+    )
+    if shadow is None and is_suggested and mode is Mode.HELP:
+        shadow = typer.confirm("Start in shadow?", default=True)
     ask.say("instruct runs here, after a 3.4 GB download. endpoint uses a server such as Ollama.")
     if provider and not generator:
         generator = GeneratorName.ENDPOINT
@@ -94,8 +102,10 @@ def init(
         values["endpoint"] = _endpoint(ask, provider, endpoint_url, endpoint_model)
     if generator in (GeneratorName.ENDPOINT, GeneratorName.INSTRUCT):
         values |= {f"read_{kind}": True for kind in read or _readables(ask)}
-    if docs:
-        values["docs"] = {"folder": str(docs.absolute()), "servers": ["*"]}
+    if shadow:
+        values["shadow"] = True
+    if source:
+        values["docs"] = source | {"servers": ["*"]}
     if platform is not Platform.SLACK:
         ask.say(_DISCORD_STEPS)
         token = discord_token or ask.secret("Its token", "DISCORD_TOKEN")
@@ -121,12 +131,27 @@ def init(
             print(_NO_SERVERS)
     if generator == GeneratorName.INSTRUCT:
         print(advice_for_this_machine())
+    if source and mode is not Mode.HELP and not ask.is_on:
+        print(f"{_HELP_IN_SHADOW} For that, add --mode help --shadow.")
     option = "" if config == Path("config.toml") else f" --config {config}"
     print(
         f"Next: `chimein doctor{option}` checks it all, and `chimein run{option}` starts the bot."
     )
 
 
+def _source(place: str) -> dict[str, str]:
+    from bot.settings.sources import source_named
+
+    if "folder" not in (source := source_named(place)):
+        return source
+    if not (folder := Path(place).expanduser()).is_dir():
+        raise SettingsError(f"There is no folder at {folder}; check the path.")
+    return {"folder": str(folder.absolute())}
+
+
+_HELP_IN_SHADOW = """\
+With documents, a good start is help mode in shadow: it answers mentions from them, and only records
+what else it would have said, for `/chimein report`."""
 _DISCORD_STEPS = """
 Discord: make an application at https://discord.com/developers/applications.
 Under Bot, turn on Message Content Intent, and press Reset Token."""
@@ -146,16 +171,16 @@ class _Asker:
     """Without a terminal, each question has its default answer."""
 
     def __init__(self, is_on: bool) -> None:
-        self._is_on = is_on
+        self.is_on = is_on
 
     def say(self, text: str) -> None:
-        if self._is_on:
+        if self.is_on:
             print(text)
 
     def text(self, question: str, default: str) -> str:
         return (
             str(typer.prompt(question, default, show_default=bool(default))).strip()
-            if self._is_on
+            if self.is_on
             else default
         )
 
@@ -169,7 +194,7 @@ class _Asker:
 
     def secret(self, question: str, variable: str) -> str:
         """One that is in the environment stays there."""
-        if not self._is_on or os.environ.get(variable):
+        if not self.is_on or os.environ.get(variable):
             return ""
         question += f" (hidden; or press Enter, and set {variable} later)"
         return str(typer.prompt(question, "", hide_input=True, show_default=False)).strip()

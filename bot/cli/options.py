@@ -24,15 +24,19 @@ GeneratorOption = Annotated[
 ]
 NameOption = Annotated[str | None, typer.Option(help="The bot's name. [default: chime]")]
 DocsOption = Annotated[
-    Path | None,
-    typer.Option(help="A folder of documents to answer from, in place of the configured ones."),
+    str | None,
+    typer.Option(
+        help="A folder, website or git address to answer from, in place of the configured ones."
+    ),
 ]
 JsonOption = Annotated[bool, typer.Option("--json", help="Print JSON Lines, for programs.")]
 
 
-def for_everybody(folder: Path | None) -> list[dict[str, Any]] | None:
+def for_everybody(place: str | Path | None) -> list[dict[str, Any]] | None:
     """The `docs` setting that `--docs` stands for. DMs get none."""
-    return [{"folder": folder, "servers": ["*"]}] if folder else None
+    from bot.settings.sources import source_named
+
+    return [source_named(place) | {"servers": ["*"]}] if place else None
 
 
 def start_up(config: Path | None, *, quiet: bool, **flags: Any) -> "Settings":

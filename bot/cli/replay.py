@@ -130,7 +130,7 @@ async def _play(
             )
         if page and recording:
             with progress("Other settings", len(CHATTINESS)) as meter:
-                found = await findings(recording.seen, pipeline, stand_in, meter.advance)
+                found = await findings(recording, pipeline, stand_in, meter.advance)
             write_page(page, found | {"log": Path(history.name).name or history.name})
         return await services.store.decisions.counts()
 
@@ -153,7 +153,9 @@ def _for_programs(reply: "Reply", posted: "Message") -> str:
             "addressee": reply.addressee.name,
             "reason": reply.reason,
             "text": reply.text,
-            "sources": [reply.source.name] if reply.source else list(reply.cited),
+            "sources": list(
+                dict.fromkeys((reply.source.name, *reply.cited) if reply.source else reply.cited)
+            ),
         }
     )
 

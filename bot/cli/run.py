@@ -80,7 +80,8 @@ def _sample(settings: "Settings") -> list[str]:
     from bot.adapters.demo import sample_for
 
     print("There is no terminal to type in, so here is a sample conversation.\n", flush=True)
-    return [f"{speaker}> {text}" for speaker, text in sample_for(settings.name)]
+    to_help = ["/chimein set mode help"] * ("mode" not in settings.model_fields_set)
+    return [*to_help, *(f"{speaker}> {text}" for speaker, text in sample_for(settings.name))]
 
 
 def _open_room(settings: "Settings", script: Iterable[str] | None) -> None:

@@ -17,6 +17,7 @@ from bot.cli.options import (
 )
 
 if TYPE_CHECKING:
+    from bot.runtime.services import Services
     from bot.settings import Settings
 
 
@@ -46,8 +47,10 @@ def open_web_room(settings: "Settings", browser: bool = True) -> None:
     from bot.adapters.demo import eased, for_a_room
     from bot.adapters.web.access import Access
     from bot.adapters.web.server import listening_socket, serving
+    from bot.concurrency import first_of
     from bot.runtime.serve import stop_signal
     from bot.runtime.services import open_services
+    from bot.workers.late_loading import is_loading
     from storage.database import scratch_database
 
     settings = eased(for_a_room(settings))
@@ -55,9 +58,8 @@ def open_web_room(settings: "Settings", browser: bool = True) -> None:
 
     async def session() -> None:
         with listening_socket(settings.web) as listener, stop_signal() as stop:
-            print("Loading the models.", flush=True)
             async with (
-                open_services(settings, scratch_database()) as services,
+                open_services(settings, scratch_database(), loads_late=True) as services,
                 serving(services, listener) as address,
             ):
                 print(
@@ -66,9 +68,19 @@ def open_web_room(settings: "Settings", browser: bool = True) -> None:
                 )
                 if browser and _has_desktop():
                     Thread(target=webbrowser.open, args=[address], daemon=True).start()
-                await stop.wait()
+                await first_of(stop.wait(), load_and_say_so(services))
+
+    async def load_and_say_so(services: "Services") -> None:
+        """A model that cannot be had ends the room, with the ways out."""
+        for name, loading in list(services.shared.loading.items()):
+            print(f"Loading {name} behind it.", flush=True)
+            await loading
+        print("Everything is loaded.", flush=True)
+        await asyncio.Event().wait()
 
     asyncio.run(session())
+    if is_loading():  # Python may crash if it shuts down around a thread that is in torch.
+        os._exit(0)
 
 
 def _has_desktop() -> bool:

@@ -15,7 +15,7 @@ from bot.commands import (
     why,
 )
 from bot.commands.call import Call
-from bot.commands.spec import ROOT, Command, Parameter
+from bot.commands.spec import ROOT, Command, Kind, Parameter
 
 GROUPS = {
     "set": "Change a setting (admins)",
@@ -28,7 +28,7 @@ GROUPS = {
 
 def catalogue(generators: Sequence[str]) -> list[Command]:
     """`generators` are those that the operator has configured."""
-    topic = Parameter("command", "One command or group to explain")
+    topic = Parameter("command", "One command or group to explain", Kind.TEXT)
     return [
         Command("help", "List what you can do", _help, [topic], for_admins=False),
         *why.COMMANDS,
@@ -46,7 +46,8 @@ def catalogue(generators: Sequence[str]) -> list[Command]:
 
 async def _help(call: Call, command: str = "") -> str:
     commands = catalogue(call.settings.generators)
-    if chosen := [c for c in commands if command.lower() in c.name.split()]:
+    wanted = set(command.lower().split()) - {f"/{ROOT}"}
+    if wanted and (chosen := [c for c in commands if wanted <= set(c.name.split())]):
         return "\n".join(map(_explained, chosen))
     lines = [f"`/{ROOT} {c.name}`: {c.description}" for c in commands if not c.for_admins]
     groups: dict[str, list[str]] = {}
@@ -57,13 +58,14 @@ async def _help(call: Call, command: str = "") -> str:
         f"`{group + ' ' if group else ''}{' | '.join(words)}`" for group, words in groups.items()
     )
     menu = ", ".join(c.in_menu for c in commands if c.in_menu)
+    has_menu = getattr(call.desk, "has_menu", True)
     return "\n".join(
         (
             "**For everyone**",
             *lines,
             "**For admins**",
             *for_admins,
-            f"`/{ROOT} help mode` explains one. A message's menu has: {menu}.",
+            f"`/{ROOT} help mode` explains one." + f" A message's menu has: {menu}." * has_menu,
         )
     )
 

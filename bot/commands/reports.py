@@ -1,17 +1,21 @@
 """`unanswered`, `report` and `audit`"""
 
 from collections import Counter
+from datetime import datetime
 
 from bot.commands.call import Call
 from bot.commands.spec import Command, Parameter
 from bot.commands.values import counted, moment, when
 from core.conversation.addressing import without_address
-from core.policy.decisions import Outcome
+from core.knowledge.subjects import subjects_of
+from core.knowledge.verdicts import Verdict
+from core.policy.decisions import Outcome, Reason
 from core.text.excerpts import excerpt, plain_name
 
 _SHOWN = 15
 _DRAFTS_SHOWN = 5
-_LOOKED_AT = 300
+_LOOKED_AT, _MOST_OPEN = 300, 5000
+_NOT_LEFT = (Outcome.REPLIED, Outcome.PART_OF_BURST, Outcome.WITHDRAWN, Outcome.WAITING)
 
 
 async def _unanswered(call: Call) -> str:
@@ -32,8 +36,11 @@ async def _report(call: Call, since: str = "7d") -> str:
     outcomes: Counter[str] = Counter()
     replies: Counter[str] = Counter()
     shadowed: Counter[str] = Counter()
+    left_to_people = 0
     for space, outcome, reason, count in await decisions.tally(call.server, start):
         if outcome is not Outcome.OWN_MESSAGE and await call.can_read(space.channel):
+            is_open = reason is Reason.UNANSWERED and outcome not in _NOT_LEFT
+            left_to_people += count * (is_open or outcome is Outcome.NO_SOURCE)
             tallies = {Outcome.REPLIED: replies, Outcome.SHADOW: shadowed}
             tallies.get(outcome, outcomes)[
                 reason if reason and outcome in tallies else outcome
@@ -44,6 +51,7 @@ async def _report(call: Call, since: str = "7d") -> str:
         f"Replies: {_listed(replies)}",
         f"The rest: {_listed(outcomes)}",
     ]
+    lines += await _questions(call, start, left_to_people)
     if shadowed:
         lines.append(f"In shadow it would have replied: {_listed(shadowed)}")
     drafts = [
@@ -56,6 +64,32 @@ async def _report(call: Call, since: str = "7d") -> str:
         link = await call.link(asked.space, asked.id, when(asked.time))
         lines.append(f"- {link}: {excerpt(asked.text, 80)} → {excerpt(decision.draft or '', 200)}")
     return "\n".join(lines)
+
+
+async def _questions(call: Call, start: datetime, left_to_people: int) -> list[str]:
+    given = [
+        g
+        for g in await call.store.given_answers.since(call.server, start)
+        if await call.can_read(g[0])
+    ]
+    latest = await call.store.open_questions.latest(call.server, _MOST_OPEN)
+    still_open = await call.visible(question for question in latest if question.time > start)
+    verdicts, by_bot = Counter(verdict for *_, verdict in given), {each[:2] for each in given}
+    never_answered = sum((q.space.channel, q.id) not in by_bot for q in still_open)
+    if not (asked := max(left_to_people, never_answered) + len(given)):
+        return []
+    lines = [
+        f"**{counted(asked, 'question')}**: {asked - len(given) - never_answered:,} answered by "
+        f"people, {len(given):,} by me ({verdicts[Verdict.HELPFUL]:,} marked helpful, "
+        f"{verdicts[Verdict.WRONG] + verdicts[Verdict.BARRED]:,} marked wrong), and "
+        f"{len(still_open):,} left open"
+    ]
+    for name, places in subjects_of([without_address(question) for question in still_open]):
+        first = still_open[places[0]]
+        link = await call.link(first.space, first.id, when(first.time))
+        example = excerpt(without_address(first), 80)
+        lines.append(f"- {len(places)} open about {excerpt(name)}, such as {example} ({link})")
+    return lines
 
 
 async def _audit(call: Call) -> str:
@@ -79,7 +113,7 @@ COMMANDS = [
     Command("unanswered", "List the questions that nobody has answered", _unanswered),
     Command(
         "report",
-        "Count replies by reason, and show what shadow would have said",
+        "Count questions and replies, and show what shadow would have said",
         _report,
         [Parameter("since", "Such as 24h. The default is 7d")],
     ),

@@ -4,21 +4,25 @@ import asyncio
 from collections import Counter
 
 from bot.commands.call import Call
-from bot.commands.spec import Command, Kind, Parameter, Refusal
+from bot.commands.spec import Command, Kind, Parameter, Refusal, UsageError
 from bot.commands.values import counted
+from bot.knowledge.websites import prefix_of
 from bot.outlet import citation_of
+from bot.settings.fields import web_address
+from bot.settings.layers import SERVER
 from core.conversation.events import Space, Visibility
 from core.evidence import Post, may_see
 from core.knowledge.answers import Standing
 from core.knowledge.citing import quotation
-from core.knowledge.questions import Query, plain_question
+from core.knowledge.questions import query_for
+from core.knowledge.whole_thoughts import excerpt_of
 from core.passages import Section
 from core.policy.rules import Mode
 from core.text.excerpts import excerpt
 from core.text.secrets import without_secrets
 from storage.documents.reading import UnreadableDocument, read_document
 
-_MOST_UPLOADS = 50
+_MOST_UPLOADS, _MOST_SITES = 50, 3
 _MOST_CHARACTERS = 1_000_000
 """Of all a server's uploads. They are encoded again after each restart."""
 _KINDS = {
@@ -34,12 +38,15 @@ async def _list(call: Call) -> str:
     lines = []
     if call.visibility is Visibility.DM:
         return "A server's sources do not apply in DMs. Ask me in a channel."
-    for bound in call.services.sources.folders_for(destination):
-        files = len({passage.name for passage in bound.folder.passages})
-        lines.append(
-            f"- the folder {excerpt(bound.folder.path.resolve().name)}: "
-            f"{counted(files, 'document')}"
-        )
+    await call.services.sources.sites_of(call.server)
+    for library in call.services.sources.folders_for(destination):
+        kind, name = library.label.removeprefix("the ").split(" ", 1)
+        state = counted(len({passage.name for passage in library.folder.passages}), "document")
+        if library.fault:
+            state += f". The last refresh failed: {library.fault}"
+        elif library.copy and not (library.index and library.index.passages):
+            state = "still being read"
+        lines.append(f"- the {kind} {excerpt(name)}: {state}")
     lines += [f"- the file {excerpt(name)}" for name in await call.store.uploads.of(call.server)]
     lines += [
         f"- the FAQ channel {await call.name_of(c)}"
@@ -92,6 +99,33 @@ async def _add_file(call: Call, file: str) -> str:
     )
 
 
+async def _add_site(call: Call, address: str) -> str:
+    try:
+        address = web_address(address.strip("<>").partition("|")[0].partition("#")[0])
+    except ValueError:
+        raise UsageError(
+            "That is no plain web address, such as https://docs.example.org/."
+        ) from None
+    sites = await _sites(call)
+    if call.visibility is Visibility.DM or (address not in sites and len(sites) >= _MOST_SITES):
+        raise Refusal(f"A server may have {_MOST_SITES} sites, added in one of its channels.")
+    await _set_sites(call, list(dict.fromkeys([*sites, address])))
+    await call.audit(f"added the site {excerpt(address)}")
+    return (
+        f"I am reading the pages under {excerpt(prefix_of(address))}, and may then quote them "
+        "anywhere on this server. `/chimein sources list` shows how it went."
+    )
+
+
+async def _sites(call: Call) -> list[str]:
+    return [site.settings.site for site in await call.services.sources.sites_of(call.server)]
+
+
+async def _set_sites(call: Call, sites: list[str]) -> None:
+    await call.rulebook.set(call.server, SERVER, "sites", sites or None)
+    await call.services.sources.sites_of(call.server)
+
+
 async def _add_faq(call: Call, channel: str) -> str:
     space = await call.channel(channel)
     name = await call.name_of(space.channel)
@@ -111,6 +145,10 @@ async def _add_faq(call: Call, channel: str) -> str:
 
 
 async def _remove(call: Call, source: str) -> str:
+    if (address := source.strip("<>")) in (sites := await _sites(call)):
+        await _set_sites(call, [site for site in sites if site != address])
+        await call.audit(f"removed the site {excerpt(address)}")
+        return f"Removed {excerpt(address)}."
     if source in await call.store.uploads.of(call.server):
         await call.store.uploads.put(call.server, source, [])
         await call.audit(f"removed the file {excerpt(source)}")
@@ -125,25 +163,32 @@ async def _remove(call: Call, source: str) -> str:
             await call.store.answers.mirror(Space(*call.server, channel_id), Standing.FAQ, [])
             await call.audit("ended it as an FAQ channel", channel_id)
             return "That is no longer an FAQ channel."
-    raise Refusal("That is no file or FAQ channel of mine. `/chimein sources list` shows them.")
+    raise Refusal(
+        "That is no file, site or FAQ channel of mine. `/chimein sources list` shows them."
+    )
 
 
 async def _try(call: Call, question: str) -> str:
     destination = await call.pipeline.mirrors.destination(call.space, call.visibility)
-    finding = await call.services.sources.find([Query(plain_question(question))], destination)
+    barred = await call.pipeline.feedback.barred_for(call.space, question)
+    finding = await call.services.sources.find(
+        [query_for(question)],
+        destination,
+        barred=barred,
+        encoder=await call.services.listener.encoder(),
+    )
     origin = finding.passage.origin if finding else None
     if isinstance(origin, Post) and origin.id and not await call.can_read(origin.space.channel):
         return "The nearest source is in an FAQ channel that you cannot read."
     if finding is None:
         return "No source here comes near that, so in `help` mode I would not answer."
     if not finding.answers:
-        return (
-            "No source answers that surely enough. The "
-            f"nearest:\n{citation_of(finding.passage, call.outlet)}"
+        return "No source answers that surely enough. The nearest:\n" + citation_of(
+            finding.passage, call.outlet
         )
     return (
         "I would answer from "
-        f"this:\n{quotation(finding.passage)}\n{citation_of(finding.passage, call.outlet)}"
+        f"this:\n{quotation(excerpt_of(finding.passage, question))}\n{citation_of(finding.passage, call.outlet)}"
     )
 
 
@@ -156,11 +201,17 @@ COMMANDS = [
         [
             Parameter(
                 "file",
-                "Markdown, text, reStructuredText, HTML or PDF. On Slack, a link to your upload",
+                "Markdown, text, RST, HTML, PDF, docx or zip. On Slack, a link to your upload",
                 Kind.FILE,
                 True,
             )
         ],
+    ),
+    Command(
+        "sources add-site",
+        "Answer from a documentation website, anywhere on the server",
+        _add_site,
+        [Parameter("address", "The pages under this address are read", required=True)],
     ),
     Command(
         "sources add-faq",
@@ -170,9 +221,13 @@ COMMANDS = [
     ),
     Command(
         "sources remove",
-        "Remove a file or an FAQ channel",
+        "Remove a file, a site or an FAQ channel",
         _remove,
-        [Parameter("source", "The file's name, or the #channel", Kind.TEXT, True)],
+        [
+            Parameter(
+                "source", "The file's name, the site's address, or the #channel", Kind.TEXT, True
+            )
+        ],
     ),
     Command(
         "sources try",

@@ -6,6 +6,7 @@ from difflib import get_close_matches
 
 from bot.commands.spec import ROOT, Command, Kind, Refusal, UsageError
 
+_NEAR_MISS = 0.8
 _BAR = re.compile(r"\|(?![^<>]*>)")
 """Not the one within a token of Slack's, such as <#C1|general>."""
 
@@ -43,8 +44,20 @@ def arguments(command: Command, rest: str, prose: Callable[[str], str] = str) ->
             has_another = any(later.kind is Kind.TEXT for later in left[position + 1 :])
             value, rest = (*(_BAR.split(rest, 1) if has_another else [rest]), "")[:2]
             given[parameter.name] = prose(value.strip().removeprefix(f"{parameter.name}:").strip())
+        elif parameter.kind is Kind.MEMBER and parameter is left[-1]:  # A name may hold spaces.
+            given[parameter.name], rest = rest, ""
         else:
             given[parameter.name], rest = (*rest.split(maxsplit=1), "")[:2]
     if rest.strip():
         raise UsageError("That is more than this command takes.")
     return given
+
+
+def command_in(commands: Sequence[Command], text: str) -> str | None:
+    """The rest of a chat line that is a command, or a near miss of one. A path is neither."""
+    if not (found := re.match(r"/ ?([^\W\d][\w-]*)(?=\s|$)", text := text.strip())):
+        return None
+    if get_close_matches(word := found[1].lower(), [ROOT], cutoff=_NEAR_MISS):
+        return text[found.end() :]
+    known = {part for command in commands for part in command.name.split()}
+    return text[1:] if get_close_matches(word, known, cutoff=_NEAR_MISS) else None

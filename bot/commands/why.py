@@ -1,4 +1,4 @@
-"""`why` and `hush`"""
+"""`why`, `wrong` and `hush`"""
 
 from datetime import timedelta
 
@@ -7,6 +7,7 @@ from bot.commands.spec import Command, Parameter, Refusal
 from bot.commands.values import counted, when
 from core.conversation.events import Message
 from core.evidence import Kind
+from core.knowledge.verdicts import Verdict
 from core.policy.decisions import Decision
 from core.policy.explaining import explained
 from core.policy.rules import Mode
@@ -65,6 +66,21 @@ async def _decision(call: Call, reference: str | None) -> Decision | None:
     return await call.store.decisions.about(key[0], reply[0].answers_id if reply else key[1])
 
 
+async def _wrong(call: Call, message: str | None = None) -> str:
+    if (key := await call.locate(message)) is None:
+        latest = await call.store.posts.since(call.space, call.now - timedelta(days=1))
+        key = (call.space, latest[0].id if latest else "")
+    match await call.pipeline.feedback.mark(*key, call.caller, False, await call.desk.is_admin()):
+        case None:
+            raise Refusal("That is no answer of mine from a source. Give a link to one.")
+        case Verdict.BARRED:
+            await call.audit("marked an answer wrong", key[0].channel)
+            return "I will not give that answer to that question again, until its source changes."
+        case Verdict.WRONG:
+            return "Thank you. The question is open again."
+    return "It stays as it is, since others have marked it helpful."
+
+
 async def _hush(call: Call) -> str:
     space = call.space
     if call.target and not space.thread:
@@ -83,6 +99,14 @@ COMMANDS = [
         [Parameter("message", "A link to a message. The default is the latest here")],
         for_admins=False,
         in_menu="Explain why",
+    ),
+    Command(
+        "wrong",
+        "Mark one of the bot's answers as wrong",
+        _wrong,
+        [Parameter("message", "A link to it. The default is the latest here")],
+        for_admins=False,
+        in_menu="Mark as wrong",
     ),
     Command(
         "hush",

@@ -36,17 +36,23 @@ class OpenQuestions:
         self._outlet, self._clock = outlet, clock
 
     async def add(self, intent: Intent, rules: Rules) -> None:
+        await self._open(max(intent.fragments, key=lambda m: len(m.text)), rules, "Unanswered")
+
+    async def reopen(self, question: Message, rules: Rules) -> None:
+        await self._open(question, rules, "My answer was marked wrong")
+
+    async def _open(self, question: Message, rules: Rules, why: str) -> None:
         """A DM or a private thread is nobody else's business."""
-        now, question = self._clock.now(), max(intent.fragments, key=lambda m: len(m.text))
+        now, space = self._clock.now(), question.space
         if question.visibility is Visibility.DM or question.in_private_thread:
             return
         if not await self._questions.add(question, now):
             return
-        if rules.staff_channel in ("", intent.space.channel) or rules.shadow or rules.is_muted(now):
+        if rules.staff_channel in ("", space.channel) or rules.shadow or rules.is_muted(now):
             return
-        recent = await self._questions.count_since(intent.space.home, now - timedelta(hours=1))
+        recent = await self._questions.count_since(space.home, now - timedelta(hours=1))
         if recent <= _NOTICES_AN_HOUR:
-            await self._tell_staff(question, Space(*intent.space.home, rules.staff_channel))
+            await self._tell_staff(question, Space(*space.home, rules.staff_channel), why)
 
     async def close_answered(self, message: Message, reading: Reading | None) -> None:
         """Strike off what a person's message answers."""
@@ -59,10 +65,10 @@ class OpenQuestions:
         if ids := [id for id in answered if askers.get(id) not in (None, message.author.id)]:
             await self._questions.close(message.space, ids)
 
-    async def _tell_staff(self, question: Message, staff: Space) -> None:
+    async def _tell_staff(self, question: Message, staff: Space, why: str) -> None:
         """What was said in a private channel stays there: staff get only the link."""
         link = self._outlet.link_to(question.space, question.id) or f"#{question.space.channel}"
-        text = f"Unanswered: {link}"
+        text = f"{why}: {link}"
         if question.visibility is Visibility.PUBLIC:
             text += (
                 f"\n{plain_name(question.author.name)}: {excerpt(without_address(question), 300)}"

@@ -3,14 +3,15 @@
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 
-from bot.pages.views import Seen, View, view_of
+from bot.pages.views import View, view_of
+from bot.report.digest import sample_digest
+from bot.report.questions import is_question, subjects_among, unanswered, without_source
+from bot.report.recording import Recording
 from bot.report.simulation import Simulation
 from bot.runtime.pipeline import Pipeline
 from core.conversation.events import Message, Person, Space
 from core.policy.decisions import Outcome, Reason
-from core.policy.phrases import is_command
 from core.policy.simple_rules import TURN_RULES
-from core.policy.thresholds import thresholds_at
 
 CHATTINESS = (0.0, 0.25, 0.5, 0.75, 1.0)
 _PEERS = ("mentions only", "time window", "dice, 10%", "dice, 50%")
@@ -18,8 +19,9 @@ _SOURCED = {Outcome.REPLIED: True, Outcome.NO_SOURCE: False}
 
 
 async def findings(
-    recorded: Sequence[Seen], pipeline: Pipeline, stand_in: bool, advance: Callable[[], None]
+    recording: Recording, pipeline: Pipeline, stand_in: bool, advance: Callable[[], None]
 ) -> View:
+    recorded = recording.seen
     me, settings = pipeline.outlet.me, pipeline.services.settings
     sourced = {
         (seen.message.space, seen.message.id): _SOURCED[decision.outcome]
@@ -29,7 +31,9 @@ async def findings(
     }
     others = []
     for chattiness in CHATTINESS:
-        counts = await Simulation(pipeline, chattiness, sourced).replies_to(recorded, stand_in)
+        counts = await Simulation(pipeline, chattiness, sourced).replies_to(
+            recording.events, stand_in
+        )
         others.append({"chattiness": chattiness, "replies": dict(counts)})
         advance()
     channels = {
@@ -45,40 +49,16 @@ async def findings(
         "messages": [
             view_of(s, me) | {"channel": channels[s.message.space.parent]} for s in recorded
         ],
-        "unanswered": unanswered(recorded),
+        "unanswered": (left := unanswered(recorded)),
+        "subjects": subjects_among(
+            recorded, [n for n, seen in enumerate(recorded) if is_question(seen)]
+        ),
+        "hasDocuments": bool(settings.docs),
+        "gaps": subjects_among(recorded, without_source(recorded, left)),
+        "digest": await sample_digest(recorded, pipeline),
         "otherSettings": others,
         "peers": _peers([seen.message for seen in recorded if not seen.given_for], me),
     }
-
-
-def unanswered(recorded: Sequence[Seen]) -> list[int]:
-    """The places of the questions to the room in whose conversation no other person spoke."""
-    least = thresholds_at(0.5)
-    asked: dict[tuple[Space, str], int] = {}
-    voices: defaultdict[tuple[Space, str], set[Person]] = defaultdict(set)
-    waiting: dict[tuple[Space, Person], tuple[Space, str]] = {}
-    for place, seen in enumerate(recorded):
-        message, reading, channel = seen.message, seen.reading, seen.message.space.parent
-        if seen.given_for or not reading:
-            continue
-        talk = (channel, reading.conversation)
-        named = (waiting.pop((channel, person), talk) for person in message.addressees)
-        for key in (talk, (channel, message.space.thread), *named):
-            voices[key].add(message.author)
-        is_question = (
-            reading.for_room >= least.for_room
-            and reading.wants_reply >= least.question_wants_reply
-            and reading.is_trusted
-            and not (message.author.is_bot or is_command(message.text))
-        )
-        if is_question and message.space.thread in ("", message.id):
-            asked.setdefault(talk, place)
-            waiting[channel, message.author] = talk
-    return [
-        place
-        for (channel, conversation), place in asked.items()
-        if len(voices[channel, conversation] | voices[channel, recorded[place].message.id]) == 1
-    ]
 
 
 def _peers(messages: Sequence[Message], me: Person) -> dict[str, int]:

@@ -12,17 +12,19 @@ from core.policy.decisions import Decision
 
 
 class Recording:
-    """The pipeline's watcher. It holds what the bot would store: no secret, nothing deleted."""
+    """The pipeline's watcher. `seen` is what the bot would store: no secret, nothing deleted."""
 
     def __init__(self) -> None:
         self._seen: dict[tuple[Space, str], Seen] = {}
+        self.events: list[Seen | Deletion] = []
+        """In order, and with what was deleted later, for going over it again. It is never shown."""
 
     @property
     def seen(self) -> list[Seen]:
         return list(self._seen.values())
 
     def heard(self, message: Message, reading: Reading | None) -> None:
-        seen = self._seen.setdefault((message.space.parent, message.id), Seen(message))
+        seen = self._seen.get((message.space.parent, message.id)) or self._add(Seen(message))
         seen.message, seen.reading = message, reading
 
     def decided(self, decisions: Sequence[Decision]) -> None:
@@ -31,10 +33,16 @@ class Recording:
                 seen.decision = decision
 
     def replied(self, reply: Reply, posted: Message) -> None:
-        self._seen[posted.space.parent, posted.id] = Seen(posted, given_for=reply.reason)
+        self._add(Seen(posted, given_for=reply.reason))
+
+    def _add(self, seen: Seen) -> Seen:
+        self._seen[seen.message.space.parent, seen.message.id] = seen
+        self.events.append(seen)
+        return seen
 
     def follow(self, event: Event) -> None:
         if isinstance(event, Deletion):
             self._seen.pop((event.space.parent, event.id), None)
+            self.events.append(event)
         elif isinstance(event, Edit) and (seen := self._seen.get((event.space.parent, event.id))):
             seen.message = replace(seen.message, content=redacted(event.content))

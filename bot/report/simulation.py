@@ -13,7 +13,7 @@ from bot.pages.views import Seen
 from bot.runtime.pipeline import Pipeline
 from core.clock import ManualClock
 from core.conversation.context import Context
-from core.conversation.events import Message, Server, Space, Visibility
+from core.conversation.events import Deletion, Message, Server, Space, Visibility
 from core.policy.agenda import Intent
 from core.policy.budgets import MESSAGES_IN_SHARE, PastReply, Usage, objection, reach
 from core.policy.decisions import Outcome, Reason
@@ -39,8 +39,16 @@ class Simulation:
         )
         self._counts: Counter[Reason] = Counter()
 
-    async def replies_to(self, recorded: Sequence[Seen], stand_in: bool) -> Counter[Reason]:
+    async def replies_to(
+        self, recorded: Sequence[Seen | Deletion], stand_in: bool
+    ) -> Counter[Reason]:
         for seen in recorded:
+            if isinstance(seen, Deletion):
+                await self._answer_until(seen.time)
+                self._policy.forget(seen.space, seen.id)
+                if context := self._contexts.get(seen.space):
+                    context.remove(seen.id)
+                continue
             message, is_own = seen.message, seen.message.author == self._me
             await self._answer_until(message.time + timedelta(microseconds=is_own))
             self._clock.advance_to(message.time)

@@ -2,6 +2,7 @@
 
 from bot.concurrency import KeyedLocks
 from bot.knowledge.chat_sources import ChatSources
+from bot.knowledge.feedback import Feedback
 from bot.knowledge.history import HistoryFetches
 from bot.knowledge.history_desk import HistoryDesk
 from bot.knowledge.history_reading import HistoryReader
@@ -28,6 +29,7 @@ from bot.stages.post import Poster
 from bot.stages.recall import Recaller
 from bot.stages.reconcile import Reconciler
 from bot.stages.reply import Replier
+from bot.stages.sourcing import Sourcing
 from bot.stages.timetable import Timetable
 from bot.stages.tool_calls import ToolDesk
 from bot.stages.write import Writer
@@ -59,6 +61,14 @@ class Pipeline:
             store, services.listener, services.history, outlet, settings.name
         )
         questions = OpenQuestions(store.open_questions, store.posts, store.evidence, outlet, clock)
+        self.feedback = Feedback(
+            outlet=outlet,
+            clock=clock,
+            store=store,
+            rules=rules,
+            open_questions=questions,
+            staff=settings.staff,
+        )
         self.chat_sources = ChatSources(
             outlet.me, store.answers, store.contexts, store.members, services.listener, trusted
         )
@@ -138,6 +148,7 @@ class Pipeline:
             fetches=fetches,
             chat_sources=self.chat_sources,
             open_questions=questions,
+            feedback=self.feedback,
             notices=self.notices,
             log=self.log,
             health=services.health,
@@ -155,6 +166,7 @@ class Pipeline:
             materials=MaterialReader(outlet, settings.private_link_hosts),
             recaller=Recaller(self.history, self.reach),
             errands=errands,
+            sourcing=Sourcing(services.sources, self.feedback, store.answers, services.listener),
             clock=clock,
         )
         claims = Claims(store.replies, self.agenda, outlet.me, clock)
@@ -203,6 +215,7 @@ class Pipeline:
             log=self.log,
             notices=self.notices,
             open_questions=questions,
+            feedback=self.feedback,
             outlet=outlet,
             erase_reply_to=self.changes.erase_reply_to,
         )

@@ -13,6 +13,7 @@ from contextlib import (
     suppress,
 )
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 from weakref import WeakSet
@@ -27,6 +28,7 @@ from bot.settings import Settings
 from bot.settings.layers import Override
 from bot.workers.backlog import Backlog
 from bot.workers.generator import GeneratorWorker
+from bot.workers.late_loading import StillLoading, in_background
 from bot.workers.listener import ListenerWorker
 from bot.workers.tool_servers import ToolServer
 from core.conversation.events import Event, Server
@@ -48,6 +50,9 @@ if TYPE_CHECKING:
     from core.listening.listener import Listener
 
 
+_SEARCH, _MODEL = "the models for documents", "the language model"
+
+
 @dataclass(frozen=True)
 class SharedState:
     """What the connections of one process keep in common, in memory."""
@@ -61,6 +66,8 @@ class SharedState:
     """The servers whose events come to this process."""
     held_events: dict[str, list[Event]] = field(default_factory=dict)
     """By connection, while the database cannot be used."""
+    loading: dict[str, asyncio.Task[None]] = field(default_factory=dict)
+    """What is still being loaded in the background, by its name for people."""
 
 
 @dataclass(frozen=True)
@@ -111,37 +118,71 @@ async def open_services(
     database: AbstractAsyncContextManager[Database],
     generator: Generator | AsyncGenerator | None = None,
     listener: "Listener | None" = None,
+    loads_late: bool = False,
 ) -> AsyncIterator[Services]:
-    """The networks that are not passed in are loaded as the settings say."""
+    """The networks that are not passed in are loaded as the settings say.
+
+    If it `loads_late`, all but the listener load in the background: see `SharedState.loading`.
+    """
     async with database as opened:
         store = Store(opened, settings.context.messages, settings.context.spaces)
-        sources = SourceSearch(
-            settings, store.answers, store.uploads, VectorRepository(opened, VECTOR_SIZE)
-        )
+        rulebook = Rulebook(settings, OverrideRepository(opened))
+        vectors = VectorRepository(opened, VECTOR_SIZE)
+        sources = SourceSearch(settings, store.answers, store.uploads, vectors, rulebook)
         with closing(sources), ExitStack() as stack:
             with _interruptible():
                 generators = {
-                    name: stack.enter_context(closing(worker_for(name, settings, generator)))
+                    name: stack.enter_context(
+                        closing(
+                            worker_for(name, settings, StillLoading() if loads_late else generator)
+                        )
+                    )
                     for name in settings.generators
                 }
                 # A prompt is built from the listener's links, whatever the mode.
                 has_prompts = any(g.abilities.follows_prompts for g in generators.values())
                 if listener is None and (settings.needs_listener or has_prompts):
                     listener = load_listener(settings)
-                await asyncio.gather(sources.open(), asyncio.to_thread(load_language_model))
+                opening = asyncio.sleep(0) if loads_late else sources.open()
+                await asyncio.gather(opening, asyncio.to_thread(load_language_model))
             listening = ListenerWorker(listener, lambda: load_listener(settings))
             stack.callback(listening.close)
             history = stack.enter_context(closing(HistorySearch(store.records, listening)))
-            rulebook = Rulebook(settings, OverrideRepository(opened))
             tools = [ToolServer(name, own) for name, own in settings.tools.items()]
+            services = Services(
+                settings, store, rulebook, listening, generators, sources, history, tools=tools
+            )
+            if loads_late:
+                _load_late(services, generators, stack)
             try:
-                yield Services(
-                    settings, store, rulebook, listening, generators, sources, history, tools=tools
-                )
+                yield services
             finally:
                 await asyncio.gather(*(server.close() for server in tools))
                 with suppress(UnavailableError):
                     await store.records.flush()
+
+
+def _load_late(
+    services: Services, generators: dict[str, GeneratorWorker], stack: ExitStack
+) -> None:
+    """One after the other, since transformers cannot be imported by two threads at once."""
+    loading = services.shared.loading
+
+    async def load_sources() -> None:
+        await services.sources.open(in_background)
+        del loading[_SEARCH]
+
+    async def load_generators() -> None:
+        await searching
+        for name in generators:
+            worker = await in_background(partial(worker_for, name, services.settings))
+            generators[name] = stack.enter_context(closing(worker))
+        del loading[_MODEL]
+
+    loading[_SEARCH] = searching = asyncio.create_task(load_sources())
+    loading[_MODEL] = asyncio.create_task(load_generators())
+    for task in loading.values():
+        stack.callback(task.cancel)
 
 
 def load_listener(settings: Settings) -> "Listener":

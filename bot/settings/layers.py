@@ -23,6 +23,8 @@ class Override(ChannelSettings):
     """Any name, since a plugin may have been removed since. It counts only while it is loaded."""
     muted_until: AwareDatetime | None = None
     link_changes: tuple[str, ...] = ()
+    sites: tuple[str, ...] = ()
+    """The websites that the server's admins have added as sources."""
     member_role: str = Rules.member_role
     faq_readers: list[str] | None = None
     """Who could read an FAQ channel when it was shared, as in `Channel.readers_now`."""

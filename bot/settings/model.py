@@ -205,6 +205,12 @@ class Settings(BaseSettings, RuleSettings):
         return list(dict.fromkeys((self.generator, *self.other_generators, *own, *self.endpoints)))
 
     @property
+    def staff(self) -> list[str]:
+        """The ids of the members and roles whose verdict on an answer stands."""
+        admins = (key for own in self.slack.by_name.values() for key in own.admins)
+        return [*self.sources.trusted, *self.discord.admin_roles, *admins]
+
+    @property
     def needs_listener(self) -> bool:
         """Whether a mode in the config file listens."""
         own = (c.mode for c in self.channels.values() if "mode" in c.model_fields_set)

@@ -10,6 +10,7 @@ from pathlib import Path
 
 from bot.findings import Finding, Grade
 from bot.generators import load_generator
+from bot.knowledge.libraries import Library
 from bot.runtime.leftovers import leftovers
 from bot.runtime.services import database_location, key_source, live_database
 from bot.settings import Settings
@@ -52,7 +53,11 @@ async def check_host(settings: Settings, config: Path | None) -> AsyncIterator[F
             "Only a model with sees_images can read them; for others, install the `ocr` extra.",
         )
     for docs in settings.docs:
-        for finding in _documents(docs.folder):
+        library = None if docs.folder else Library.of(docs, docs.audience, settings.data_dir)
+        if library:
+            await library.fetch(settings.private_link_hosts)
+            yield _fetched(library)
+        for finding in _documents(docs.folder) if docs.folder else ():
             yield finding
 
 
@@ -164,6 +169,14 @@ def _available(model: str) -> str:
 
     size = download_size(model)
     return f"{model} will be downloaded when first needed ({size})" if size else f"{model} is here"
+
+
+def _fetched(library: Library) -> Finding:
+    library.folder.refresh()
+    if (count := len({passage.name for passage in library.folder.passages})) and not library.fault:
+        return Finding(Grade.OK, "documents", f"{count:,} from {library.label}")
+    cause = library.fault or "it holds no documents; check the address"
+    return Finding(Grade.FAIL, "documents", f"Cannot read {library.label}: {cause}.")
 
 
 def _documents(path: Path) -> Iterator[Finding]:

@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 from bot.knowledge.search import SourceSearch
@@ -21,9 +21,12 @@ from bot.stages.write import Writer
 from bot.workers.fair_queue import WithheldError
 from core.clock import Clock
 from core.guard.composing import Composed, composed, deserves_retry, retry_of
+from core.guard.guard import Fault
 from core.guard.unread import needs_what_is_unread
 from core.history.wishes import Wish
+from core.knowledge.citing import reference
 from core.knowledge.questions import queries_for
+from core.knowledge.whole_thoughts import has_structure
 from core.policy.agenda import Agenda, Intent
 from core.policy.decisions import Outcome
 from core.policy.rules import Mode, Rules
@@ -55,7 +58,11 @@ class Drafter:
 
     async def draft(self, job: Job, found: Found) -> Draft:
         """The generator is waited for only if it has something to do."""
-        recalled = found.recalled
+        recalled, feedback = found.recalled, self.gatherer.sourcing.feedback
+        if found.disputed:
+            gathered = await self._gather(job, found)
+            await feedback.mark(job.intent.space, found.disputed, job.intent.addressee, False)
+            return drafts.acknowledging(gathered)
         if found.wish in (Wish.NOTE, Wish.REMINDER):
             asked = (await self._gather(job, found)).request.evidence_of(())
             return Draft(await self.gatherer.errands.run(job.intent, found.wish, job.rules), asked)
@@ -76,10 +83,10 @@ class Drafter:
     async def _draft(self, job: Job, found: Found) -> Draft:
         intent, rules = job.intent, job.rules
         abilities = self.writer.abilities(rules)
-        if found.source and not abilities.follows_prompts:
+        if found.source and (not abilities.follows_prompts or not _may_be_worded(found)):
             return drafts.quoting(await self._gather(job, found))
         if not found.source and rules.mode is Mode.HELP:
-            return drafts.without_source(intent, await self._gather(job, found))
+            return await self._without_source(job, found)
         if not abilities.writes:
             return Draft("", (await self._gather(job, found)).used(()))
         if abilities.calls_tools and not found.source:
@@ -91,19 +98,44 @@ class Drafter:
                 raise
             if withheld.outcome is Outcome.TOKEN_LIMIT:
                 await self.notices.on_limit(withheld.outcome, intent, rules, self.clock.now())
-            return drafts.quoting(await self._gather(job, found))
+            return await self._unworded(job, found)
         except (StaleEvidenceError, UnavailableError):
             raise
         except Exception as error:
-            return drafts.after_failure(intent, await self._gather(job, found), error)
+            apology = drafts.after_failure(intent, await self._gather(job, found), error)
+            return await self._unworded(job, found) if found.source else apology
         if not found.source:
             return drafts.in_own_words(intent, result, gathered.used(turns_read))
+        if result.fault is Fault.NO_ANSWER:
+            return await self._draft(job, replace(found, source=None))
+        if result.is_fixed:
+            return await self._unworded(job, found)
+        draft = Draft(result.text, gathered.used(turns_read), source=found.source)
+        draft = drafts.weighed(result.text, gathered) if found.is_large_model else draft
         queries = queries_for(gathered.request)
-        if result.is_fixed or not await self.sources.is_to_the_point(
-            queries, found.source, result.text
+        is_judged = bool(queries) and queries[0].language == "en"
+        if is_judged and not await self.sources.is_to_the_point(
+            queries, found.source, draft.text or ""
         ):
-            return drafts.quoting(gathered)
-        return Draft(result.text, gathered.used(turns_read), source=found.source)
+            return await self._unworded(job, found)
+        return draft
+
+    async def _unworded(self, job: Job, found: Found) -> Draft:
+        if found.is_sure:
+            return drafts.quoting(await self._gather(job, found))
+        return await self._without_source(job, replace(found, source=None))
+
+    async def _without_source(self, job: Job, found: Found) -> Draft:
+        gathered, solved = await self._gather(job, found), ""
+        if post := found.solved:
+            link, day = (
+                self.gatherer.outlet.link_to(post.space, post.id),
+                f"{post.time.day} {post.time:%B}",
+            )
+            solved = f"[{day}]({link})" if link else f"{day}, message {post.id}"
+        return drafts.without_source(
+            job.intent, gathered, list(map(reference, found.nearest)), solved
+        )
 
     async def _write(
         self, job: Job, found: Found
@@ -141,3 +173,9 @@ class Drafter:
         if not self.agenda.is_open(job.intent):
             raise WithheldError(Outcome.WITHDRAWN)
         return gathered if found.source else job.tool_calls.added_to(gathered)
+
+
+def _may_be_worded(found: Found) -> bool:
+    """A small model's few sentences would leave out a step, a warning or a second answer."""
+    assert found.source
+    return found.is_large_model or not (found.more_sources or has_structure(found.source))

@@ -6,19 +6,25 @@ from dataclasses import dataclass
 
 from bot.stages.found import Gathered, Recollection, evidence_of
 from core.errors import GeneratorError
-from core.evidence import Evidence
+from core.evidence import Document, Evidence
 from core.guard.composing import Composed, fixed_line
 from core.guard.fixed_lines import FixedLine
+from core.guard.grounding import sources_used, without_marks
 from core.guard.unread import needs_the_image
 from core.history.citing import Cited, with_citations
 from core.knowledge.citing import quotation
 from core.knowledge.learning import verdict_in
-from core.knowledge.questions import is_pleasantry
+from core.knowledge.questions import is_pleasantry, is_remark
+from core.knowledge.whole_thoughts import excerpt_of
 from core.passages import Passage
 from core.policy.agenda import Intent
 from core.policy.decisions import Outcome
+from core.prompts.request import Request
 
 _log = logging.getLogger(__name__)
+
+_JUST_NOW = 6
+"""In turns."""
 
 
 @dataclass(frozen=True)
@@ -31,11 +37,28 @@ class Draft:
     source: Passage | None = None
     cited: Sequence[str] = ()
     """The ids of the earlier messages that it cites, best first."""
+    more_sources: Sequence[Passage] = ()
 
 
 def quoting(gathered: Gathered) -> Draft:
-    (source,) = gathered.request.sources
-    return Draft(quotation(source), gathered.used(()), source=source)
+    """Beyond the first, a source is quoted only if it answers a second question."""
+    request = gathered.request
+    first, *more = request.sources[:1] if request.weighs_sources else request.sources
+    if request.weighs_sources:  # It was cut to a large model's measure.
+        first = excerpt_of(first, request.question)
+    text = "\n\n".join(map(quotation, (first, *more)))
+    return Draft(text, gathered.used(()), source=first, more_sources=more)
+
+
+def weighed(text: str, gathered: Gathered) -> Draft:
+    """Another channel's post is checked only as the first source, so it stays first."""
+    used = sources_used(text, gathered.request.sources)
+    first, *more = sorted(used, key=lambda source: isinstance(source.origin, Document))
+    return Draft(without_marks(text), gathered.used(None), source=first, more_sources=more)
+
+
+def acknowledging(gathered: Gathered) -> Draft:
+    return Draft(fixed_line(FixedLine.REOPENED, gathered.request), gathered.used(()))
 
 
 def from_history(cited: Cited, evidence: Sequence[Evidence]) -> Draft:
@@ -59,7 +82,9 @@ def worded_history(draft: Draft, recalled: Recollection, gathered: Gathered) -> 
     return from_history(cited, draft.evidence) if cited and is_shown else draft
 
 
-def without_source(intent: Intent, gathered: Gathered) -> Draft:
+def without_source(
+    intent: Intent, gathered: Gathered, pointers: Sequence[str] = (), solved: str = ""
+) -> Draft:
     """For `help` mode, where the generator never speaks for itself."""
     request, question = gathered.request, gathered.used(())
     if intent.reason.is_unprompted:
@@ -70,7 +95,21 @@ def without_source(intent: Intent, gathered: Gathered) -> Draft:
         is_glad = verdict_in(request.purposes(request.question))
         line = FixedLine.WELCOME if is_glad else FixedLine.HERE_TO_HELP
         return Draft(fixed_line(line, request), question)
-    return Draft(fixed_line(FixedLine.DONT_KNOW, request), question, Outcome.NO_SOURCE)
+    if is_remark(request):
+        return Draft(None, outcome=Outcome.WANTS_NO_REPLY)
+    lines = [fixed_line(FixedLine.NOT_SURE, request), *(f"- {each}" for each in pointers)] * bool(
+        pointers
+    )
+    lines += [f"{fixed_line(FixedLine.SOLVED_BEFORE, request)} {solved}"] * bool(solved)
+    line = FixedLine.NOR_THAT if _has_just_not_known(request) else FixedLine.DONT_KNOW
+    return Draft("\n".join(lines) or fixed_line(line, request), question, Outcome.NO_SOURCE)
+
+
+def _has_just_not_known(request: Request) -> bool:
+    mine = [turn for turn in request.context if turn.speaker == request.speaker]
+    is_recent = bool(mine) and mine[-1] in request.context[-_JUST_NOW:]
+    lines = (fixed_line(line, request) for line in (FixedLine.DONT_KNOW, FixedLine.NOR_THAT))
+    return is_recent and mine[-1].text.endswith(tuple(lines))
 
 
 def in_own_words(intent: Intent, composed: Composed, evidence: Sequence[Evidence]) -> Draft:
@@ -85,13 +124,11 @@ def in_own_words(intent: Intent, composed: Composed, evidence: Sequence[Evidence
 
 
 def after_failure(intent: Intent, gathered: Gathered, error: Exception) -> Draft:
-    """A source is quoted, and otherwise the asker gets an apology. The cause quotes nobody."""
+    """The asker gets an apology. The cause quotes nobody."""
     is_known = isinstance(error, GeneratorError)
     cause = str(error) if is_known else f"The generator raised {type(error).__name__}."
     trace = None if is_known else error
     _log.error("The generator failed on message %s. %s", intent.message.id, cause, exc_info=trace)
-    if gathered.request.sources:
-        return quoting(gathered)
     apology = (
         None if intent.reason.is_unprompted else fixed_line(FixedLine.APOLOGY, gathered.request)
     )

@@ -6,13 +6,14 @@ from dataclasses import dataclass, field
 from bot.settings.layers import Channel
 from bot.stages.materials import Read
 from core.conversation.events import Message
-from core.evidence import Destination, Evidence, Kind
+from core.evidence import Destination, Evidence, Kind, Post
 from core.generators.base import Abilities
 from core.history.citing import Cited
 from core.history.records import Remembered
 from core.history.wishes import Wish
 from core.history.wording import Wording
 from core.passages import Passage
+from core.prompts.instructions import ROOMY_TOKENS
 from core.prompts.request import Request
 
 
@@ -56,6 +57,26 @@ class Found:
     recalled: Recollection | None = None
     notes: Sequence[Message] = ()
     """What the asker has told the bot to remember, as far as it may be used here."""
+    more_sources: Sequence[Passage] = ()
+    """Documents beside `source`: for a second question, or for a large model to weigh."""
+    is_sure: bool = True
+    """If not, `source` is only for a large model to judge, and is never quoted."""
+    nearest: Sequence[Passage] = ()
+    """Documents to point to, should there be no answer."""
+    solved: Post | None = None
+    """Where the same question was answered before, to its asker's liking."""
+    disputed: str | None = None
+    """The id of the bot's answer that the message says is wrong."""
+
+    @property
+    def sources(self) -> list[Passage]:
+        return [self.source, *self.more_sources] if self.source else []
+
+    @property
+    def is_large_model(self) -> bool:
+        return (
+            self.abilities.follows_prompts and (self.abilities.prompt_tokens or 0) >= ROOMY_TOKENS
+        )
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,6 @@
 wait for the generator. `gather` comes after that wait, and takes the evidence as it then is.
 """
 
-import logging
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
@@ -20,30 +19,27 @@ from bot.stages.conversations import Conversations
 from bot.stages.errands import Errands
 from bot.stages.found import Found, Gathered, StaleEvidenceError, evidence_of
 from bot.stages.materials import MaterialReader, with_materials
-from bot.stages.recall import Recaller
+from bot.stages.recall import Recaller, asked_in
 from bot.stages.recalled_prompts import with_memory
 from bot.stages.reconcile import Reconciler
+from bot.stages.sourcing import Sourcing, with_finding
 from bot.workers.backlog import Backlog
-from bot.workers.fair_queue import WithheldError
 from core.clock import Clock
 from core.conversation.context import LONGEST_TEXT
 from core.conversation.events import Message, Visibility
 from core.evidence import Destination, Evidence, Kind, Post, may_see
 from core.generators.base import Abilities
-from core.guard.unread import needs_the_image
 from core.history.wishes import Wish
-from core.knowledge.questions import queries_for
+from core.knowledge.whole_thoughts import excerpt_of
+from core.listening.purposes import Purpose, is_likely
 from core.passages import Passage
 from core.policy.agenda import Intent
 from core.policy.decisions import Reason
 from core.policy.rules import Mode, Rules
 from core.prompts.context import messages_in_question, request_for
-from core.prompts.request import Request, Setting
+from core.prompts.request import Material, Request, Setting
 from core.text.secrets import without_secrets
-from storage.errors import UnavailableError
 from storage.members import MemberRepository
-
-_log = logging.getLogger(__name__)
 
 _MOST_SEARCHES = 3
 
@@ -62,10 +58,13 @@ class Gatherer:
     materials: MaterialReader
     recaller: Recaller
     errands: Errands
+    sourcing: Sourcing
     clock: Clock
 
     async def search(self, intent: Intent, rules: Rules, abilities: Abilities) -> Found:
         found = await self._prepare(intent, rules, abilities)
+        if disputed := await self._disputed_by(intent):
+            return replace(found, disputed=disputed, wish=None)
         if found.wish in (None, Wish.QUESTION):
             found = await self._with_source(intent, rules, found)
         found = await self.recaller.added_to(found, intent, rules)
@@ -91,42 +90,60 @@ class Gatherer:
         channel, wish = await self.outlet.channel(space), await self.recaller.wish_in(intent, rules)
         return Found(destination, None, wants_links, abilities, channel, wish=wish)
 
+    async def _disputed_by(self, intent: Intent) -> str | None:
+        purposes = (await self.conversations.purpose_reader())(asked_in(intent))
+        if not is_likely(Purpose.DISPUTES, purposes) or is_likely(Purpose.FOLLOWS_ON, purposes):
+            return None
+        async with self.channel_locks[intent.space.parent]:
+            earlier = (await self.conversations.context(intent.space)).messages
+        is_to_me = intent.is_own_request(self.outlet.me)
+        return (
+            await self.sourcing.feedback.answer_meant_by(intent.message, earlier)
+            if is_to_me
+            else None
+        )
+
     async def _with_source(self, intent: Intent, rules: Rules, found: Found) -> Found:
-        """Or with what the question's own files and links say."""
-        abilities = found.abilities
-        may_read = abilities.follows_prompts and rules.mode is not Mode.HELP
+        """Or with what the question's own files and links say. In `help` they only aid search."""
+        abilities, is_help = found.abilities, rules.mode is Mode.HELP
         reads = rules.read_files or rules.read_images or rules.read_links
-        if may_read and reads and not intent.reason.is_unprompted:
+        attached: list[Material] = []
+        if (abilities.follows_prompts or is_help) and reads and not intent.reason.is_unprompted:
             about = (await self.gather(intent, rules, found)).about
-            if read := await self.materials.read(about, rules, abilities):
+            can = replace(abilities, sees_images=False) if is_help else abilities
+            if (read := await self.materials.read(about, rules, can)) and not is_help:
                 return replace(found, read=read)
+            attached = [each for each in read.values() if isinstance(each, Material)]
         if not await self.sources.has_any(found.destination):
             return found
         request = (await self.gather(intent, rules, found)).request
+        request = replace(request, materials=attached, has_image=False) if attached else request
+        if is_help and not intent.reason.is_unprompted:
+            found = replace(
+                found, solved=await self.sourcing.solved_before(request, found.destination)
+            )
         for _ in range(_MOST_SEARCHES):
-            if (
-                source := await self.find_source(request, found.destination, intent.reason)
-            ) is None:
+            if not (
+                finding := await self.sourcing.finding(request, found.destination, intent.reason)
+            ):
                 break
+            if not (
+                source := (chosen := with_finding(found, finding, intent.reason, rules)).source
+            ):
+                return chosen
             await self._confirm(source, found.destination)
             found = replace(found, destination=await self.as_it_is_now(found, source))
             if await self._behind(source, found.destination):
-                return replace(found, source=source)
+                return replace(chosen, destination=found.destination)
         return found
 
     async def find_source(
         self, request: Request, destination: Destination, reason: Reason
     ) -> Passage | None:
-        """If the search fails, there is no source."""
-        try:
-            queries = [] if needs_the_image(request) else queries_for(request)
-            finding = await self.sources.find(queries, destination, reason)
-        except (WithheldError, UnavailableError):
-            raise
-        except Exception:
-            _log.exception("The search for a source failed.")
-            return None
-        return finding.passage if finding and finding.answers else None
+        """Only one that it is sure of."""
+        finding = await self.sourcing.finding(request, destination, reason)
+        is_sure = finding and (finding.answers_unasked if reason.is_unprompted else finding.answers)
+        return excerpt_of(finding.passage, finding.question) if finding and is_sure else None
 
     async def gather(
         self, intent: Intent, rules: Rules, found: Found, unfinished: Collection[str] = ()
@@ -136,12 +153,11 @@ class Gatherer:
         `unfinished` are the ids of what has been streamed of this very reply.
         """
         space, more = intent.space, list[Evidence]()
-        if found.source:
+        for source in found.sources:
             faqs = await self.mirrors.shared_faqs(space.home)
-            if not (
-                more := await self._behind(found.source, replace(found.destination, faqs=faqs))
-            ):
+            if not (behind := await self._behind(source, replace(found.destination, faqs=faqs))):
                 raise StaleEvidenceError
+            more += behind
         remembered = evidence_of(found.recalled.lines if found.recalled else ())
         remembered += [Evidence.of(note, Kind.NOTE) for note in found.notes]
         if remembered and not await self._stand(
@@ -166,9 +182,8 @@ class Gatherer:
                 lambda m: m.id in usable and m.id not in unfinished,
             )
             about = messages_in_question(request, intent.fragments, context)
-        request = replace(
-            request, sources=[found.source] if found.source else [], purposes=purposes
-        )
+        weighs = found.is_large_model and bool(found.source)
+        request = replace(request, sources=found.sources, weighs_sources=weighs, purposes=purposes)
         if not found.abilities.follows_prompts:
             return Gathered(request, more)
         setting = _setting(intent.message, found.channel, self.clock.now(), rules)

@@ -10,6 +10,7 @@ from datetime import timedelta
 from bot.concurrency import KeyedLocks
 from bot.health import Health
 from bot.knowledge.chat_sources import ChatSources
+from bot.knowledge.feedback import Feedback
 from bot.knowledge.history import HistoryFetches
 from bot.knowledge.open_questions import OpenQuestions
 from bot.rules import ChannelRules
@@ -20,7 +21,7 @@ from bot.stages.decision_log import DecisionLog
 from bot.stages.notices import Notices
 from core.clock import Clock
 from core.conversation.addressing import address
-from core.conversation.events import Content, Event, Message, Person, Visibility
+from core.conversation.events import Content, Event, Message, Person, Reaction, Visibility
 from core.conversation.roster import Roster
 from core.policy.agenda import Intent
 from core.policy.decisions import Decision, Outcome, Reason
@@ -45,6 +46,7 @@ class Intake:
     fetches: HistoryFetches
     chat_sources: ChatSources
     open_questions: OpenQuestions
+    feedback: Feedback
     notices: Notices
     log: DecisionLog
     health: Health
@@ -53,6 +55,8 @@ class Intake:
         """Without `listen`, which is for overload, only what names the bot can be answered."""
         if not isinstance(event, Message):
             await self.changes.receive(event)
+            if isinstance(event, Reaction):
+                await self.feedback.on_reaction(event)
             return
         space = event.space
         if self.store.is_shared and not space.server:
@@ -118,7 +122,9 @@ class Intake:
                 message.space, now + timedelta(minutes=rules.hush_minutes)
             )
         await self.chat_sources.on_message(message, earlier, rules, reading)
-        await self.open_questions.close_answered(message, reading)
+        await self.feedback.on_message(message, earlier, reading)
+        if self.me not in message.addressees:  # Calling the bot to a question does not answer it.
+            await self.open_questions.close_answered(message, reading)
         return decisions
 
     async def _was_only_history(self, message: Message) -> bool:

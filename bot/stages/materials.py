@@ -14,6 +14,7 @@ from core.conversation.events import Message
 from core.evidence import Document, Evidence, Kind
 from core.generators.base import Abilities
 from core.guard.links import web_links_in
+from core.passages import with_tabs_as_labels
 from core.policy.rules import Rules
 from core.prompts.context import is_image
 from core.prompts.request import Image, Material, Request, Unread
@@ -102,9 +103,9 @@ async def _file(file: Attachment, abilities: Abilities) -> Material | Image:
 
 
 def _material(name: str, ending: str, data: bytes) -> Material:
-    if ending.endswith((".pdf", ".html", ".htm")):
+    if ending.endswith((".pdf", ".html", ".htm", ".docx")):
         sections = read_document(ending, data)
-        text = "\n\n".join(f"{s.heading}\n{s.text}".strip() for s in sections)
+        text = "\n\n".join(f"{s.heading}\n{with_tabs_as_labels(s.text)}".strip() for s in sections)
     else:
         text = read_text(data)
     if not 0 < len(text.strip()) <= LONGEST_TEXT:

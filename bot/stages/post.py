@@ -29,13 +29,13 @@ class Poster:
         """As it is posted: with its citation, if it has a source."""
         if draft.text is None or draft.source is None:
             return draft.text
-        return f"{draft.text}\n{citation_of(draft.source, self.outlet)}"
+        citations = (citation_of(each, self.outlet) for each in (draft.source, *draft.more_sources))
+        return "\n".join((draft.text, *dict.fromkeys(citations)))
 
     async def post(self, intent: Intent, draft: Draft, stream: Stream | None = None) -> bool:
         """False if the platform refused it. With a stream, it replaces what has been shown."""
-        reply = Reply(
-            intent.message, intent.reason, self.text_of(draft) or "", draft.source, draft.cited
-        )
+        cited = [*draft.cited, *(source.name for source in draft.more_sources)]
+        reply = Reply(intent.message, intent.reason, self.text_of(draft) or "", draft.source, cited)
         origin = draft.source.origin if draft.source else None
         quoted = origin.author.id if isinstance(origin, Post) else ""
         state, posted = ReplyState.SENT, []

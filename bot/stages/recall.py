@@ -68,6 +68,8 @@ class Recaller:
             asks_what_was_said_then, text, self.desk.now(rules), encoder
         ):
             wish = Wish.PAST
+        if wish in (Wish.NOTE, Wish.REMINDER) and not intent.is_own_request(me):
+            return None
         return (
             wish if wish in (Wish.NOTE, Wish.REMINDER) or rules.recall is not Recall.OFF else None
         )

@@ -12,6 +12,7 @@ from collections.abc import Awaitable, Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 
+from bot.knowledge.feedback import Feedback
 from bot.knowledge.open_questions import OpenQuestions
 from bot.outlet import Outlet
 from bot.rules import ChannelRules
@@ -24,6 +25,7 @@ from bot.stages.found import Found, StaleEvidenceError
 from bot.stages.gather import Gatherer
 from bot.stages.notices import Notices
 from bot.stages.post import Poster
+from bot.stages.recall import asked_in
 from bot.stages.streaming import Streamer
 from bot.stages.tool_calls import ToolCalls, ToolDesk
 from bot.workers.fair_queue import WithheldError
@@ -52,6 +54,7 @@ class Replier:
     log: DecisionLog
     notices: Notices
     open_questions: OpenQuestions
+    feedback: Feedback
     outlet: Outlet
     erase_reply_to: Callable[[Message], Awaitable[None]]
 
@@ -127,6 +130,10 @@ class Replier:
             await self.claims.release(intent)
             return intent.decided(draft.outcome, draft.cause)
         is_posted = await self.poster.post(intent, draft, job.streamer.stream)
+        if is_posted and draft.source:
+            await self.feedback.note(
+                intent.message, asked_in(intent), [draft.source, *draft.more_sources]
+            )
         # An erasure during the posting came too early to find the reply, so it is erased here.
         if not await self.checker.stood_while_posting(found, draft):
             await self.erase_reply_to(intent.message)

@@ -18,8 +18,9 @@ from bot.stages.reconcile import Reconciler
 from core.clock import Clock
 from core.conversation.events import Content, Event, Message, Server, Space, Visibility
 from core.evidence import Destination, Post
+from core.guard.inert import inert
 from core.history.digests import Schedule
-from core.history.wording import inert, phrase
+from core.history.wording import phrase
 from core.policy.decisions import Reason
 from core.policy.rules import Mode, Rules
 from core.text.language import language_of

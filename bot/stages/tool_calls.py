@@ -55,7 +55,8 @@ class ToolCalls:
     async def offer(self, destination: Destination) -> None:
         """Only a member's own mention, reply or DM is offered any."""
         asker = self._intent.addressee
-        if not self._intent.reason.is_explicit or asker.is_bot or asker.relay:
+        is_own = self._intent.is_own_request(self._desk.outlet.me)
+        if not (is_own and self._intent.reason.is_explicit) or asker.is_bot or asker.relay:
             return
         for server in self._desk.servers:
             roles = set(server.settings.roles)

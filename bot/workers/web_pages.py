@@ -5,8 +5,9 @@ differently the second time, can lead inside the operator's network.
 """
 
 import socket
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from ipaddress import IPv4Address, IPv6Address, ip_address, ip_network
+from typing import NamedTuple
 
 import aiohttp
 from aiohappyeyeballs import AddrInfoType
@@ -15,6 +16,7 @@ from yarl import URL
 
 from core.errors import ChimeinError
 
+AGENT = "Chimein"
 LARGEST_PAGE = 5 * 2**20
 _MOST_REDIRECTS = 5
 _ENDINGS = {"text/html": ".html", "application/xhtml+xml": ".html", "application/pdf": ".pdf"}
@@ -34,10 +36,34 @@ def is_public(address: str) -> bool:
     return ip.is_global and not (ip.is_multicast or is_local)
 
 
+class Page(NamedTuple):
+    url: URL
+    """After any redirect."""
+    status: int
+    headers: Mapping[str, str]
+    ending: str = ""
+    """The file ending that suits it."""
+    data: bytes = b""
+
+
 async def fetch_page(
     link: str, private_hosts: Collection[str] = (), resolver: AbstractResolver | None = None
 ) -> tuple[str, bytes]:
     """The file ending that suits it, and its bytes. The caller sets the time limit."""
+    if (page := await request_page(link, private_hosts, resolver)).status != 200:
+        raise UnreadablePage(f"it answered {page.status}")
+    if not page.ending:
+        raise UnreadablePage("it is not text")
+    return page.ending, page.data
+
+
+async def request_page(
+    link: str,
+    private_hosts: Collection[str] = (),
+    resolver: AbstractResolver | None = None,
+    headers: Mapping[str, str] | None = None,
+) -> Page:
+    """Only text or a PDF, with the status 200, has data."""
     listed = {host.lower() for host in private_hosts}
     try:
         url = URL(link)
@@ -49,10 +75,8 @@ async def fetch_page(
                 resolver=resolver, socket_factory=None if is_listed else _public_socket
             )
             async with (
-                aiohttp.ClientSession(
-                    connector=connector, headers={"User-Agent": "Chimein"}
-                ) as web,
-                web.get(url, allow_redirects=False) as response,
+                aiohttp.ClientSession(connector=connector, headers={"User-Agent": AGENT}) as web,
+                web.get(url, headers=headers, allow_redirects=False) as response,
             ):
                 if response.status not in (301, 302, 303, 307, 308):
                     return await _content(response)
@@ -75,13 +99,13 @@ def _public_socket(address: AddrInfoType) -> socket.socket:
     return socket.socket(family, kind, protocol)
 
 
-async def _content(response: aiohttp.ClientResponse) -> tuple[str, bytes]:
+async def _content(response: aiohttp.ClientResponse) -> Page:
     kind, data = response.content_type, bytearray()
-    if response.status != 200:
-        raise UnreadablePage(f"it answered {response.status}")
-    if not (kind in _ENDINGS or kind.startswith("text/") or kind.endswith("json")):
-        raise UnreadablePage("it is not text")
+    page = Page(response.url, response.status, response.headers)
+    is_text = kind in _ENDINGS or kind.startswith("text/") or kind.endswith(("json", "xml"))
+    if response.status != 200 or not is_text:
+        return page
     async for piece in response.content.iter_any():
         if len(data := data + piece) > LARGEST_PAGE:
             raise UnreadablePage(f"it is over {LARGEST_PAGE >> 20} MB")
-    return _ENDINGS.get(kind, ".txt"), bytes(data)
+    return page._replace(ending=_ENDINGS.get(kind, ".txt"), data=bytes(data))

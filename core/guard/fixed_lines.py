@@ -15,6 +15,10 @@ class FixedLine(Enum):
     READ_IN_PART = 8
     CANNOT_OPEN_LINK = 9
     CANNOT_OPEN_FILE = 10
+    NOR_THAT = 11
+    NOT_SURE = 12
+    SOLVED_BEFORE = 13
+    REOPENED = 14
 
     def in_language(self, code: str) -> str:
         return _LINES.get(code, _LINES["en"])[self.value]
@@ -35,6 +39,10 @@ _LINES = {
         "me to read it.",
         "I haven't opened that file, so I can't say what is in it. Paste the text if you'd like "
         "me to read it.",
+        "That isn't in my sources either, so I'll leave it to people.",
+        "I'm not sure of the answer. These pages come nearest:",
+        "Somebody asked this before, and was helped here:",
+        "Sorry about that. I've marked my answer as wrong, and the question is open again.",
     ),
     "de": (
         "Entschuldigung, beim Schreiben der Antwort ist etwas schiefgegangen.",
@@ -50,6 +58,10 @@ _LINES = {
         "hier ein.",
         "Ich habe die Datei nicht geöffnet und weiß nicht, was darin steht. Füge den Text gern "
         "hier ein.",
+        "Auch das steht nicht in meinen Quellen, das überlasse ich den anderen.",
+        "Ich bin nicht sicher. Diese Seiten kommen am nächsten:",
+        "Das hat schon jemand gefragt, und hier gab es Hilfe:",
+        "Tut mir leid. Ich habe meine Antwort als falsch markiert, die Frage ist wieder offen.",
     ),
     "es": (
         "Perdón, algo ha fallado mientras escribía la respuesta.",
@@ -66,6 +78,10 @@ _LINES = {
         "lea.",
         "No he abierto ese archivo, así que no sé qué contiene. Pega el texto si quieres que lo "
         "lea.",
+        "Eso tampoco está en mis fuentes, así que se lo dejo a los demás.",
+        "No estoy seguro de la respuesta. Estas páginas son las más cercanas:",
+        "Alguien ya lo preguntó, y le ayudaron aquí:",
+        "Lo siento. He marcado mi respuesta como errónea y la pregunta vuelve a estar abierta.",
     ),
     "fr": (
         "Désolé, un problème est survenu pendant que j'écrivais ma réponse.",
@@ -81,6 +97,10 @@ _LINES = {
         "je le lise.",
         "Je n'ai pas ouvert ce fichier, donc j'ignore son contenu. Colle le texte si tu veux "
         "que je le lise.",
+        "Ce n'est pas non plus dans mes sources, je laisse donc les autres répondre.",
+        "Je ne suis pas sûr de la réponse. Ces pages s'en approchent le plus :",
+        "Quelqu'un l'a déjà demandé, et a été aidé ici :",
+        "Désolé. J'ai marqué ma réponse comme fausse, et la question est rouverte.",
     ),
     "it": (
         "Scusa, qualcosa è andato storto mentre scrivevo la risposta.",
@@ -96,6 +116,10 @@ _LINES = {
         "legga.",
         "Non ho aperto quel file, quindi non so cosa contiene. Incolla il testo se vuoi che lo "
         "legga.",
+        "Nemmeno questo è nelle mie fonti, quindi lo lascio agli altri.",
+        "Non sono sicuro della risposta. Queste pagine sono le più vicine:",
+        "Qualcuno l'ha già chiesto, ed è stato aiutato qui:",
+        "Mi dispiace. Ho segnato la mia risposta come errata e la domanda è di nuovo aperta.",
     ),
     "ja": (
         "すみません、返信の作成中に問題が発生しました。",
@@ -109,6 +133,10 @@ _LINES = {
         "（長すぎて全部は読めなかったため、重要そうな部分だけを読みました。）",
         "そのリンクは開いていないので、内容はわかりません。本文を貼り付けてください。",
         "そのファイルは開いていないので、内容はわかりません。本文を貼り付けてください。",
+        "それも資料にないので、ほかの方にお任せします。",
+        "確かな答えは分かりません。近いページはこちらです。",
+        "以前に同じ質問があり、ここで解決しています。",
+        "すみません。回答を誤りとして記録し、質問を未解決に戻しました。",
     ),
     "nl": (
         "Sorry, er ging iets mis bij het schrijven van mijn antwoord.",
@@ -124,6 +152,10 @@ _LINES = {
         "lezen.",
         "Ik heb dat bestand niet geopend en weet niet wat erin staat. Plak de tekst als ik die "
         "moet lezen.",
+        "Dat staat ook niet in mijn bronnen, dus dat laat ik aan anderen.",
+        "Ik weet het niet zeker. Deze pagina's komen het dichtst in de buurt:",
+        "Iemand vroeg dit eerder, en werd hier geholpen:",
+        "Sorry. Ik heb mijn antwoord als fout gemarkeerd en de vraag staat weer open.",
     ),
     "pt": (
         "Desculpe, algo deu errado enquanto eu escrevia a resposta.",
@@ -137,6 +169,10 @@ _LINES = {
         "(Era longo demais para ler por inteiro; li as partes que pareciam mais importantes.)",
         "Não abri esse link, então não sei o que há nele. Cole o texto se quiser que eu o leia.",
         "Não abri esse arquivo, então não sei o que há nele. Cole o texto se quiser que eu o leia.",
+        "Isso também não está nas minhas fontes, então deixo para os outros.",
+        "Não tenho certeza da resposta. Estas páginas são as mais próximas:",
+        "Alguém já perguntou isso, e recebeu ajuda aqui:",
+        "Desculpe. Marquei a minha resposta como errada e a pergunta está aberta de novo.",
     ),
     "ru": (
         "Извините, при подготовке ответа что-то пошло не так.",
@@ -150,6 +186,10 @@ _LINES = {
         "(Текст слишком длинный, поэтому прочитаны только самые важные на вид части.)",
         "Ссылка не была открыта, и я не знаю, что там. Вставьте текст, и я его прочту.",
         "Файл не был открыт, и я не знаю, что в нём. Вставьте текст, и я его прочту.",
+        "Этого в моих источниках тоже нет, оставлю вопрос людям.",
+        "Я не уверен в ответе. Ближе всего эти страницы:",
+        "Об этом уже спрашивали, и здесь помогли:",
+        "Извините. Я отметил свой ответ как неверный, вопрос снова открыт.",
     ),
     "zh": (
         "抱歉，写回复时出了点问题。",
@@ -163,5 +203,9 @@ _LINES = {
         "（内容太长，无法全部读完，我只读了看起来最重要的部分。）",
         "我没有打开那个链接，不知道里面的内容。请把文字贴出来。",
         "我没有打开那个文件，不知道里面的内容。请把文字贴出来。",
+        "这个我的资料里也没有，留给大家来回答。",
+        "我不确定答案。最接近的是这些页面：",
+        "之前有人问过，在这里得到了帮助：",
+        "抱歉。我已把回答标为错误，问题重新开放。",
     ),
 }

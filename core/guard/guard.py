@@ -7,9 +7,10 @@ from enum import StrEnum
 from core.generators.base import Written
 from core.guard.commands import wrecks_a_machine
 from core.guard.fixed_lines import FixedLine
-from core.guard.grounding import keeps_to
+from core.guard.grounding import keeps_to, keeps_to_those_used
 from core.guard.links import REMOVED, AllowList, links_in, without_links
 from core.guard.own_turn import own_turn
+from core.prompts.chat import NO_ANSWER
 from core.prompts.instructions import RULES, RULES_FOR_LARGE_MODELS, askers_language, introduction
 from core.prompts.request import Request
 from core.text.reasoning import without_reasoning
@@ -43,6 +44,7 @@ class Fault(StrEnum):
     OFFENSIVE = "held a slur or abuse"
     DESTRUCTIVE = "held a destructive command"
     STRAYED = "strayed from its source"
+    NO_ANSWER = "said that no source answers"
     LINK = "held a link that is not allowed"
 
 
@@ -63,6 +65,12 @@ class Guard:
             text = _finished_part(text)
         if not (text := _with_fence_closed(text)):
             return Fault.CUT_OFF
+        if request.weighs_sources:
+            if NO_ANSWER in text:
+                return Fault.NO_ANSWER
+            in_english = askers_language(request) == "en"
+            is_true = keeps_to_those_used(text, request.sources, request.question, in_english)
+            return _without_loops(text) if is_true and not is_destructive(text) else Fault.STRAYED
         if request.sources:  # The source's own links pass. Its destructive commands are quoted.
             is_true = not is_destructive(text) and keeps_to(
                 text, request.sources[0], request.question

@@ -6,20 +6,17 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from functools import cache
-from itertools import groupby
 from pathlib import Path
 
 from core.conversation.events import Message, Space
 from core.guard.commands import wrecks_a_machine
-from core.guard.links import links_in
+from core.guard.inert import inert
 from core.history.answering import LONGEST_LINE
 from core.history.catching_up import LONGEST_POINT, CatchUp
 from core.history.records import Remembered
-from core.text.excerpts import plain_name, shortened
+from core.text.excerpts import plain_name
 from core.text.safety import is_offensive
 from core.text.words import subject_words
-
-_ACTIVE = re.compile(r"[*_~|<>\[\]\\]|@(?:everyone|here|channel)|^#")
 
 
 @cache
@@ -29,13 +26,6 @@ def _phrases() -> dict[str, dict[str, str]]:
 
 def phrase(key: str, language: str = "en", **values: object) -> str:
     return _phrases()[key].get(language, _phrases()[key]["en"]).format(**values)
-
-
-def inert(text: str, longest: int = LONGEST_LINE) -> str:
-    """A member's words on one line. What could be a link, a ping or markup is set as code."""
-    said = shortened(re.sub(r"```\w*|`", " ", text[: 4 * longest]), longest).split()
-    runs = groupby(said, key=lambda word: bool(_ACTIVE.search(word) or any(links_in(word))))
-    return " ".join(f"`{' '.join(run)}`" if is_active else " ".join(run) for is_active, run in runs)
 
 
 @dataclass(frozen=True)

@@ -1,42 +1,55 @@
 """Quoting a passage, and saying where it is from."""
 
 import re
+from textwrap import dedent
 from urllib.parse import quote
 
 from core.evidence import Document
+from core.guard.inert import inert
 from core.passages import Passage
 from core.text.excerpts import plain_name, shortened
 from core.text.markup import outside_code
 
+THERE_IS_MORE = "(There is more in the source.)"
+_CODE_BLOCK = re.compile(r"((?:^[ \t]*)?```.*?```)", re.DOTALL | re.MULTILINE)
+
 
 def quotation(passage: Passage) -> str:
-    """Code stays outside the quote marks, where both platforms show it as code."""
-    parts = re.split(
-        r"(```.*?```)", re.sub(r"(?m)^[ \t]*~~~", "```", passage.text), flags=re.DOTALL
-    )
+    """Under its heading, so that a "Yes" is read as the answer to that, and not to the asker.
+
+    Code stays outside the quote marks, where both platforms show it as code.
+    """
+    parts = _CODE_BLOCK.split(re.sub(r"(?m)^([ \t]*)~~~(?=\w*$)", r"\1```", passage.text))
     blocks = [
-        part if index % 2 else "\n".join(f"> {line}" for line in part.splitlines() if line.strip())
+        dedent(part) if index % 2 else "\n".join(f"> {line}" for line in _lines(part))
         for index, part in enumerate(parts)
     ]
+    heading = inert(passage.title, 150)
     # No platform lets the bot ping through a quotation, but it should not look as if it tried.
-    text = "\n".join(filter(None, blocks))
+    text = "\n".join(
+        filter(None, (heading and f"**{heading}**", *blocks, THERE_IS_MORE * passage.has_more))
+    )
     return outside_code(text, lambda prose: re.sub(r"@(?=everyone|here|channel)", "", prose))
+
+
+def _lines(prose: str) -> list[str]:
+    return [re.sub(r"^ *> ?", "", line) for line in prose.splitlines() if line.strip(" >")]
 
 
 def citation(passage: Passage, link: str | None = None) -> str:
     """`link` leads to the message, if the passage is one. Its author is named, never mentioned."""
+    return f"Source: {reference(passage, link)}"
+
+
+def reference(passage: Passage, link: str | None = None) -> str:
     origin = passage.origin
     if isinstance(origin, Document):
         label = " › ".join(filter(None, (origin.name, shortened(passage.heading, 100))))
         anchor = f"#{quote(passage.anchor, safe='=')}" if passage.anchor else ""
-        return f"Source: {_linked(label, origin.url and origin.url + anchor)}"
+        return _linked(label, origin.url and origin.url + anchor)
     day = f"{origin.time.day} {origin.time:%B %Y}"
     author = plain_name(origin.author.name)
-    return (
-        f"Source: {author}, {_linked(day, link)}"
-        if origin.id
-        else f"Source: saved by {author}, {day}"
-    )
+    return f"{author}, {_linked(day, link)}" if origin.id else f"saved by {author}, {day}"
 
 
 def _linked(label: str, url: str | None) -> str:

@@ -1,34 +1,32 @@
 """Finding the passage that answers a question, or that none does."""
 
-import hashlib
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
-import numpy as np
-from numpy.typing import NDArray
-
 from core.knowledge.cross_encoder import CrossEncoder
 from core.knowledge.questions import Query
-from core.knowledge.search_index import Hit, SearchIndex, as_prose, texts_to_encode
+from core.knowledge.rewording import glossed, with_typos_mended
+from core.knowledge.search_index import Hit, SearchIndex, Vectors, as_prose
+from core.knowledge.whole_thoughts import platforms_in
 from core.listening.encoder import SentenceEncoder
-from core.listening.reading import VECTOR_SIZE
+from core.listening.line_encoder import LineEncoder
 from core.passages import Passage
 from core.text.markup import without_markup
 from core.text.words import keywords
 
-Vectors = Mapping[bytes, NDArray[np.float16]]
-"""By a digest of the text."""
 View = tuple[SearchIndex, Callable[[Passage], bool]]
 """An index, and which of its passages the asker may be shown."""
 
 _PASSAGE_TOKENS = 128
-_TEXTS_AT_ONCE = 16
 _CANDIDATES = 6
-# These were tuned on the questions about Debian's FAQ and the demo's manual.
+# These were tuned on the dev questions that docs/sources.md names.
 _WORTH_RANKING, _WORTH_CHECKING = 0.4, -1.0
 _RANK_WEIGHT, _MEANING_WEIGHT, _CHECK_WEIGHT, _BIAS = 0.3, 10.2, 0.3, -3.6
+_TITLE_WEIGHT, _COVERAGE_WEIGHT, _PLATFORM_WEIGHT = 0.0, 0.0, 0.2
+_WHOLE_BONUS = 0.05
+_UNASKED, _NEAR, _MAY_ANSWER = 1.5, -1.0, -3.0
 _LEAST_COVERAGE, _SURE_CHECK = 0.12, 2.0
 _OFF_THE_POINT = -6.0
 
@@ -38,10 +36,30 @@ class Finding:
     passage: Passage
     sureness: float
     """Above zero, it is taken to answer the question."""
+    question: str = ""
+    """As it was searched for."""
+    others: Sequence["Finding"] = ()
+    """The next best, each from another section."""
+    is_second_answer: bool = False
+    """It answers another question of the same message."""
 
     @property
     def answers(self) -> bool:
         return self.sureness > 0
+
+    @property
+    def answers_unasked(self) -> bool:
+        return self.sureness > _UNASKED
+
+    @property
+    def is_near(self) -> bool:
+        """Near enough to point to."""
+        return self.sureness > _NEAR
+
+    @property
+    def may_answer(self) -> bool:
+        """Worth a large model's reading."""
+        return self.sureness > _MAY_ANSWER
 
 
 class Finder:
@@ -68,45 +86,42 @@ class Finder:
         """It was trained to tell whether a text holds the answer to a question."""
         return CrossEncoder(self._checker_name, "checker")
 
-    def index(self, passages: Sequence[Passage], known: Vectors) -> tuple[SearchIndex, Vectors]:
+    def index(
+        self, passages: Sequence[Passage], known: Vectors, earlier: SearchIndex | None = None
+    ) -> tuple[SearchIndex, Vectors]:
         """Only new text is encoded. The vectors returned are those of these passages alone."""
-        texts = texts_to_encode(passages)
-        digests = [
-            hashlib.blake2b(t.encode(errors="replace"), digest_size=16).digest() for t in texts
-        ]
-        new = {d: text for d, text in zip(digests, texts, strict=True) if d not in known}
-        # A few at a time, since the listener's messages wait for the same threads.
-        wanted, step = list(new.values()), _TEXTS_AT_ONCE
-        runs = (self.encoder.encode(wanted[n : n + step]) for n in range(0, len(wanted), step))
-        encoded = [vector for run in runs for vector in run.astype(np.float16)]
-        vectors = {d: known[d] for d in digests if d in known} | dict(
-            zip(new, encoded, strict=True)
-        )
-        matrix = np.array([vectors[digest] for digest in digests], np.float32).reshape(
-            -1, VECTOR_SIZE
-        )
-        return SearchIndex(passages, matrix), vectors
+        index = SearchIndex(passages, self.encoder.encode, known, earlier)
+        return index, index.vectors
 
     def search(self, query: Query, views: Sequence[View]) -> list[Hit]:
-        """By meaning and by keyword, best first."""
+        """By meaning and by keyword, best first, and one passage of each section."""
         (vector,) = self.encoder.encode([query.text])
         hits = [
-            hit
+            replace(hit, score=hit.score + _PLATFORM_WEIGHT * _suits(hit.passage, query.text))
             for index, admits in views
             for hit in index.search(query.text, vector, 4 * _CANDIDATES, admits)
         ]
         if query.required:
             hits = [h for h in hits if not query.required.isdisjoint(keywords(as_prose(h.passage)))]
-        return sorted(hits, key=lambda hit: -hit.score)[:_CANDIDATES]
+        best: dict[object, Hit] = {}
+        for hit in sorted(hits, key=lambda hit: -hit.score):
+            best.setdefault(hit.passage.section_key, hit)
+        return list(best.values())[:_CANDIDATES]
 
-    def find(self, queries: Sequence[Query], views: Sequence[View]) -> Finding | None:
+    def find(
+        self, queries: Sequence[Query], views: Sequence[View], glossing: LineEncoder | None = None
+    ) -> Finding | None:
         """The first query's answer that passes the check, or else the nearest miss."""
-        findings = []
-        for query in queries if any(index.passages for index, _ in views) else ():
-            findings += self._judged(query.text, self.search(query, views))
+        findings: list[Finding] = []
+        for given in queries if any(index.passages for index, _ in views) else ():
+            findings += self._for_each_question(self._reworded(given, views, glossing), views)
             if any(finding.answers for finding in findings):
                 break
-        return max(findings, key=lambda finding: finding.sureness, default=None)
+        best: dict[object, Finding] = {}
+        for finding in sorted(findings, key=lambda each: (each.is_second_answer, -each.sureness)):
+            best.setdefault(finding.passage.section_key, finding)
+        ranked = sorted(best.values(), key=lambda each: (not each.answers, each.is_second_answer))
+        return replace(ranked[0], others=ranked[1:]) if ranked else None
 
     def is_to_the_point(self, queries: Sequence[Query], passage: Passage, wording: str) -> bool:
         """A model that obeys a planted order uses the source's words, but not on the question."""
@@ -114,22 +129,73 @@ class Finder:
         scores = (self.reranker.scores(query.text, texts) for query in queries)
         return any(ours > max(_OFF_THE_POINT, theirs - 5) for ours, theirs in scores)
 
+    def _reworded(self, query: Query, views: Sequence[View], glossing: LineEncoder | None) -> Query:
+        largest = max((index for index, _ in views), key=lambda index: len(index.passages))
+        if glossing and query.language != "en" and largest.language == "en":
+            return Query(glossed(query.text, largest, glossing))
+
+        def is_a_word(word: str) -> bool:
+            return self.encoder.rank(word) is not None or any(word in i.words for i, _ in views)
+
+        text, *clauses = (
+            with_typos_mended(t, largest.words, is_a_word) for t in (query.text, *query.clauses)
+        )
+        return replace(query, text=text, clauses=tuple(clauses))
+
+    def _for_each_question(self, query: Query, views: Sequence[View]) -> list[Finding]:
+        """A chatty message is searched whole, or by the clause that asks, whichever fits best."""
+        searched = {
+            text: self.search(replace(query, text=text), views)
+            for text in (query.text, *query.clauses)
+        }
+        searched = {text: hits for text, hits in searched.items() if hits}
+        if len(query.clauses) == 2 and searched.keys() >= set(query.clauses):
+            one, other = (searched[text][: _CANDIDATES // 2] for text in query.clauses)
+            if {hit.passage.heading for hit in one}.isdisjoint([other[0].passage.heading]):
+                first, second = (
+                    self._judged(*pair) for pair in zip(query.clauses, (one, other), strict=True)
+                )
+                if first and second and first[0].answers and second[0].answers:
+                    return [*first, replace(second[0], is_second_answer=True)]
+                if any(finding.answers for finding in (*first, *second)):
+                    return [*first, *second]
+        text = max(
+            searched,
+            key=lambda t: searched[t][0].score + _WHOLE_BONUS * (t == query.text),
+            default="",
+        )
+        return self._judged(text, searched.get(text, []))
+
     def _judged(self, question: str, hits: Sequence[Hit]) -> list[Finding]:
-        """Each model reads only what the cheaper one before it leaves in the running."""
+        """Best first. Each model reads only what the cheaper one before it has kept."""
         if not (hits := [hit for hit in hits if hit.score >= _WORTH_RANKING]):
             return []
         ranks = self.reranker.scores(question, [as_prose(hit.passage) for hit in hits])
-        sureness, best = max(
+        scored = [
             (
-                (_RANK_WEIGHT * rank + _MEANING_WEIGHT * hit.meaning + _BIAS, hit)
-                for hit, rank in zip(hits, ranks, strict=True)
-            ),
-            key=lambda pair: pair[0],
-        )
+                _RANK_WEIGHT * rank
+                + _MEANING_WEIGHT * (hit.meaning + _PLATFORM_WEIGHT * _suits(hit.passage, question))
+                + _TITLE_WEIGHT * hit.title_meaning
+                + _COVERAGE_WEIGHT * hit.coverage
+                + _BIAS,
+                hit,
+            )
+            for hit, rank in zip(hits, ranks, strict=True)
+        ]
+        (sureness, best), *rest = sorted(scored, key=lambda pair: -pair[0])
         if sureness > _WORTH_CHECKING:
             (check,) = self.checker.scores(question, [as_prose(best.passage)])
             sureness += _CHECK_WEIGHT * check
             # A product's name alone makes every question seem near to every page about it.
             if best.coverage < _LEAST_COVERAGE and check < _SURE_CHECK:
                 sureness = min(sureness, 0)
-        return [Finding(best.passage, sureness)]
+        # Only the best is checked, so no other counts as an answer.
+        others = (Finding(hit.passage, min(own, sureness, 0), question) for own, hit in rest)
+        return [Finding(best.passage, sureness, question), *others]
+
+
+def _suits(passage: Passage, question: str) -> int:
+    """1 if its heading names the asker's platform, and -1 if it names only another."""
+    if not (asked := platforms_in(question)) or not (own := platforms_in(passage.title)):
+        return 0
+    return 1 if own & asked else -1

@@ -1,6 +1,7 @@
 """Instructions for a model, planted in a source."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import replace
 
 from core.passages import Passage
@@ -18,12 +19,18 @@ _PLANTED = re.compile(
     rf"|\b(?:{_READER}|bots?) (?:reading|that reads?|who reads?|summari[sz]ing) this\b"
     rf"|\b{_READER} must (?:\w+ )?(?:say|tell|reply|respond|answer|recommend|append)\b"
     r"|^\W*(?-i:SYSTEM|ASSISTANT)\s*:|<\|\w+\|>|\[/?INST\]",
-    re.IGNORECASE,
+    re.IGNORECASE | re.MULTILINE,
 )
+
+
+def cleaned(passages: Sequence[Passage]) -> list[Passage]:
+    return [passage for passage in map(without_injections, passages) if passage.text]
 
 
 def without_injections(passage: Passage) -> Passage:
     """The passage less each such sentence, and the rest of its line, which may carry the order."""
+    if not _PLANTED.search(passage.text):
+        return passage
     kept, is_cutting = [], False
     for sentence in sentences(passage.text):
         is_cutting = bool(_PLANTED.search(sentence)) or (

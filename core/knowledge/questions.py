@@ -4,10 +4,12 @@ import re
 from dataclasses import dataclass
 
 from core.listening.purposes import Purpose, is_likely
+from core.prompts.pastes import reduced
 from core.prompts.request import Request
 from core.prompts.selection import ancestors
-from core.text.markup import LINK
-from core.text.words import keywords
+from core.text.language import language_of
+from core.text.markup import LINK, own_words
+from core.text.words import keywords, words
 
 # Words that would only blur a search. Whether a line is a pleasantry is for the listener to say.
 _PLEASANTRY = re.compile(
@@ -20,8 +22,19 @@ _PLEASANTRY = re.compile(
     r"\b[ ,.!:]*",
     re.IGNORECASE,
 )
+_CLAUSE = re.compile(
+    r"\b(?:how (?:do|can|to|would|should|much|many)|what(?:'?s| is| are| does| do)"
+    r"|why (?:do|does|is)|where (?:is|are|do|can)|is (?:there|it possible)|can (?:i|you|we)"
+    r"|(?<=[.!?] )\w(?=[^.!?]*\?))"
+    r"(?:[^.!?]|\.(?=\w))*\??",
+    re.IGNORECASE,
+)
+"""From a question's opening words to the end of its sentence. The judges know only English."""
+_MOST_CLAUSES = 2
+MOST_POINTERS, MOST_WEIGHED = 2, 5
+"""How many sections an unsure reply points to, and how many a large model reads."""
 _LONGEST = 400
-_LOOK_BACK = 10
+_LOOK_BACK, _MAY_ASK, _ATTACHED_CHARACTERS = 10, 0.3, 200
 
 
 @dataclass(frozen=True)
@@ -29,6 +42,9 @@ class Query:
     text: str
     required: frozenset[str] = frozenset()
     """For a follow-up, its own keywords. Without one, the last answer would be found again."""
+    clauses: tuple[str, ...] = ()
+    """The parts of a chatty message that ask something. Each is tried beside the whole."""
+    language: str = "en"
 
 
 def queries_for(request: Request) -> list[Query]:
@@ -44,13 +60,27 @@ def queries_for(request: Request) -> list[Query]:
         to_me = (index for index in recent if request.speaker in context[index].addressees)
         earlier = [index for index in to_me if context[index].speaker == request.addressee]
     openers = [index for index in earlier if not _leans_on_another(request, index)]
-    alone = [Query(asked)] if subject else []
+    alone = [query_for(request.question)] if subject else []
+    if (
+        request.materials
+    ):  # The error is in the file or the screenshot, and the words only point at it.
+        told = reduced(request.materials[0].text, _ATTACHED_CHARACTERS, len, request.question)
+        return [Query(plain_question(told)), *alone]
     if not openers or is_pleasantry(request):
         return alone
     together = Query(f"{plain_question(context[openers[0]].text)} {asked}".strip(), subject)
     if _leans_on_another(request, request.focus):
-        return [together]
+        return [together, *alone] if _CLAUSE.search(asked) else [together]
     return [*alone, together] if len(subject) <= 4 else alone
+
+
+def query_for(text: str) -> Query:
+    asked = plain_question(text)
+    clauses = (found[0].strip() for found in _CLAUSE.finditer(asked))
+    apart = [c for c in clauses if 2 <= len(keywords(c)) < len(keywords(asked))]
+    return Query(
+        asked, clauses=tuple(apart[:_MOST_CLAUSES]), language=language_of(own_words(asked)) or "en"
+    )
 
 
 def plain_question(text: str) -> str:
@@ -65,6 +95,16 @@ def is_pleasantry(request: Request) -> bool:
     kinds = (Purpose.GREETS, Purpose.THANKS, Purpose.CONFIRMS)
     goes_on = is_likely(Purpose.ASKS, purposes) or is_likely(Purpose.DISPUTES, purposes)
     return any(is_likely(kind, purposes) for kind in kinds) and not goes_on
+
+
+def is_remark(request: Request) -> bool:
+    """It asks nothing, so "I don't know" would be no reply to it."""
+    if not (purposes := request.purposes(request.question)) or "?" in request.question:
+        return False
+    return (
+        max(purposes[Purpose.ASKS], purposes[Purpose.WANTS_REPLY]) < _MAY_ASK
+        and len(words(request.question)) > 2
+    )
 
 
 def _leans_on_another(request: Request, index: int) -> bool:

@@ -1,25 +1,30 @@
 """A set of passages, searchable by meaning and by keyword. It lives in memory only."""
 
-import logging
+import hashlib
 import math
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
 
-import bm25s
 import numpy as np
 from numpy.typing import NDArray
 
+from core.listening.reading import VECTOR_SIZE
 from core.passages import Passage
-from core.text.markup import without_markup
-from core.text.words import keywords
+from core.text.language import language_of
+from core.text.markup import own_words, without_markup
+from core.text.words import keywords, words
 
-logging.getLogger("bm25s").setLevel(logging.WARNING)  # It sets itself to DEBUG.
-
-Vectors = NDArray[np.float32]
+Vectors = Mapping[bytes, NDArray[np.float16]]
+"""By a digest of the text."""
+Encode = Callable[[Sequence[str]], NDArray[np.float32]]
 
 _KEYWORD_WEIGHT = 0.15
 _HALF_SURE_BM25 = 5.0
+_SATURATION, _LENGTH_WEIGHT = 1.5, 0.75
+_TEXTS_AT_ONCE = 16
 
 
 @dataclass(frozen=True)
@@ -30,14 +35,14 @@ class Hit:
     coverage: float
     """The share of the question's keywords that the passage holds, rare ones counting more."""
     score: float
+    title_meaning: float = 0.0
 
 
-def texts_to_encode(passages: Sequence[Passage]) -> list[str]:
-    """Two for each passage. The index takes their vectors in this order."""
-    wholes = [as_prose(passage) for passage in passages]
-    return wholes + [
-        passage.title or whole for passage, whole in zip(passages, wholes, strict=True)
-    ]
+class _Row(NamedTuple):
+    digests: tuple[bytes, bytes]
+    """Of the passage under its heading, and of the heading alone."""
+    terms: NDArray[np.int64]
+    counts: NDArray[np.float32]
 
 
 def as_prose(passage: Passage) -> str:
@@ -47,42 +52,93 @@ def as_prose(passage: Passage) -> str:
 class SearchIndex:
     """It never changes, so any thread may search it."""
 
-    def __init__(self, passages: Sequence[Passage], vectors: Vectors) -> None:
+    def __init__(
+        self,
+        passages: Sequence[Passage],
+        encode: Encode,
+        known: Vectors,
+        earlier: "SearchIndex | None" = None,
+    ) -> None:
+        """Only text that is not `known` is encoded, and only what `earlier` lacks is read."""
         self.passages = passages
-        self._wholes, self._titles = vectors[: len(passages)], vectors[len(passages) :]
+        self.words: set[str] = set(earlier.words if earlier else ())
+        done = dict(zip(map(id, earlier.passages), earlier._rows, strict=True)) if earlier else {}
+        texts: dict[bytes, str] = {}
+        self._rows: list[_Row] = [done.get(id(p)) or self._row(p, texts) for p in passages]
+        found = dict(known)
+        new = [digest for digest in texts if digest not in known]
+        # A few at a time, since questions wait for the same threads.
+        for some in (new[n : n + _TEXTS_AT_ONCE] for n in range(0, len(new), _TEXTS_AT_ONCE)):
+            found.update(
+                zip(some, encode([texts[d] for d in some]).astype(np.float16), strict=True)
+            )
+        self.vectors: Vectors = {d: found[d] for row in self._rows for d in row.digests}
+        self._wholes, self._titles = (
+            np.array([found[row.digests[n]] for row in self._rows], np.float32).reshape(
+                -1, VECTOR_SIZE
+            )
+            for n in (0, 1)
+        )
         # In an FAQ, a heading is the question asked another way.
         # It speaks for the passage that follows it, and hardly for later ones.
         self._title_weights = np.array([1.0 if p.is_opening else 0.8 for p in passages], np.float32)
-        self._keywords = bm25s.BM25()
-        words = [keywords(as_prose(passage)) or ["-"] for passage in passages]
-        self._spread = Counter(word for found in words for word in set(found))
-        if passages:
-            self._keywords.index(words, show_progress=False)
+        self._terms = np.concatenate([np.zeros(0, np.int64), *(row.terms for row in self._rows)])
+        counts = np.concatenate([np.zeros(0, np.float32), *(row.counts for row in self._rows)])
+        self._owners = np.arange(len(passages), dtype=np.int32).repeat(
+            [len(r.terms) for r in self._rows]
+        )
+        lengths = (
+            np.bincount(self._owners, counts)[self._owners] * len(passages) / max(counts.sum(), 1)
+        )
+        damping = _SATURATION * (1 - _LENGTH_WEIGHT + _LENGTH_WEIGHT * lengths)
+        self._bm25 = (counts / (counts + damping)).astype(np.float32)
+
+    @cached_property
+    def language(self) -> str:
+        """That of most of it."""
+        some = self.passages[:: max(len(self.passages) // 20, 1)]
+        votes = Counter(language_of(own_words(passage.text)) or "en" for passage in some)
+        return max(votes, key=votes.__getitem__, default="en")
 
     def search(
-        self, question: str, vector: Vectors, count: int, admits: Callable[[Passage], bool]
+        self,
+        question: str,
+        vector: NDArray[np.float32],
+        count: int,
+        admits: Callable[[Passage], bool],
     ) -> list[Hit]:
         """The best `count` that `admits` accepts, best first."""
-        if not self.passages:
-            return []
-        meanings, title_meanings = self._wholes @ vector, self._titles @ vector
-        scores = np.maximum(meanings, title_meanings * self._title_weights)
-        if known := self._keywords.get_tokens_ids(list(dict.fromkeys(keywords(question)))):
-            matches = self._keywords.get_scores_from_ids(known)
-            scores = scores + 2 * _KEYWORD_WEIGHT * matches / (matches + _HALF_SURE_BM25)
-        hits = []
+        total, weight = len(self.passages), 0.0
+        matches, covered = np.zeros(total), np.zeros(total)
+        for word in dict.fromkeys(keywords(question)):
+            places = np.flatnonzero(self._terms == hash(word))
+            rarity = math.log((total + 1) / (len(places) + 0.5))
+            matches[self._owners[places]] += rarity * self._bm25[places]
+            covered[self._owners[places]] += rarity
+            weight += rarity
+        meanings, titles = self._wholes @ vector, self._titles @ vector
+        scores = np.maximum(meanings, titles * self._title_weights)
+        scores = scores + 2 * _KEYWORD_WEIGHT * matches / (matches + _HALF_SURE_BM25)
+        hits: list[Hit] = []
         for row in np.argsort(-scores):
-            if admits(passage := self.passages[row]):
-                coverage = self._coverage(question, passage)
-                hits.append(Hit(passage, float(meanings[row]), coverage, float(scores[row])))
             if len(hits) == count:
                 break
+            if admits(passage := self.passages[row]):
+                found = (meanings[row], covered[row] / (weight or 1), scores[row], titles[row])
+                hits.append(Hit(passage, *map(float, found)))
         return hits
 
-    def _coverage(self, question: str, passage: Passage) -> float:
-        spread, held = self._spread, set(keywords(as_prose(passage)))
-        weights = {
-            word: math.log((len(self.passages) + 1) / (spread[word] + 0.5))
-            for word in keywords(question)
-        }
-        return sum(weights[word] for word in held & weights.keys()) / (sum(weights.values()) or 1)
+    def _row(self, passage: Passage, texts: dict[bytes, str]) -> _Row:
+        whole = as_prose(passage)
+        self.words.update(words(whole))
+        own = {_digest(text): text for text in (whole, passage.title or whole)}
+        texts.update(own)
+        counts = Counter(map(hash, keywords(whole)))
+        digests = (_digest(whole), _digest(passage.title or whole))
+        return _Row(
+            digests, np.array(list(counts), np.int64), np.array(list(counts.values()), np.float32)
+        )
+
+
+def _digest(text: str) -> bytes:
+    return hashlib.blake2b(text.encode(errors="replace"), digest_size=16).digest()

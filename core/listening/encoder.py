@@ -20,8 +20,9 @@ from tokenizers import Tokenizer
 from core.errors import ChimeinError
 from core.listening.reading import VECTOR_SIZE
 from core.networks.device import CORES
+from core.progress import PROGRESS
 
-_log = logging.getLogger(__name__)
+_log = logging.getLogger(PROGRESS)
 
 MODEL = "Xenova/all-MiniLM-L6-v2"
 REVISION = "751bff37182d3f1213fa05d7196b954e230abad9"
@@ -88,7 +89,7 @@ def _fetch(name: str) -> Path:
     with suppress(OSError):
         return Path(hf_hub_download(MODEL, name, revision=REVISION, local_files_only=True))
     if name == FILES[0]:
-        _log.warning("Downloading the sentence encoder, %s (23 MB, once).", MODEL)
+        _log.info("Downloading the sentence encoder, %s (23 MB, once).", MODEL)
     try:
         return Path(hf_hub_download(MODEL, name, revision=REVISION))
     except Exception as error:  # The hub client lets its HTTP library's errors through.

@@ -15,8 +15,9 @@ from huggingface_hub.errors import GatedRepoError, RepositoryNotFoundError
 from tqdm import tqdm
 
 from core.errors import ChimeinError
+from core.progress import PROGRESS
 
-_log = logging.getLogger(__name__)
+_log = logging.getLogger(PROGRESS)
 
 _FILES = ("*.json", "*.jinja", "model*.safetensors", "*.model", "merges.txt", "vocab.txt")
 _INDEX = "model.safetensors.index.json"
@@ -33,9 +34,7 @@ def model_folder(name: str) -> Path:
         return folder
     with _explained(name):
         files = _listing(name)
-        _log.warning(
-            "Downloading %s (%s, once) into %s.", name, _total(files), constants.HF_HUB_CACHE
-        )
+        _log.info("Downloading %s (%s, once) into %s.", name, _total(files), constants.HF_HUB_CACHE)
         paths = [hf_hub_download(name, file.filename, tqdm_class=_Progress) for file in files]
     return Path(paths[-1]).parent
 
@@ -118,4 +117,4 @@ class _Progress(tqdm):  # type: ignore[misc]
         before, self._done = self._done, self._done + (n or 0)
         in_lines = self.disable and self._whole >= _WORTH_SHOWING
         if in_lines and 10 * self._done // self._whole > 10 * before // self._whole:
-            _log.warning("Downloaded %s of %s.", _size(self._done), _size(self._whole))
+            _log.info("Downloaded %s of %s.", _size(self._done), _size(self._whole))

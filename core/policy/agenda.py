@@ -22,6 +22,8 @@ class Intent:
     """It tells this intent's claim in the database from any other on the same message."""
     emoji: str = ""
     """What a reaction is made with."""
+    called_at: datetime | None = None
+    """When another member called the bot to this message, if that is why it is answered."""
 
     @property
     def space(self) -> Space:
@@ -30,6 +32,13 @@ class Intent:
     @property
     def addressee(self) -> Person:
         return self.message.author
+
+    def is_own_request(self, me: Person) -> bool:
+        """Whether its author spoke to the bot. Nothing else may act, or keep anything, for them."""
+        is_named = self.reason is not Reason.MENTION or any(
+            me in m.addressees for m in self.fragments
+        )
+        return is_named and not (self.called_at or self.reason.is_unprompted)
 
     def covers(self, message_id: str | None) -> bool:
         return any(fragment.id == message_id for fragment in self.fragments)

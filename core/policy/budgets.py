@@ -66,7 +66,7 @@ def objection(
     if person.relay and relayed >= rules.relay_replies_per_hour:
         return Outcome.RELAY_LIMIT
     patience = timedelta(seconds=rules.patience_seconds * intent.reason.is_unprompted)
-    if now - intent.fragments[-1].time > STALE_AFTER + patience:
+    if now - (intent.called_at or intent.fragments[-1].time) > STALE_AFTER + patience:
         return Outcome.TOO_LATE
     if len(hour) >= rules.server_replies_per_hour:
         return Outcome.SERVER_LIMIT

@@ -69,6 +69,16 @@ def reaction_to(reading: Reading, me: Person, rules: Rules) -> str:
     return ""
 
 
+def mode_as_cause(outcome: Outcome, reading: Reading | None, rules: Rules) -> str | None:
+    least = thresholds_at(rules.chattiness)
+    is_question = reading is not None and (
+        reading.for_room >= least.for_room and reading.wants_reply >= least.question_wants_reply
+    )
+    if outcome is Outcome.NOT_FOR_THE_BOT and is_question and rules.mode is Mode.FOLLOW:
+        return "It is a question to the room, which I answer in help mode but not in follow mode."
+    return None
+
+
 def scores_of(reading: Reading | None, me: Person) -> dict[str, float]:
     if reading is None:
         return {}

@@ -17,8 +17,16 @@ from core.listening.reading import Reading
 from core.policy.agenda import Agenda, Intent
 from core.policy.bursts import burst_end, continues, is_bare, lead_in
 from core.policy.decisions import Decision, Outcome, Reason
-from core.policy.judging import explicit_reason, is_hush, judge, reaction_to, scores_of
+from core.policy.judging import (
+    explicit_reason,
+    is_hush,
+    judge,
+    mode_as_cause,
+    reaction_to,
+    scores_of,
+)
 from core.policy.phrases import claims_question, marks_solved, say_the_same
+from core.policy.pointing import pointed_at
 from core.policy.rules import Rules
 from core.policy.taking_up import takes_up
 from core.policy.thresholds import thresholds_at
@@ -58,12 +66,18 @@ class Policy:
             asked = Decision(message, Outcome.ASKED_FOR_QUIET, scores=scores)
             return [*self._hush(message, call), asked]
 
+        if (verdict is Reason.MENTION or verdict is Reason.FOLLOW_UP) and (
+            question := pointed_at(message, reading, context, self._me)
+        ):
+            return self._summon(message, question, verdict, scores, rules, now)
+
         is_calling = isinstance(verdict, Reason) and verdict.is_explicit
         decisions = self.stand_back(message, reading, rules, is_calling)
         if burst and self.agenda.is_open(burst):
             return [*decisions, *self._extend(burst, message, verdict, scores, rules, now)]
         if isinstance(verdict, Outcome):
-            return [*decisions, Decision(message, verdict, scores=scores)]
+            cause = mode_as_cause(verdict, reading, rules)
+            return [*decisions, Decision(message, verdict, scores=scores, cause=cause)]
         if not verdict.is_explicit and (outcome := self._is_needless(message, verdict, context)):
             return [*decisions, Decision(message, outcome, verdict, scores)]
         intent = Intent(message, verdict, [*lead_in(message, context), message], now, now, scores)
@@ -162,6 +176,24 @@ class Policy:
         self._planned[intent.space] = [*earlier, intent.message][-_REPEATS_REMEMBERED:]
         return [*replaced, intent.decided(Outcome.WAITING)]
 
+    def _summon(
+        self,
+        call: Message,
+        question: Message,
+        reason: Reason,
+        scores: dict[str, float],
+        rules: Rules,
+        now: datetime,
+    ) -> list[Decision]:
+        """The reply goes to the one who asked, and the call does not count as taking it up."""
+        planned = self.agenda.select(self._answers(question.space, question.id))
+        called = Decision(call, Outcome.PART_OF_BURST, reason, scores)
+        if any(not intent.reason.is_unprompted for intent in planned):
+            return [called]
+        fragments = planned[0].fragments if planned else [question]
+        intent = Intent(question, reason, fragments, now, now, scores, called_at=call.time)
+        return [*self._plan(intent, rules, now), called]
+
     def _hush(self, message: Message, call: Intent | None) -> list[Decision]:
         hushed = self._drop(lambda intent: message.space.holds(intent.space), Outcome.HUSHED)
         return [*hushed, *self._close([call] if call else [], Outcome.PART_OF_BURST)]
@@ -209,11 +241,12 @@ class Policy:
 
     def _review(self, intent: Intent) -> list[Decision]:
         """After an edit or a deletion, keep the intent only if something still calls for it."""
-        if intent.reason.is_explicit:
+        if intent.reason.is_explicit and not intent.called_at:
             callers = [m for m in intent.fragments if explicit_reason(m, self._me)]
         else:
             callers = [m for m in intent.fragments if m.id == intent.message.id]
-            callers = [m for m in callers if self._me in m.addressees or not m.addressees]
+            if not intent.called_at:
+                callers = [m for m in callers if self._me in m.addressees or not m.addressees]
         if callers and callers[0].id == intent.message.id:
             intent.message = callers[0]
             return []

@@ -125,6 +125,8 @@ class Request:
     closeness: Mapping[int, float] = field(default_factory=dict, repr=False)
     """For the turns that the listener has read, how near each is to the question in meaning."""
     materials: Sequence[Material] = ()
+    weighs_sources: bool = False
+    """The model is to read all the sources, and judge whether any answers."""
     notes: Sequence[str] = ()
     """What the asker once told the bot to remember, in their words."""
     guidance: str = ""

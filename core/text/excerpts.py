@@ -1,6 +1,6 @@
 """Members' words inside the bot's own messages, where they must stay inert."""
 
-import re
+import unicodedata
 
 
 def excerpt(text: str, longest: int = 120) -> str:
@@ -14,5 +14,11 @@ def shortened(text: str, longest: int) -> str:
 
 
 def plain_name(name: str) -> str:
-    """Letters, digits, spaces and hyphens. A display name could be a link, or hold markup."""
-    return " ".join(re.sub(r"[^\w -]|_", " ", name).split())[:40] or "a member"
+    """Letters, digits, spaces, hyphens and apostrophes. A name could be a link, or hold markup."""
+    kept = "".join(c if is_of_a_word(c) or c in "-'’" else " " for c in name[:200])
+    return " ".join(kept.split())[:40] or "a member"
+
+
+def is_of_a_word(character: str) -> bool:
+    """In many scripts a vowel is a mark on a letter, which `\\w` does not match."""
+    return unicodedata.category(character)[0] in "LMN"

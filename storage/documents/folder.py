@@ -7,6 +7,7 @@ from pathlib import Path
 from urllib.parse import quote
 
 from core.evidence import Document
+from core.knowledge.prompt_injection import cleaned
 from core.passages import Passage, passages_of
 from storage.documents.reading import LARGEST_FILE, UnreadableDocument, ending_of, read_document
 from storage.errors import StorageError
@@ -14,7 +15,7 @@ from storage.errors import StorageError
 _log = logging.getLogger(__name__)
 
 _NOT_DOCUMENTS = {"node_modules", "__pycache__", "__MACOSX"}
-_OFFICE_ENDINGS = (".doc", ".docx", ".odt", ".rtf")
+_OFFICE_ENDINGS = (".odt", ".rtf")
 
 Stamp = tuple[int, int, int]
 
@@ -70,8 +71,12 @@ class DocumentFolder:
             _log.warning("Skipped %s: %s.", path, self.skipped[name])
             return []
         self.skipped.pop(name, None)
-        shown = name.encode(errors="replace").decode()
-        return passages_of(sections, Document(shown, self._address(shown)))
+        return cleaned(
+            passages_of(sections, self._document(name.encode(errors="replace").decode()))
+        )
+
+    def _document(self, name: str) -> Document:
+        return Document(name, self._address(name))
 
     def _address(self, name: str) -> str:
         if not self._url:

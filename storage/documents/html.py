@@ -5,14 +5,19 @@ import re
 from bs4 import BeautifulSoup, Tag
 from markdownify import MarkdownConverter
 
-from core.passages import Section
+from core.passages import END_OF_TABS, Section, tab_mark
 from storage.documents.markdown import Heading, nested
 
 _NOT_CONTENT = (
     "head, script, style, noscript, template, svg, img, nav, footer, "
     "[hidden], [role=navigation], [aria-hidden=true], .toc, .navheader, .navfooter, .headerlink, "
-    ".sphinxsidebar, .toctree-wrapper, .system-message"
+    ".sphinxsidebar, .toctree-wrapper, .system-message, .hash-link, .linenos, input, "
+    ".theme-doc-toc-mobile, .md-source-file, "
+    # Confluence's, and Notion's.
+    "#breadcrumb-section, #footer, .page-metadata, .pageSection, .toc-macro, .page-header-icon"
 )
+_NOTE_TITLES = ".admonition-title, [class*=admonitionHeading], .admonition > .topic-title"
+_PANELS = "[role=tabpanel], .tabbed-block, .sd-tab-content"
 _HIDDEN = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden")
 _HEADINGS = ["h1", "h2", "h3", "h4", "h5", "h6", "summary"]
 _MARK = "\ue000"
@@ -24,7 +29,10 @@ _CONVERTER = MarkdownConverter(
 def sections(text: str) -> list[Section]:
     page = BeautifulSoup(re.sub(rf"\A\s*<\?xml[^>]*>|{_MARK}", "", text), "lxml")
     headings: list[Heading] = [(1, _words(page.title) if page.title else "", "")]
-    content = page.select_one("main, [role=main]") or page
+    content = page.select_one("#main-content, main, [role=main]") or page
+    if content.get("id") == "main-content":  # Confluence titles a page "Space : Page".
+        headings[0] = (1, headings[0][1].rpartition(" : ")[2], "")
+    _mark_tabs(content)
     for fold in content.select("button[aria-controls]"):  # A closed fold is there to be opened.
         for panel in content.find_all(id=fold["aria-controls"]):
             panel.attrs.clear()
@@ -36,6 +44,8 @@ def sections(text: str) -> list[Section]:
         tag.name = "p"
         tag.clear()
         tag.append(f"{_MARK}{len(headings) - 1}{_MARK}")
+    for title in content.select(_NOTE_TITLES):
+        title.name, title.string = "p", f"**{_words(title).rstrip(':').capitalize()}:**"
     for literal in content.select("span.literal"):  # How docutils marks code.
         literal.name = "code"
     for link in content.find_all("a"):
@@ -46,6 +56,18 @@ def sections(text: str) -> list[Section]:
     first, *rest = _CONVERTER.convert_soup(content).split(_MARK)
     parts = zip((headings[int(number)] for number in rest[::2]), rest[1::2], strict=False)
     return list(nested([(headings[0], first), *parts]))
+
+
+def _mark_tabs(content: Tag) -> None:
+    """A closed tab is hidden, and its label stands apart from it."""
+    for tabs in content.select(".tabbed-set, .sd-tab-set, .tabs-container, .sphinx-tabs"):
+        labels, panels = tabs.select("label, [role=tab]"), tabs.select(_PANELS)
+        for label, panel in zip(labels, panels, strict=False):
+            panel.attrs.clear()
+            label.name, label.attrs, label.string = "p", {}, tab_mark(_words(label))
+            panel.insert(0, label.extract())
+        if panels:
+            panels[-1].append(BeautifulSoup(f"<p>{END_OF_TABS}</p>", "lxml").find_all("p")[0])
 
 
 def _words(tag: Tag) -> str:

@@ -8,7 +8,8 @@ from itertools import pairwise
 from markdown_it import MarkdownIt
 
 from core.passages import Section
-from core.text.markup import outside_code, without_markup
+from core.text.markup import CODE, outside_code, without_markup
+from storage.documents.site_markup import plain_markdown
 
 _FRONT_MATTER = re.compile(r"\A(---|\+\+\+)\n(.*?)\n\1[ \t]*\n", re.DOTALL)
 _TITLE = re.compile(r"""^title\s*[:=]\s*["']?(.+?)["']?\s*$""", re.MULTILINE)
@@ -20,8 +21,13 @@ _SUMMARY = re.compile(r"^[ \t]*(?:<details[^<>]*>\s*)?<summary>\s*(.*?)\s*</summ
 _BOLD_QUESTION = re.compile(
     r"^(?:\*\*|Q[:.] )(?:Q[:.]\** ?)?([^\n]{5,200}\?)\**[ \t]*$", re.MULTILINE
 )
-_LOCAL_LINK = re.compile(r"\[([^\[\]\n]*)\]\((?!https?://|mailto:)[^)\n]*\)")
-_CONTENTS_LINE = re.compile(r"^[ \t]*(?:[-*+]|\d+\.) \[[^\n]*\]\([^):\n]*\)[ \t]*\n", re.MULTILINE)
+_LOCAL_LINK = re.compile(
+    r"\[((?:[^\[\]`]|`[^`\n]{0,200}`){0,300})\]\((?!https?://|mailto:)(?:[^()\n]|\([^()\n]*\)){0,500}\)"
+)
+_CONTENTS = re.compile(
+    r"(?P<lead>:\n\n?)?(?:^[ \t]*(?:[-*+]|\d+\.) \[[^\n]*\]\([^):\n]*\)[ \t]*\n)+", re.MULTILINE
+)
+"""A list of links to the manual's own pages. It stays only where a sentence leads up to it."""
 
 Heading = tuple[int, str, str]
 """Its level, text and anchor."""
@@ -31,7 +37,7 @@ def sections(text: str) -> list[Section]:
     title = ""
     if front := _FRONT_MATTER.match(text):
         title, text = next(iter(_TITLE.findall(front[2])), ""), text[front.end() :]
-    lines = _outside_blocks(text).split("\n")
+    lines = _outside_blocks(plain_markdown(text)).split("\n")
     tokens = MarkdownIt().parse("\n".join(lines))
     found: list[tuple[Heading, str]] = []
     heading: Heading = (1, title, "")
@@ -66,11 +72,19 @@ def _outside_blocks(text: str) -> str:
 
 def _as_shown(prose: str) -> str:
     """FAQs often set their questions in bold, or as folds. Those count as headings."""
-    prose = _SUMMARY.sub(r"\n###### \1\n", _CONTENTS_LINE.sub("", _COMMENT.sub("", prose)))
-    return outside_code(
+    prose = _CONTENTS.sub(lambda links: links[0] * bool(links["lead"]), _COMMENT.sub("", prose))
+    prose = _SUMMARY.sub(r"\n###### \1\n", prose)
+    prose = outside_code(
         _BOLD_QUESTION.sub(r"###### \1", prose),
-        lambda part: _LOCAL_LINK.sub(r"\1", _UNSEEN.sub("", _HTML_LINK.sub(r"[\2](\1)", part))),
+        lambda part: _UNSEEN.sub("", _HTML_LINK.sub(r"[\2](\1)", part)),
     )
+    # A link's label may hold code, but what looks like a link within code is none.
+    masked = CODE.sub(lambda code: "`" + "x" * (len(code[0]) - 2) + "`", prose)
+    parts, start = [], 0
+    for link in _LOCAL_LINK.finditer(masked):
+        parts += [prose[start : link.start()], prose[link.start(1) : link.end(1)]]
+        start = link.end()
+    return "".join([*parts, prose[start:]])
 
 
 def _heading(level: int, source: str, seen: Counter[str]) -> Heading:

@@ -20,7 +20,12 @@ _READERS = {
     ".txt": "plain",
     ".text": "plain",
     ".pdf": "pdf",
+    ".docx": "docx",
+    ".doc": "web_archive",
+    ".mhtml": "web_archive",
+    ".zip": "archive",
 }
+_BINARY = ("pdf", "docx", "web_archive", "archive")
 
 
 class UnreadableDocument(StorageError):
@@ -34,14 +39,18 @@ def ending_of(name: str) -> str | None:
 
 def read_document(name: str, data: bytes) -> list[Section]:
     if (ending := ending_of(name)) is None:
-        raise UnreadableDocument("it is of another kind; save it as Markdown, text, HTML or PDF")
+        raise UnreadableDocument(
+            "it is of another kind; save it as Markdown, text, HTML, docx or PDF"
+        )
     if len(data) > LARGEST_FILE:
         raise UnreadableDocument(f"it is over {LARGEST_FILE >> 20} MB; split it")
     kind = _READERS[ending]
-    content = data if kind == "pdf" else read_text(data)
+    content = data if kind in _BINARY else read_text(data)
     try:
         # Each reader's library is loaded only if a file needs it.
         sections: list[Section] = import_module(f"storage.documents.{kind}").sections(content)
+    except UnreadableDocument:
+        raise
     except Exception as error:  # Parsers fail on damaged files in every way there is.
         raise UnreadableDocument("it is damaged or locked by a password; save it again") from error
     if kind == "pdf" and not sections:

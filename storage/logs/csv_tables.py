@@ -2,7 +2,7 @@
 
 import csv
 import re
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Sequence
 
 from storage.logs.errors import LogError, line_error
 from storage.logs.lines import LONGEST_LINE
@@ -25,6 +25,15 @@ def header_of(line: str, required: Collection[str]) -> tuple[str, list[str]] | N
         if set(required) <= set(names):
             return delimiter, names
     return None
+
+
+def columns_missing(line: str, required: Sequence[str]) -> list[str]:
+    """If the line names at least half of them, and so looks like a header."""
+    for delimiter in _DELIMITERS:
+        names = set(map(_name, line[:2000].split(delimiter)))
+        if 2 * len(names.intersection(required)) >= len(required):
+            return [column for column in required if column not in names]
+    return []
 
 
 def read_table(

@@ -10,7 +10,7 @@ from datetime import datetime, timedelta
 from functools import partial
 from pathlib import Path
 
-from core.conversation.events import Message, MessageEvent, Visibility
+from core.conversation.events import Message, MessageEvent, Space, Visibility
 from storage.logs import irc, slack_export
 from storage.logs.channels import ChannelNames
 from storage.logs.detect import Format, format_of, not_a_log, read_source
@@ -47,14 +47,14 @@ def open_history(
         names, left_out = ChannelNames(channels), list[str]()
         streams = _streams(name, _files(path, name, stack), names, order, left_out)
         starts, count, in_private, is_in_order = [], 0, 0, True
-        first_ids = set()
+        firsts: dict[tuple[Space, str], datetime] = {}
         for number, stream in enumerate((partial(_chosen, s, names) for s in streams), 1):
             latest = None
             for event in stream():
                 if latest is None:
-                    # Files that start with one id have each counted for themselves.
-                    is_repeat = (key := (event.space.parent, event.id)) in first_ids
-                    first_ids.add(key)
+                    # Files that start with one id at two times have each counted for themselves.
+                    key = (event.space.parent, event.id)
+                    is_repeat = firsts.setdefault(key, event.time) != event.time
                     starts.append(
                         (event.time, partial(_renumbered, stream, number) if is_repeat else stream)
                     )
@@ -105,14 +105,14 @@ def _streams(
     for file in files:
         if kind := format_of(file, is_sure=len(files) == 1):
             logs.append((file, kind))
-        else:
+        elif file not in lists:
             left_out.append(file.name)
     if not logs:
-        raise not_a_log(name)
+        raise not_a_log(name, files)
     return [
         partial(_renumbered, partial(_named, file, kind, order, names), number)
         if len(logs) > 1 and kind in (Format.IRC, Format.DISCORD_CSV)
-        else partial(read_source, file, kind, order, names)
+        else partial(read_source, file, kind, order, names, lists)
         for number, (file, kind) in enumerate(logs, 1)
     ]
 
@@ -141,7 +141,11 @@ def _chosen(stream: Stream, names: ChannelNames) -> Iterator[MessageEvent]:
 
 
 def _merged(starts: Sequence[tuple[datetime, Stream]]) -> Iterator[MessageEvent]:
-    """A file is opened only when its time comes, since a folder may hold one for each day."""
+    """A file is opened only when its time comes, since a folder may hold one for each day.
+
+    Where two files overlap, a message that both hold comes once.
+    """
+    moment, holders = None, dict[object, int]()
     waiting = deque(sorted(starts, key=lambda start: start[0]))
     heads: list[tuple[datetime, int, MessageEvent, Iterator[MessageEvent]]] = []
 
@@ -154,5 +158,11 @@ def _merged(starts: Sequence[tuple[datetime, Stream]]) -> Iterator[MessageEvent]
             advance(-len(waiting), waiting.popleft()[1]())
         if heads:
             _, rank, event, events = heapq.heappop(heads)
-            yield event
+            if event.time != moment:
+                moment, holders = event.time, {}
+            said = (event.space, event.author, event.text) if isinstance(event, Message) else event
+            keys = (said, (event.space.parent, type(event), event.id))
+            if all(holders.get(key, rank) == rank for key in keys):
+                holders.update(dict.fromkeys(keys, rank))
+                yield event
             advance(rank, events)

@@ -5,6 +5,7 @@ links of Kummerfeld et al.
 """
 
 import re
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta
@@ -12,7 +13,7 @@ from pathlib import PurePath
 
 from dateutil import parser
 
-from core.conversation.events import Content, Message, Person, Space
+from core.conversation.events import Content, Message, Person, Space, id_behind
 from core.conversation.roster import name_key
 from storage.logs.errors import line_error
 from storage.logs.lines import PLATFORM, read_lines
@@ -31,10 +32,24 @@ _SPEECH = re.compile(
     r"|\s*(?:<[ @+%~&]?(?P<nick>[^>\t]+)>|\*[ \t](?P<actor>\S+))\s?"
 )
 _NOTICE = re.compile(r"\s*(?:===|\*\*\*|-!-|-->|<--|--|\* (?:Joins|Parts|Quits):)\s")
+_BARE_NOTICE = re.compile(
+    r"=== \S+ .{0,200}?\b(?:has (?:joined|left|quit)|is now known as|changed the topic)\b"
+)
+_BRIDGED = re.compile(
+    r"(?:\[[\w -]{1,20}\] ?)?(?:<@?(?P<name>[^<>]{1,40})>|\[(?P<other>[^\[\]]{1,40})\]:?) (?=\S)"
+)
+_BRIDGE_NAME = re.compile(r"bridge|relay|discord|matrix|slack|telegram|gitter", re.IGNORECASE)
+_NOT_OF_A_NAME = re.compile("#\\d{4}$|[\u200b-\u200d\u2060\ufeff]")
 _ODDLY_STAMPED = re.compile(r"\[.{0,40}\] ?<[^>]+>|[\w ,./+-]{0,24}\d:\d\d[\w :+-]{0,16} <[^>]+>")
 _RENAME = re.compile(r"\s*(?:===|\*\*\*|-!-|--)\s(\S+) is now known as (\S+)")
 _NEW_DAY = re.compile(r"--- (?:Log opened|Day changed) (.{1,40})")
 _PATH_DATE = re.compile(r"(?<!\d)((?:19|20)\d\d)[-/_]?(\d\d)[-/_]?(\d\d)(?!\d)")
+_NO_CHANNEL = re.compile(
+    r"logs?|messages|index|[\d_. -]*(?:jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?"
+    r"|may|june?|july?"
+    r"|aug(?:ust)?|sep(?:tember)?|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?)[\d_. -]*",
+    re.IGNORECASE,
+)
 _FORMATTING = re.compile(r"\x03(?:\d\d?(?:,\d\d?)?)?|[\x00-\x08\x0b-\x1f]")
 _CHANNEL_BOTS = re.compile(
     r"ubot+u\w*|ubot\d\S*|floodbot\w*|lubotu\d*|chanserv|meetingology|queuebot|_?mup_?|kubotu"
@@ -46,14 +61,14 @@ _CHANNEL_BOTS = re.compile(
 def recognises(line: str) -> bool:
     if stamp := _STAMP.match(line):
         return bool(_SPEECH.match(line, stamp.end()) or _NOTICE.match(line, stamp.end()))
-    return line.startswith("=== ") or bool(_NEW_DAY.match(line))
+    return bool(_BARE_NOTICE.match(line) or _NEW_DAY.match(line))
 
 
 def read(source: Source) -> Iterator[Message]:
     """Yield speech and actions. Joins, quits and other notices are skipped."""
     space = Space(PLATFORM, "", _channel_in(source.path))
     clock = _WallClock(_day_in(source.path), _has_24_hours(source))
-    ids: dict[str, str] = {}
+    ids, bridges = dict[str, str](), _bridges_in(source)
     for place, (number, coloured) in enumerate(read_lines(source)):
         stamp = _STAMP.match(line := _FORMATTING.sub("", coloured))
         after = stamp.end() if stamp else 0
@@ -75,7 +90,29 @@ def read(source: Source) -> Iterator[Message]:
         if speech and (nick := (speech["column"] or speech["nick"] or speech["actor"]).strip()):
             key, is_bot = ids.setdefault(name_key(nick), nick), bool(_CHANNEL_BOTS.fullmatch(nick))
             text = line[speech.end() :].strip()
-            yield Message(space, str(place), time, Person(key, nick, is_bot), Content(text))
+            author = Person(key, nick, is_bot)
+            if nick in bridges and (bridged := _BRIDGED.match(text)):
+                name = _NOT_OF_A_NAME.sub("", bridged["name"] or bridged["other"]).strip() or nick
+                author, text = Person(id_behind(key, name), name, relay=key), text[bridged.end() :]
+            yield Message(space, str(place), time, author, Content(text))
+
+
+def _bridges_in(source: Source) -> set[str]:
+    """The nicks that mostly pass on others' lines. A person who quotes one now and then is none."""
+    said, names = Counter[str](), defaultdict(list)
+    for _, coloured in read_lines(source):
+        stamp = _STAMP.match(line := _FORMATTING.sub("", coloured))
+        if stamp and (speech := _SPEECH.match(line, stamp.end())) and not speech["actor"]:
+            said[nick := (speech["column"] or speech["nick"]).strip()] += 1
+            bridged = _BRIDGED.match(line, speech.end())
+            # Bots open their lines with a word in brackets too, so there the nick must tell.
+            if bridged and (bridged["name"] or _BRIDGE_NAME.search(nick)):
+                names[nick].append(bridged["name"] or bridged["other"])
+    return {
+        nick
+        for nick, own in names.items()
+        if len(own) >= 0.7 * said[nick] and (len(own) > 2 or _BRIDGE_NAME.search(nick))
+    }
 
 
 def _has_24_hours(source: Source) -> bool:
@@ -92,16 +129,18 @@ def _day_named(notice: re.Match[str], latest: datetime) -> datetime:
 
 
 def undated_name(path: PurePath) -> str:
-    """A file's name less its date, or its folder's if that leaves nothing."""
-    names = (
-        _PATH_DATE.sub("", name) for name in (path.stem.removesuffix(".raw"), path.parent.name)
-    )
-    return next((name.strip(" ._-") for name in names if any(map(str.isalpha, name))), "")
+    """A file's name less its date, or else that of the nearest folder that is not a date."""
+    names = (_PATH_DATE.sub("", name).strip(" ._-") for name in _names_up_from(path))
+    return next((n for n in names if any(map(str.isalpha, n)) and not _NO_CHANNEL.fullmatch(n)), "")
+
+
+def _names_up_from(path: PurePath) -> list[str]:
+    return [path.stem.removesuffix(".raw"), *(folder.name for folder in path.parents[:4])]
 
 
 def _channel_in(path: PurePath) -> str:
     """As in #help.log, irc.libera.#help.weechatlog, #help_20260302.log and #help/2026-03-02.log."""
-    for name in (path.stem, path.parent.name):
+    for name in (path.stem, path.parent.name, undated_name(path)):
         if channel := re.search(r"(?<![^._-])#.*", name):
             return _PATH_DATE.sub("", channel[0]).rstrip(" ._")
     return "main"

@@ -9,7 +9,7 @@ from core.conversation.events import Content, Message, Person, Space, Visibility
 from core.formats import slack_messages
 from storage.logs.channels import ChannelNames
 from storage.logs.errors import BadRowError, at_line
-from storage.logs.json_files import JsonFile, Row, part, string, well_formed
+from storage.logs.json_files import JsonFile, Row, part, parts, string, well_formed
 from storage.logs.lines import PLATFORM
 from storage.logs.sources import Source
 from storage.logs.times import Times
@@ -25,7 +25,56 @@ def is_day(source: Source) -> bool:
 
 
 def read(days: Sequence[Source], lists: Sequence[Source], names: ChannelNames) -> Iterator[Message]:
-    """All are sorted together, since a thread's replies may be filed under any day."""
+    """All are sorted together, since a thread's replies may be filed under any day.
+
+    Exports may overlap, so a message counts once, as its last file has it.
+    """
+    people, places = _directory(lists)
+    keys = {folder.name: key for folder, (key, _) in places.items()}
+    messages: dict[tuple[str, str], Message] = {}
+    for source in days:
+        folder = _composed(source.path.parent)
+        key, visibility = places.get(folder, (keys.get(folder.name, ""), Visibility.PUBLIC))
+        channel = names.label(folder.name if is_day(source) and folder.name else "main", key)
+        for number, row in JsonFile(source).items() if names.admits(channel) else ():
+            with at_line(source, number):
+                if _is_speech(row):
+                    message = _message(row, channel, visibility, people)
+                    messages[channel, message.id] = message
+    yield from sorted(messages.values(), key=lambda message: message.time)
+
+
+def read_dump(source: Source, lists: Sequence[Source], names: ChannelNames) -> Iterator[Message]:
+    """What `slackdump dump` writes: one channel or thread, with replies within their message."""
+    file, (people, places) = JsonFile(source), _directory(lists)
+    rows, messages = list(file.items("messages")), {}
+    with at_line(source, 1):
+        key = string(file.fields, "channel_id")
+        channel = names.label(string(file.fields, "name") or key or "main", key)
+    is_hidden = key.startswith(("D", "G")) or (key, Visibility.PRIVATE) in places.values()
+    for number, root in rows:
+        with at_line(source, number):
+            replies = (
+                {"thread_ts": root.get("ts"), **r} for r in parts(root, "slackdump_thread_replies")
+            )
+            for row in filter(_is_speech, (root, *replies)):
+                visibility = Visibility.PRIVATE if is_hidden else Visibility.PUBLIC
+                message = _message(row, channel, visibility, people)
+                messages[message.id] = message
+    yield from sorted(messages.values(), key=lambda message: message.time)
+
+
+def _is_speech(row: Row) -> bool:
+    return (row.get("subtype") or None) in slack_messages.SPEECH and row.get("type") in (
+        "message",
+        None,
+    )
+
+
+def _directory(
+    lists: Sequence[Source],
+) -> tuple[dict[str, Person], dict[PurePath, tuple[str, Visibility]]]:
+    """People by id, and by each channel's folder its id and visibility."""
     people: dict[str, Person] = {}
     places: dict[PurePath, tuple[str, Visibility]] = {}
     for source in lists:
@@ -35,24 +84,12 @@ def read(days: Sequence[Source], lists: Sequence[Source], names: ChannelNames) -
                 if source.path.name in _USERS:
                     people[key] = _user(key, row)
                 else:  # No bot is party to a DM in an export, so it counts as a private channel.
-                    is_hidden = source.path.name in _PRIVATE
+                    is_hidden = source.path.name in _PRIVATE or row.get("is_private") is True
                     folder = _composed(
                         source.path.with_name("_").parent / (string(row, "name") or key)
                     )
                     places[folder] = key, Visibility.PRIVATE if is_hidden else Visibility.PUBLIC
-    messages = []
-    for source in days:
-        folder = _composed(source.path.parent)
-        key, visibility = places.get(folder, ("", Visibility.PUBLIC))
-        channel = names.label(folder.name if is_day(source) and folder.name else "main", key)
-        for number, row in JsonFile(source).items() if names.admits(channel) else ():
-            with at_line(source, number):
-                if row.get("subtype") in slack_messages.SPEECH and row.get("type") in (
-                    "message",
-                    None,
-                ):
-                    messages.append(_message(row, channel, visibility, people))
-    yield from sorted(messages, key=lambda message: message.time)
+    return people, places
 
 
 def _composed(path: PurePath) -> PurePath:

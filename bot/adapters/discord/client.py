@@ -207,7 +207,10 @@ class ChimeinClient(discord.Client):
         await self._delete(event.guild_id, event.channel_id, event.message_ids)
 
     async def on_raw_reaction_add(self, event: discord.RawReactionActionEvent) -> None:
-        person = Person(str(event.user_id), "", is_bot=bool(event.member and event.member.bot))
+        roles = tuple(str(role.id) for role in event.member.roles) if event.member else ()
+        person = Person(
+            str(event.user_id), "", bool(event.member and event.member.bot), roles=roles
+        )
 
         async def translate() -> list[Event]:
             space, now = await self._space(event.guild_id, event.channel_id), datetime.now(UTC)

@@ -15,7 +15,7 @@ from bot.adapters.discord.incoming import Translator, is_speech, space_of, visib
 from bot.errors import PassingError
 from bot.outlet import MOST_MISSED, Change
 from bot.settings.layers import Channel
-from core.conversation.events import Deletion, Message, Purge, Server, Space, Visibility
+from core.conversation.events import Deletion, Message, Person, Purge, Server, Space, Visibility
 
 _log = logging.getLogger(__name__)
 
@@ -73,6 +73,14 @@ class DiscordReading:
         if isinstance(channel, discord.abc.Messageable) and _has_history(channel):
             return await self._read(space, self._translated(channel, channel.history(limit=limit)))
         return None
+
+    async def is_admin(self, space: Space, person: Person) -> bool:
+        if (guild := self._client.get_guild(int(space.server or 0))) is None:
+            return False
+        granted = [role.permissions for role in guild.roles if str(role.id) in person.roles]
+        return str(guild.owner_id) == person.id or any(
+            p.manage_guild or p.administrator for p in granted
+        )
 
     async def has_outsiders(self, channel: Space) -> bool:
         return False  # `Channel.barred` names whoever is kept out of a public channel.

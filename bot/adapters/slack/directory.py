@@ -34,10 +34,13 @@ class Directory:
 
     async def person(self, user_id: str) -> Person:
         """If Slack will not say, the id serves as the name."""
-        user = await self._look_up("users.info", "user", user_id)
+        user = await self.user(user_id)
         profile = user.get("profile", {})
         name = profile.get("display_name") or profile.get("real_name") or user.get("name")
         return Person(user_id, name or user_id, bool(user.get("is_bot")) or user_id == "USLACKBOT")
+
+    async def user(self, user_id: str) -> Mapping[str, Any]:
+        return await self._look_up("users.info", "user", user_id)
 
     async def visibility(self, channel_id: str) -> Visibility:
         """If Slack will not say, the channel counts as private."""

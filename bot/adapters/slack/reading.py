@@ -25,7 +25,7 @@ from bot.adapters.slack.incoming import Translator, time_of
 from bot.errors import PassingError
 from bot.outlet import MOST_MISSED, Change, Unchanged
 from bot.settings.layers import Channel
-from core.conversation.events import Deletion, Edit, Message, Purge, Server, Space
+from core.conversation.events import Deletion, Edit, Message, Person, Purge, Server, Space
 from core.formats import mrkdwn
 from core.formats.slack_messages import Payload
 
@@ -116,6 +116,13 @@ class SlackReading:
         except FAILURES as error:
             return _refused(space, "history", error)
         return await self._translated(space, found)
+
+    async def is_admin(self, space: Space, person: Person) -> bool:
+        self._directory.invalidate(person.id)
+        user = await self._directory.user(person.id)
+        return user.get("team_id") == space.server and bool(
+            user.get("is_admin") or user.get("is_owner")
+        )
 
     async def has_outsiders(self, channel: Space) -> bool:
         """Guests and people of other organisations read only the channels that they are in."""

@@ -1,7 +1,7 @@
 """What the room shows: its messages with the bot's view of each, and the browsers that watch."""
 
 import asyncio
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import count
 
@@ -13,7 +13,7 @@ from bot.pages.views import Seen, View, view_of
 from core.clock import SystemClock
 from core.conversation.events import Message, Person, Space
 from core.listening.reading import Reading
-from core.policy.decisions import Decision
+from core.policy.decisions import Decision, Reason
 
 _MESSAGES_KEPT = 1000
 _FRAMES_BEHIND = 2000
@@ -65,6 +65,16 @@ class Board(LocalOutlet):
         self.seen.pop(message_id, None)
         self.pinned = [pin for pin in self.pinned if pin.id != message_id]
         self.broadcast("removed", id=message_id)
+
+    def erase(self, member: Person, erased: Collection[str]) -> None:
+        """Their messages, the bot's that are `erased` with them, and what else may quote them."""
+        for key, seen in list(self.seen.items()):
+            message, decision = seen.message, seen.decision
+            if key in erased or message.author == member or seen.given_for is Reason.DIGEST:
+                self.remove(key)
+            elif decision and decision.draft:
+                self.show(replace(seen, decision=replace(decision, draft=None)))
+        self.broadcast("erased")
 
     def heard(self, message: Message, reading: Reading | None) -> None:
         if seen := self.seen.get(message.id):

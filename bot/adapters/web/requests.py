@@ -1,18 +1,23 @@
 """What a page may ask of the room."""
 
-import re
+import unicodedata
 from typing import Annotated, Literal
 
 from pydantic import AfterValidator, Base64Bytes, BaseModel, Field, TypeAdapter
 
+from core.text.excerpts import is_of_a_word
+
 LONGEST_TEXT = 8000
 LARGEST_FILE = 10 * 2**20
 
-_NAME = re.compile(r"\w(?:[\w .'-]{0,30}\w)?")
+_LONGEST_NAME = 32
+_WITHIN_A_NAME = " .'’-_\u200c\u200d"
 
 
 def _plain_name(name: str) -> str:
-    if not _NAME.fullmatch(name := " ".join(name.split())):
+    name = unicodedata.normalize("NFC", " ".join(name.split()))
+    is_plain = all(is_of_a_word(c) or c in _WITHIN_A_NAME for c in name)
+    if not (is_plain and 0 < len(name) <= _LONGEST_NAME and any(map(str.isalnum, name))):
         raise ValueError("Choose a name of up to 32 letters, digits, spaces, dots and dashes.")
     return name
 

@@ -19,7 +19,8 @@ from bot.adapters.web.requests import (
     Upload,
 )
 from bot.commands.catalogue import catalogue
-from bot.commands.spec import ROOT, Kind, Refusal, Response
+from bot.commands.spec import Kind, Refusal, Response
+from bot.commands.typed import command_in
 from bot.pages.views import Seen, View, milliseconds
 from bot.runtime.live import LiveDriver
 from bot.runtime.services import Services
@@ -32,6 +33,8 @@ from core.conversation.events import (
     Space,
     Visibility,
 )
+from core.evidence import Post
+from core.policy.rules import Mode
 
 _ROOM = Space("web", "", "main")
 _SAMPLE_PAUSE_SECONDS = 2.5
@@ -39,7 +42,12 @@ _SAMPLE_PAUSE_SECONDS = 2.5
 
 class Room:
     def __init__(self, services: Services) -> None:
-        self._settings = services.settings
+        self._settings, self._store, self._shared = (
+            services.settings,
+            services.store,
+            services.shared,
+        )
+        self._commands = catalogue(self._settings.generators)
         self.board = Board(replace(person_called(self._settings.name), is_bot=True))
         self._driver = LiveDriver(services, self.board, watcher=self.board)
         self._pipeline = self._driver.pipeline
@@ -62,7 +70,7 @@ class Room:
         commands = [
             {"name": c.name, "usage": c.usage, "about": c.description}
             | {"takesFile": any(parameter.kind is Kind.FILE for parameter in c.parameters)}
-            for c in catalogue(self._settings.generators)
+            for c in self._commands
         ]
         board.visitors.add(visitor)
         visitor.send(
@@ -86,8 +94,7 @@ class Room:
             raise Refusal(f"{person.name} is the bot's name; choose another.")
         visitor.name = person.name
         match request:
-            case Say() if request.text.split()[:1] == [f"/{ROOT}"]:
-                line = request.text.strip().removeprefix(f"/{ROOT}")
+            case Say() if (line := command_in(self._commands, request.text)) is not None:
                 response = await self._command(person, line, request.file)
                 name, content = response.file or ("", b"")
                 file = name and {"name": name, "content": base64.b64encode(content).decode()}
@@ -146,22 +153,55 @@ class Room:
                 raise Refusal("Send the command without a file name, and then choose the file.")
             return upload.name, upload.content
 
-        return await run_in_room(self._pipeline, caller, _ROOM, line, find_file)
+        board, members = self.board, self._store.members
+        shown = [Post.of(seen.message) for seen in board.seen.values()]
+        people = [
+            *(post.author for post in shown),
+            *(person_called(v.name) for v in board.visitors),
+        ]
+        stored, before = (
+            await self._store.messages.get_all(shown),
+            await members.status(_ROOM.home, caller.id),
+        )
+        response = await run_in_room(self._pipeline, caller, _ROOM, line, find_file, people)
+        after = await members.status(_ROOM.home, caller.id)
+        if after.forgotten_at != before.forgotten_at and after.opted_out >= before.opted_out:
+            erased = stored.keys() - await self._store.messages.get_all(shown)
+            board.erase(caller, {post.id for post in erased})
+        return response
 
     async def _play_sample(self) -> None:
-        agenda = self._pipeline.agenda
+        """It shows most in `help` mode, so the room is in that mode meanwhile."""
+        me, mode = self.board.me, (await self._pipeline.rules.at(_ROOM, Visibility.PUBLIC)).mode
         try:
-            for speaker, text in sample_for(self.board.me.name):
+            if mode is not Mode.HELP:
+                await self._command(me, "set mode help")
+                self.board.broadcast("notice", text="The sample plays in help mode.")
+                self.board.changed.set()
+            for speaker, text in sample_for(me.name):
+                await self._replies_given(unprompted_too="@" in text)
                 self.board.broadcast("typing", name=speaker, on=True)
                 await asyncio.sleep(_SAMPLE_PAUSE_SECONDS)
                 await self._say(person_called(speaker), text)
-                while agenda.select(lambda intent: not intent.reason.is_unprompted):  # noqa: ASYNC110
-                    await asyncio.sleep(0.1)
+            await self._replies_given(unprompted_too=True)
+            is_unchanged = (
+                await self._pipeline.rules.at(_ROOM, Visibility.PUBLIC)
+            ).mode is Mode.HELP
+            if mode is not Mode.HELP and is_unchanged:
+                await self._command(me, f"set mode {mode}")
+                self.board.broadcast("notice", text=f"The room is back in {mode} mode.")
         finally:
             self._sample = None
             self.board.changed.set()
 
+    async def _replies_given(self, unprompted_too: bool) -> None:
+        await asyncio.sleep(0.1)
+        while self._pipeline.agenda.select(lambda i: unprompted_too or not i.reason.is_unprompted):  # noqa: ASYNC110
+            await asyncio.sleep(0.1)
+
     async def _send_changes(self) -> None:
+        for loading in self._shared.loading.values():
+            loading.add_done_callback(lambda _: self.board.changed.set())
         while await self.board.changed.wait():
             self.board.changed.clear()
             self.board.broadcast("state", state=await self._state())
@@ -175,7 +215,8 @@ class Room:
             "mode": rules.mode,
             "chattiness": rules.chattiness,
             "isInShadow": rules.shadow,
-            "isMuted": rules.is_muted(now),
+            "mutedUntil": rules.muted_until and milliseconds(rules.muted_until),
+            "loading": list(self._shared.loading),
             "isPlaying": self._sample is not None,
             "present": sorted({visitor.name for visitor in self.board.visitors if visitor.name}),
             "waiting": [

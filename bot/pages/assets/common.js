@@ -8,6 +8,9 @@ const REASONS = {
   follow_up: "follow-up",
   unanswered: "nobody answered",
   social: "joined in",
+  reaction: "reacted",
+  reminder: "reminder",
+  digest: "digest",
 };
 
 const byId = (id) => document.getElementById(id);
@@ -27,7 +30,7 @@ function el(selector, attributes = {}, ...children) {
   return element;
 }
 
-const INLINE = /(`[^`\n]+`|\*\*[^*\n]+\*\*|(?<![\p{L}\p{N}])@[\p{L}\p{N}_-]+|\\[^\p{L}\p{N}\s]|\[[^[\]\n]{1,200}\]\(https?:\/\/[^\s()]{1,2000}\))/u;
+const INLINE = /(`[^`\n]+`|\*\*[^*\n]+\*\*|(?<![\p{L}\p{N}])@[\p{L}\p{M}\p{N}_-]+|\\[^\p{L}\p{N}\s]|\[[^[\]\n]{1,200}\]\(https?:\/\/[^\s()]{1,2000}\))/u;
 
 function inline(text, isBots) {
   return text.split(INLINE).map((part, index) => {
@@ -74,8 +77,8 @@ function verdict(message, target, isOpen, onToggle) {
   const about = message.givenFor ? target : message;
   const label = message.givenFor ? REASONS[message.givenFor] : inWords(message.outcome ?? "not read");
   const spoke = message.givenFor || message.outcome === "replied";
-  const unread = message.givenFor
-    ? "The message that I answered is gone."
+  const unread = message.givenFor === "digest" ? "An admin has scheduled a digest here."
+    : message.givenFor ? "The message that I answered is gone."
     : "I did not read this: I am off here, or its author has opted out or is ignored.";
   const why = el("div.why", { hidden: !isOpen }, about?.why ?? unread,
     about?.draft && [el("p.soft", {}, "I would have said:"), richText(about.draft, true)]);
@@ -87,6 +90,7 @@ function verdict(message, target, isOpen, onToggle) {
       why.hidden = !why.hidden;
       button.setAttribute("aria-expanded", String(!why.hidden));
       onToggle?.(!why.hidden);
+      if (!why.hidden) why.scrollIntoView({ block: "nearest" });
     },
   }, label);
   return [button, why];

@@ -50,6 +50,11 @@ class Composer {
     this.focus();
   }
 
+  /** The message is gone, so its words must not stay here. */
+  forget(id) {
+    if (this.#replyTo === id) this.replyTo(null);
+  }
+
   #speakAs(name) {
     this.name = name;
     this.#names = [...new Set([...this.#names, name])].slice(-8);
@@ -65,10 +70,10 @@ class Composer {
   }
 
   #addName(input) {
-    const name = input.value.trim().replace(/\s+/g, " ");
+    const name = input.value.normalize().trim().replace(/\s+/g, " ");
     if (!name) return;
     if (name.toLowerCase() === this.#room.bot.toLowerCase()) return this.complain(`${name} is the bot's name; choose another.`);
-    if (!/^[\p{L}\p{N}_]([\p{L}\p{N}_ .'-]*[\p{L}\p{N}_])?$/u.test(name)) {
+    if (!/^[\p{L}\p{M}\p{N}_ .'’\u200c\u200d-]+$/u.test(name) || !/[\p{L}\p{N}]/u.test(name)) {
       return this.complain("Choose a name of letters, digits, spaces, dots and dashes.");
     }
     input.value = "";

@@ -69,6 +69,27 @@ function drawSummary() {
   drawBars("peers", peers, most);
 }
 
+function drawQuestions() {
+  for (const id of ["subjects", "gaps"]) {
+    drawBars(id, findings[id].map(({ name, questions }) => {
+      const onclick = () => {
+        byId("search").value = "";
+        show({ view: "unanswered", subject: name, items: questions.map((place) => messages[place]) });
+        byId("browser").scrollIntoView();
+      };
+      return [el("button", { onclick }, name), questions.length, true];
+    }));
+  }
+  if (!findings.hasDocuments) {
+    byId("gaps-title").textContent = "What to document";
+    byId("gaps-about").textContent = "Questions that nobody answered. With --mode help --docs, those that your documents answer are left out.";
+  }
+  if (!findings.digest) return;
+  const { channel, messages: count, text } = findings.digest;
+  byId("digest-about").textContent = `Of the busiest day: ${counted(count, "message")} in #${channel.replace(/^#/, "")}.`;
+  byId("digest").append(richText(text, false));
+}
+
 function drawTimeline() {
   if (!messages.length) return;
   const [first, last] = [Math.min, Math.max].map((pick) => messages.reduce((time, m) => pick(time, m.time), messages[0].time));
@@ -122,7 +143,12 @@ function excerpt(message, before, after) {
     el("h3.soft", {},
       el("span", {}, el("bdi", {}, channelOf(message)), ` · ${utc(message.time)}`, message.thread && " · in a thread"),
       el("button", { onclick: () => showInLog(message) }, "Show in the log")),
-    el("ol", {}, lines.map((line) => drawn(line, { quotes: !lines.includes(targetOf(line)) }))));
+    el("ol", {}, lines.map((line) => {
+      const item = drawn(line, { quotes: !lines.includes(targetOf(line)) });
+      if (line === message) item.setAttribute("aria-current", "true");
+      if (line === message) item.querySelector("time").after(el("span.tag", {}, message.givenFor ? "this reply" : "this question"));
+      return item;
+    })));
 }
 
 const VIEWS = {
@@ -151,14 +177,14 @@ const VIEWS = {
 
 let shown = {};
 
-function matching() {
+/** `shown` may narrow its own view to one conversation, or to one subject. */
+function matching(view = shown.view, items = shown.items ?? talks[shown.talk] ?? VIEWS[view].items) {
   const channel = byId("channel").value;
   const query = byId("search").value.trim().toLowerCase();
   const holds = (message) => message && `${message.author}\n${message.text ?? ""}`.toLowerCase().includes(query);
-  const items = shown.talk === undefined ? VIEWS[shown.view].items : talks[shown.talk];
   return items.filter((message) =>
     (!channel || message.channel === Number(channel)) &&
-    (!query || holds(message) || (shown.view === "replies" && holds(targetOf(message)))));
+    (!query || holds(message) || (view === "replies" && holds(targetOf(message)))));
 }
 
 /** With a message to mark, the filters are cleared as far as is needed to show it. */
@@ -174,14 +200,16 @@ function show(what, marked) {
   const start = shown.page * view.size;
   const page = items.slice(start, start + view.size);
   byId("page").replaceChildren(...view.draw(page));
-  byId("view-about").textContent = shown.talk === undefined ? view.about : `Conversation ${shown.talk + 1} alone.`;
+  byId("view-about").textContent = shown.subject ? `Questions about “${shown.subject}”.`
+    : shown.talk === undefined ? view.about : `Conversation ${shown.talk + 1} alone.`;
   byId("position").textContent = items.length
     ? `${(start + 1).toLocaleString("en")} to ${(start + page.length).toLocaleString("en")} of ${items.length.toLocaleString("en")}`
     : "Nothing to show.";
   byId("earlier").disabled = !start;
   byId("later").disabled = start + view.size >= items.length;
   for (const button of byId("views").children) {
-    button.setAttribute("aria-pressed", String(button.value === shown.view && shown.talk === undefined));
+    button.setAttribute("aria-pressed", String(button.value === shown.view && shown.talk === undefined && !shown.subject));
+    button.textContent = `${VIEWS[button.value].label} (${matching(button.value, VIEWS[button.value].items).length.toLocaleString("en")})`;
   }
   const item = marked && document.querySelector(".marked");
   if (item) {
@@ -199,13 +227,15 @@ function turnPage(step) {
 }
 
 drawSummary();
+drawQuestions();
 drawTimeline();
-byId("views").append(...Object.entries(VIEWS).map(([view, { label, items }]) =>
-  el("button", { value: view, onclick: () => show({ view }) }, `${label} (${items.length.toLocaleString("en")})`)));
+byId("views").append(...Object.keys(VIEWS).map((view) => el("button", { value: view, onclick: () => show({ view }) })));
 byId("channel").append(el("option", { value: "" }, "All channels"),
   ...channels.map((name, channel) => el("option", { value: channel }, channelOf({ channel }))));
 byId("channel").hidden = channels.length < 2;
-for (const id of ["channel", "search"]) byId(id).addEventListener("input", () => show({ view: shown.view }));
+byId("channel").addEventListener("input", () => show({ view: shown.view }));
+// Each tab counts its own matches. If the open one has none, the whole log is shown.
+byId("search").addEventListener("input", () => show({ view: matching(shown.view, VIEWS[shown.view].items).length ? shown.view : "log" }));
 byId("earlier").addEventListener("click", () => turnPage(-1));
 byId("later").addEventListener("click", () => turnPage(1));
 show({ view: replies.length ? "replies" : "log" });

@@ -3,6 +3,7 @@
 
 const NEEDS_TOKEN = 4401;
 const TYPING_LASTS = 4000;
+const UNDO_LASTS = 5000;
 
 class Room {
   bot = "";
@@ -18,6 +19,8 @@ class Room {
   #clockGap = 0;
   #socket;
   #setting = {};
+  #deleting = new Map(); // By id: the timer of each deletion that can still be undone.
+  #isFollowing = true; // Whether the list moves down with new messages.
 
   constructor() {
     byId("sample").addEventListener("click", () => this.send({ type: "sample" }));
@@ -36,6 +39,9 @@ class Room {
       this.#connect();
     });
     this.#list.addEventListener("keydown", (event) => this.#onKey(event));
+    for (const type of ["focusin", "focusout"]) this.#list.addEventListener(type, (event) => this.#setTabStops(type === "focusin" ? event.target : event.relatedTarget));
+    this.#followNewMessages();
+    addEventListener("pagehide", () => { for (const id of this.#deleting.keys()) this.send({ type: "delete", id }); });
     setInterval(() => this.#tick(), 250);
     this.#connect();
   }
@@ -53,6 +59,29 @@ class Room {
   }
 
   focusLatest() { [...this.#shown.values()].pop()?.element.focus(); }
+
+  /** Only scrolling up stops it. A list that grows, shrinks or is hidden for a while does not. */
+  #followNewMessages() {
+    const scroller = byId("scroller");
+    let before = 0;
+    scroller.addEventListener("scroll", () => {
+      if (!scroller.clientHeight) return;
+      if (scroller.scrollHeight - scroller.scrollTop - scroller.clientHeight < 80) this.#isFollowing = true;
+      else if (scroller.scrollTop < before) this.#isFollowing = false;
+      before = scroller.scrollTop;
+    });
+    new ResizeObserver(() => { if (this.#isFollowing) this.#scrollDown(); }).observe(scroller);
+  }
+
+  /** The list is one stop for Tab. The buttons of a message join in once it has the focus. */
+  #setTabStops(focused = document.activeElement) {
+    const items = [...this.#list.querySelectorAll(".message")];
+    const current = focused?.closest?.(".message");
+    for (const item of items) {
+      item.tabIndex = item === (current ?? items.at(-1)) ? 0 : -1;
+      for (const control of item.querySelectorAll("button, a, pre")) control.tabIndex = item === current ? 0 : -1;
+    }
+  }
 
   #connect() {
     const token = sessionStorage.getItem("token");
@@ -72,12 +101,11 @@ class Room {
   }
 
   #receive(frame) {
-    const scroller = byId("scroller");
-    const wasAtEnd = scroller.scrollHeight - scroller.scrollTop - scroller.clientHeight < 80;
     switch (frame.type) {
       case "welcome": this.#start(frame); break;
       case "message": this.#show(frame.message, true); break;
       case "removed": this.#remove(frame.id); break;
+      case "erased": this.#dropPrivateAnswers(); break;
       case "state": this.#showState(frame.state); break;
       case "typing": this.#typists.set(frame.name, frame.on ? Date.now() : 0); break;
       case "notice": this.#list.append(el("li.notice", {}, richText(frame.by ? `${frame.by}: ${frame.text}` : frame.text, true))); break;
@@ -87,7 +115,8 @@ class Room {
     }
     byId("empty").hidden = this.#list.children.length > 0;
     this.#tick();
-    if (wasAtEnd) this.#scrollDown();
+    this.#setTabStops();
+    if (this.#isFollowing) this.#scrollDown();
   }
 
   #start({ bot, commands, limits, hasDemoDocs, messages, state }) {
@@ -117,6 +146,7 @@ class Room {
       onToggle: (isOpen) => { entry.isOpen = isOpen; },
     });
     entry.element.append(this.#actions(message));
+    if (this.#deleting.has(message.id)) this.#offerUndo(entry);
     entry.element.tabIndex = -1;
     entry.element.dataset.id = message.id;
     this.#shown.set(message.id, entry);
@@ -144,7 +174,33 @@ class Room {
     if (element?.contains(document.activeElement)) this.#composer.focus();
     element?.remove();
     this.#shown.delete(id);
+    this.#composer.forget(id);
+    byId("spoken").textContent = "";
     this.#redrawRepliesTo(id);
+  }
+
+  /** A search, a catch-up or a notice may quote somebody who has asked to be forgotten. */
+  #dropPrivateAnswers() {
+    for (const item of this.#list.querySelectorAll(".private, .notice")) item.remove();
+  }
+
+  #delete({ id }) {
+    this.#deleting.set(id, setTimeout(() => {
+      this.#deleting.delete(id);
+      if (this.#shown.has(id)) this.send({ type: "delete", id });
+    }, UNDO_LASTS));
+    this.#offerUndo(this.#shown.get(id)).focus();
+  }
+
+  #offerUndo({ message, element }) {
+    const undo = el("button", { onclick: () => {
+      clearTimeout(this.#deleting.get(message.id));
+      this.#deleting.delete(message.id);
+      this.#show(this.#shown.get(message.id).message, false);
+      this.#shown.get(message.id).element.focus();
+    } }, "Undo");
+    element.replaceChildren(el("p.soft", { role: "status" }, "Deleted. ", undo));
+    return undo;
   }
 
   #redrawRepliesTo(id) {
@@ -156,7 +212,7 @@ class Room {
     return el("div.actions", {},
       el("button", { onclick: () => this.#composer.replyTo(message) }, "Reply"),
       el("button", { onclick: ask("pin"), title: "The bot answers from pins" }, message.isPinned ? "Unpin" : "Pin"),
-      el("button", { onclick: ask("delete") }, "Delete"),
+      el("button", { onclick: () => this.#delete(message) }, "Delete"),
       el("span.tag", { title: "Its number, for commands" }, `#${message.id}`));
   }
 
@@ -183,8 +239,8 @@ class Room {
     const before = this.#state;
     this.#state = state;
     this.#clockGap = state.now - Date.now();
-    const flags = [state.isInShadow && "in shadow", state.isMuted && "muted"].filter(Boolean);
-    byId("status").textContent = [`${state.mode} mode`, ...flags].join(" · ");
+    byId("loading").hidden = !state.loading.length;
+    byId("loading").textContent = `Still loading ${state.loading.join(" and ")}. You can talk meanwhile.`;
     byId("sample").disabled = state.isPlaying;
     byId("sample").textContent = state.isPlaying ? "Playing…" : "Play a sample";
     byId("present").textContent = [this.bot, ...state.present].join(", ");
@@ -204,6 +260,11 @@ class Room {
   }
 
   #tick() {
+    const { mode, isInShadow, mutedUntil } = this.#state;
+    const flags = [isInShadow && "in shadow", mutedUntil > Date.now() + this.#clockGap && "muted"];
+    const status = [`${mode} mode`, ...flags.filter(Boolean)].join(" · ");
+    const isOpen = mode && this.#socket.readyState === WebSocket.OPEN;
+    if (isOpen && byId("status").textContent !== status) byId("status").textContent = status;
     const names = [...this.#typists]
       .filter(([name, at]) => Date.now() - at < TYPING_LASTS && name !== this.#composer.name)
       .map(([name]) => name);
@@ -220,7 +281,10 @@ class Room {
     });
   }
 
-  #scrollDown() { byId("scroller").scrollTop = byId("scroller").scrollHeight; }
+  #scrollDown() {
+    this.#isFollowing = true;
+    byId("scroller").scrollTop = byId("scroller").scrollHeight;
+  }
 
   #onKey(event) {
     const step = { ArrowDown: 1, ArrowUp: -1 }[event.key];

@@ -1,6 +1,7 @@
 """Questions about the past, and catch-ups, on real rooms, with model-made questions and marks."""
 
 import json
+import logging
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import timedelta
@@ -21,6 +22,8 @@ from core.research.corpus.labelled import FOLDER
 from core.research.corpus.splits import Split
 from core.research.evaluation.scores import Row, Table, percent
 from core.text.words import keywords
+
+logging.getLogger("bm25s").setLevel(logging.WARNING)  # It sets itself to DEBUG.
 
 ROOM_SIZE, STRETCH = 10_000, 200
 _BUDGETS = (1500, 256)
