@@ -182,14 +182,11 @@ async def _try(call: Call, question: str) -> str:
         return "The nearest source is in an FAQ channel that you cannot read."
     if finding is None:
         return "No source here comes near that, so in `help` mode I would not answer."
+    citation = citation_of(finding.passage, call.outlet)
     if not finding.answers:
-        return "No source answers that surely enough. The nearest:\n" + citation_of(
-            finding.passage, call.outlet
-        )
-    return (
-        "I would answer from "
-        f"this:\n{quotation(excerpt_of(finding.passage, question))}\n{citation_of(finding.passage, call.outlet)}"
-    )
+        return f"No source answers that surely enough. The nearest:\n{citation}"
+    quoted = quotation(excerpt_of(finding.passage, question))
+    return f"I would answer from this:\n{quoted}\n{citation}"
 
 
 COMMANDS = [

@@ -20,6 +20,8 @@ from core.listening.purposes import Purpose
 
 _SEEDS, _REACH, _MOST_HITS = 120, 8, 200
 _ONE_SITTING_SECONDS = 3 * 3600
+_CLOSENESS_OF_KEYWORDS = 0.7
+"""A message that the listener has yet to read has no meaning stored, so its keywords stand in."""
 Floats = NDArray[np.float32]
 
 
@@ -120,6 +122,8 @@ class _Search:
         rough[~self._usable] = -1
         rows = self._with_surroundings(_best(rough, _SEEDS))
         own = np.stack([*(np.isin(rows, each) for each in matches), closeness[rows]], axis=1)
+        is_unread = index["flags"][rows] & Flag.UNREAD.value != 0
+        own[is_unread, -1] = _CLOSENESS_OF_KEYWORDS * own[is_unread, :-1] @ shares
         around = self._spread(rows, own.clip(min=0))
         coverage, own_coverage = np.maximum(own, around)[:, :-1] @ shares, own[:, :-1] @ shares
         scores = (

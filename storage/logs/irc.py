@@ -43,7 +43,7 @@ _NOT_OF_A_NAME = re.compile("#\\d{4}$|[\u200b-\u200d\u2060\ufeff]")
 _ODDLY_STAMPED = re.compile(r"\[.{0,40}\] ?<[^>]+>|[\w ,./+-]{0,24}\d:\d\d[\w :+-]{0,16} <[^>]+>")
 _RENAME = re.compile(r"\s*(?:===|\*\*\*|-!-|--)\s(\S+) is now known as (\S+)")
 _NEW_DAY = re.compile(r"--- (?:Log opened|Day changed) (.{1,40})")
-_PATH_DATE = re.compile(r"(?<!\d)((?:19|20)\d\d)[-/_]?(\d\d)[-/_]?(\d\d)(?!\d)")
+_PATH_DATE = re.compile(r"(?<!\d)((?:19|20)\d\d)[-/_]?([01]\d)[-/_]?(\d\d)(?!\d)")
 _NO_CHANNEL = re.compile(
     r"logs?|messages|index|[\d_. -]*(?:jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?"
     r"|may|june?|july?"

@@ -54,7 +54,7 @@ async def test_a_listener_that_failed_to_load_is_tried_again(monkeypatch):
         return Credulous() if len(tries) > 1 else 1 / 0
 
     worker = listener_worker.ListenerWorker(None, load)
-    job = listener_worker.ListenerJob(message(ANN, "hello"), [], [], {})
+    job = listener_worker.ListenerJob(message(ANN, "hello"), [], [])
     assert [await worker.hear(job), await worker.hear(job), len(tries)] == [None, None, 1]
     await asyncio.sleep(0.25)
     assert await worker.hear(job)
@@ -71,13 +71,14 @@ async def test_indexing_one_servers_folder_holds_up_no_other_server():
         sources._finder.index = lambda *given: go_on.wait(30) and index(*given)
         Path("big/b.md").write_text("# Dogs\nDogs bark at night.")
         there = Destination(replace(ROOM, server="big"), message(BO, "").visibility)
-        waiting = [
-            asyncio.create_task(sources.find([Query("when do dogs bark?")], there))
-            for _ in range(3)
-        ]
-        assert (await room.ask(ANN, "how do I reset my key?")).source and not waiting[0].done()
+        dogs = [Query("when do dogs bark?")]
+        assert await sources.find(dogs, there) is None
+        assert (await room.ask(ANN, "how do I reset my key?")).source
         go_on.set()
-        assert {finding.passage.name for finding in await asyncio.gather(*waiting)} == {"b.md"}
+        async with asyncio.timeout(30):
+            while not (finding := await sources.find(dogs, there)):  # noqa: ASYNC110
+                await asyncio.sleep(0.1)
+        assert finding.passage.name == "b.md"
 
 
 async def test_a_flood_from_a_generator_is_a_few_posts_and_says_that_it_stops(place):

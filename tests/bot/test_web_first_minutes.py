@@ -19,7 +19,9 @@ async def speak_as(page, name):
 
 async def answer_to(page, command):
     before = await page.locator(".private").count()
-    await say(page, f"{command} ")
+    await page.fill("#text", command)
+    await page.press("#text", "Escape")  # Or Enter would take a suggestion.
+    await page.press("#text", "Enter")
     await expect(page.locator(".private")).to_have_count(before + 1)
     return await page.locator(".private > .text").last.inner_text()
 

@@ -6,6 +6,7 @@ import sqlite3
 import subprocess
 import sys
 from contextlib import asynccontextmanager, closing
+from functools import cache
 from pathlib import Path
 
 from typer.testing import CliRunner
@@ -53,8 +54,14 @@ async def until(condition, seconds=WAIT_SECONDS):
 def rows(query):
     if url := os.environ.get("CHIMEIN_DATABASE_URL"):
         return fetch(url, query)
-    with closing(sqlite3.connect(Settings().data_dir / "chimein.db")) as connection:
+    with closing(sqlite3.connect(_database_file(Path.cwd()))) as connection:
         return connection.execute(query).fetchall()
+
+
+@cache
+def _database_file(test_folder):
+    """Reading the settings is too slow to do at every poll."""
+    return Settings().data_dir / "chimein.db"
 
 
 @asynccontextmanager
