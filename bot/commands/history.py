@@ -13,7 +13,7 @@ from core.history.answering import quotes_for, sureness
 from core.history.times import past_period
 from core.text.language import language_of
 
-_MOST_RESULTS, _WORTH_LISTING, _LONGEST_RESULT = 8, 0.55, 200
+_MOST_RESULTS, _WORTH_LISTING, _LONGEST_RESULT = 8, 0.45, 200
 _IS_OFF = "I do not look back in this channel, as I am off here or an admin has turned recall off."
 
 

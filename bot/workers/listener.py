@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
 from core.batching import Batcher
 from core.conversation.events import Message, Person, Server, Space
-from core.listening.purposes import PurposeReader, unread
+from core.listening.purposes import PurposeReader, Purposes, unread
 from core.listening.reading import Heard, Reading
 
 if TYPE_CHECKING:
@@ -62,7 +62,17 @@ class ListenerWorker:
 
     async def purpose_reader(self) -> PurposeReader:
         """What it gives is quick enough for the event loop."""
-        return listener.purposes if (listener := await self.loaded()) else unread
+        if (listener := await self.loaded()) is None:
+            return unread
+
+        def read(text: str) -> Purposes:
+            try:
+                return listener.purposes(text)
+            except Exception:
+                _log.exception("The listener failed.")
+                return {}
+
+        return read
 
     async def hear(self, job: ListenerJob) -> Reading | None:
         await self._wake()

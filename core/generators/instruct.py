@@ -51,8 +51,12 @@ _NEVER_SAID = (
     "language model",
     "I'm an AI",
     "I am an AI",
+    "but as a",
+    "but as an",
+    "text-based",
+    *(f"{i} a {it}" for i in ("I'm", "I am", "I'm just") for it in ("chatbot", "bot", "virtual")),
     "I'm sorry, but",
-    "I'm sorry for the",
+    "I'm sorry for",
     "I apologize",
 )
 """With these words a small model sets out to refuse. Without them it mostly answers."""

@@ -1,5 +1,6 @@
 """Choosing, from what a search found, the lines to show a model or to quote."""
 
+import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -14,7 +15,7 @@ LONGEST_LINE = 400
 _CHARACTERS_A_TOKEN, _TOKENS_A_LABEL = 3.6, 12
 _MOST_CHOSEN, _MOST_QUOTED, _MOST_LISTED = 3, 6, 8
 _AS_GOOD = 0.85
-ANSWERS, SURELY_ANSWERS = 0.85, 1.15
+ANSWERS, SURELY_ANSWERS = 0.92, 1.15
 """The least `sureness`: where the question is about the past, and where it may not be."""
 
 
@@ -40,7 +41,7 @@ def within(lines: Sequence[Remembered], tokens: int) -> list[Remembered]:
 
 
 def sureness(hit: Hit) -> float:
-    return hit.coverage + hit.closeness / 2
+    return hit.coverage + hit.closeness / 4
 
 
 def quotes_for(
@@ -51,7 +52,7 @@ def quotes_for(
     if not question.has_subject:
         return _what_was_said(question, [match.line for match in matches])
     best = next(iter(matches), None)
-    if best is None or sureness(best.hit) < least:
+    if best is None or sureness(best.hit) + _leeway(question, best.hit) < least:
         return []
     good = [match for match in matches if match.hit.score >= _AS_GOOD * best.hit.score]
     if question.people and not any(_involves(m.line, question.people) for m in good):
@@ -59,6 +60,12 @@ def quotes_for(
     chosen = dict.fromkeys([_latest_word(best, matches), *good[:_MOST_CHOSEN]])
     partners = (_partner(match, matches) for match in chosen)
     return [m.line for m in dict.fromkeys([*chosen, *filter(None, partners)])][:_MOST_QUOTED]
+
+
+def _leeway(question: PastQuestion, hit: Hit) -> float:
+    """A long question's keywords are seldom all found. A line by somebody else seldom answers."""
+    is_by_another = bool(question.people) and not hit.is_by_them
+    return 0.1 * math.log(len(question.terms)) - 0.25 * is_by_another
 
 
 def _what_was_said(question: PastQuestion, lines: Sequence[Remembered]) -> list[Remembered]:

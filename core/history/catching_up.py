@@ -23,10 +23,11 @@ LONGEST_POINT = 160
 
 _SHARE, _LEAST_ROOM, _MOST_ROOM, _MOST_FOR_THEM, _MOST_OPEN = 0.1, 800, 1600, 8, 3
 _BACK_AGAIN = timedelta(minutes=10)
-_WEIGHTS = np.array([0.8, 0.9, 0.3, 0.3, 0.3, 0.0, 0.3, 1.0, 0.3, -0.5, 0.3, -1.0])
+_WEIGHTS = np.array([0.8, 1.3, 0.3, 0.1, 0.4, -0.7, 0.1, 0.6, 0.1, -0.3, 0.0, -2.3])
 """For `features_of`, fitted to the dev stretches."""
-_LEAST_WORTH, _LEAST_WORDS = 0.0, 3
-_REPEATS, _NEIGHBOURS, _NEAR = 2.0, 0.4, 4
+_LEAST_WORTH, _LEAST_WORTH_OF_FEW, _LEAST_WORDS = -0.7, 0.0, 3
+"""In a short stretch there is room for every line, so only its worth keeps banter out."""
+_REPEATS, _NEIGHBOURS, _NEAR = 1.0, 0.8, 4
 
 
 @dataclass(frozen=True)
@@ -84,14 +85,14 @@ def catch_up(
     ]
     if not lines:
         return CatchUp()
-    if room is None:
-        share = int(_SHARE * sum(len(line.message.text) for line in lines))
-        room = min(max(share, _LEAST_ROOM), _MOST_ROOM)
+    share = int(_SHARE * sum(len(line.message.text) for line in lines))
+    room = min(max(share, _LEAST_ROOM), _MOST_ROOM) if room is None else room
+    least_worth = _LEAST_WORTH_OF_FEW if room > 1.5 * share else _LEAST_WORTH
     features = features_of(lines, encoder)
     scores, theirs = features @ _WEIGHTS, _for_member(lines, member)
     theirs = sorted(sorted(theirs, key=lambda n: -scores[n])[:_MOST_FOR_THEM])
     is_wanted = [
-        features[n, 0] >= _LEAST_WORTH
+        features[n, 0] >= least_worth
         and n not in theirs
         and (with_own or line.message.author != member)
         and max(len(words(line.message.content.full_text)), len(line.record.terms) // 4)

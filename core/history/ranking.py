@@ -29,7 +29,7 @@ Floats = NDArray[np.float32]
 class Weights:
     """Chosen on the dev questions. The first five are discounts, and the rest add to a score."""
 
-    parent: float = 0.8
+    parent: float = 0.9
     child: float = 0.6
     conversation: float = 0.7
     nearby: float = 0.5
@@ -38,7 +38,7 @@ class Weights:
     own_words: float = 0.2
     meaning: float = 0.5
     meaning_around: float = 0.3
-    author: float = 0.25
+    author: float = 0.4
     involved: float = 0.1
     time: float = 0.4
     length: float = 0.06

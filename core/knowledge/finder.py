@@ -20,13 +20,12 @@ View = tuple[SearchIndex, Callable[[Passage], bool]]
 """An index, and which of its passages the asker may be shown."""
 
 _PASSAGE_TOKENS = 128
-_CANDIDATES = 6
-# These were tuned on the dev questions that docs/sources.md names.
-_WORTH_RANKING, _WORTH_CHECKING = 0.4, -1.0
-_RANK_WEIGHT, _MEANING_WEIGHT, _CHECK_WEIGHT, _BIAS = 0.3, 10.2, 0.3, -3.6
-_TITLE_WEIGHT, _COVERAGE_WEIGHT, _PLATFORM_WEIGHT = 0.0, 0.0, 0.2
-_WHOLE_BONUS = 0.05
-_UNASKED, _NEAR, _MAY_ANSWER = 1.5, -1.0, -3.0
+_CANDIDATES, _RERANKED = 6, 3
+# These were fitted to the dev questions that docs/sources.md names.
+_WORTH_RANKING, _WORTH_CHECKING = 0.4, -0.9
+_PLATFORM_WEIGHT, _WHOLE_BONUS = 0.2, 0.05
+_RANK_WEIGHT, _CHECK_WEIGHT, _BIAS = 0.08, 0.16, -3.4
+_UNASKED, _NEAR, _MAY_ANSWER = 0.7, -1.3, -2.2
 _LEAST_COVERAGE, _SURE_CHECK = 0.12, 2.0
 _OFF_THE_POINT = -6.0
 
@@ -151,7 +150,7 @@ class Finder:
         searched = {text: hits for text, hits in searched.items() if hits}
         if len(query.clauses) == 2 and searched.keys() >= set(query.clauses):
             one, other = (searched[text][: _CANDIDATES // 2] for text in query.clauses)
-            if {hit.passage.heading for hit in one}.isdisjoint([other[0].passage.heading]):
+            if one[0].passage.section_key != other[0].passage.section_key:
                 first, second = (
                     self._judged(*pair) for pair in zip(query.clauses, (one, other), strict=True)
                 )
@@ -170,19 +169,14 @@ class Finder:
         """Best first. Each model reads only what the cheaper one before it has kept."""
         if not (hits := [hit for hit in hits if hit.score >= _WORTH_RANKING]):
             return []
-        ranks = self.reranker.scores(question, [as_prose(hit.passage) for hit in hits])
-        scored = [
-            (
-                _RANK_WEIGHT * rank
-                + _MEANING_WEIGHT * (hit.meaning + _PLATFORM_WEIGHT * _suits(hit.passage, question))
-                + _TITLE_WEIGHT * hit.title_meaning
-                + _COVERAGE_WEIGHT * hit.coverage
-                + _BIAS,
-                hit,
-            )
-            for hit, rank in zip(hits, ranks, strict=True)
-        ]
-        (sureness, best), *rest = sorted(scored, key=lambda pair: -pair[0])
+        hits = [_with_its_parent(hit, hits, question) for hit in hits]
+        hits.sort(key=lambda hit: -_promise(hit, question))
+        ranks = self.reranker.scores(question, [as_prose(hit.passage) for hit in hits[:_RERANKED]])
+        best, _ = max(
+            zip(hits, ranks, strict=False),
+            key=lambda pair: _promise(pair[0], question) + _RANK_WEIGHT * pair[1],
+        )
+        sureness = _sureness(best, question)
         if sureness > _WORTH_CHECKING:
             (check,) = self.checker.scores(question, [as_prose(best.passage)])
             sureness += _CHECK_WEIGHT * check
@@ -190,8 +184,34 @@ class Finder:
             if best.coverage < _LEAST_COVERAGE and check < _SURE_CHECK:
                 sureness = min(sureness, 0)
         # Only the best is checked, so no other counts as an answer.
-        others = (Finding(hit.passage, min(own, sureness, 0), question) for own, hit in rest)
+        others = (
+            Finding(hit.passage, min(_sureness(hit, question), sureness, 0), question)
+            for hit in hits
+            if hit is not best
+        )
         return [Finding(best.passage, sureness, question), *others]
+
+
+def _with_its_parent(hit: Hit, hits: Sequence[Hit], question: str) -> Hit:
+    """A section called "On Windows" has its subject in the section above it."""
+    own = hit.passage
+    for other in hits if _suits(own, question) > 0 else ():
+        if (other.passage.origin, other.passage.heading) == (own.origin, own.parent):
+            figures = ("meaning", "title_meaning", "coverage")
+            return replace(hit, **{n: max(getattr(hit, n), getattr(other, n)) for n in figures})
+    return hit
+
+
+def _promise(hit: Hit, question: str) -> float:
+    """Which of a question's passages is the likeliest."""
+    suits = _suits(hit.passage, question)
+    return 10 * hit.meaning + 2.8 * hit.title_meaning + 1.9 * hit.coverage + 3 * suits
+
+
+def _sureness(hit: Hit, question: str) -> float:
+    """Whether it answers at all. For that, its heading and its words tell more than its subject."""
+    suits = _suits(hit.passage, question)
+    return 1.6 * hit.meaning + 3.8 * hit.title_meaning + 2.2 * hit.coverage + suits / 2 + _BIAS
 
 
 def _suits(passage: Passage, question: str) -> int:

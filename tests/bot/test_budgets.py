@@ -4,6 +4,7 @@ import asyncio
 import json
 from dataclasses import replace
 from itertools import count
+from types import SimpleNamespace
 
 import pytest
 
@@ -224,7 +225,8 @@ async def test_a_failing_generator_stays_silent_when_nobody_asked():
 
 
 async def test_a_failing_listener_leaves_mentions_working():
-    async with stage(listener=object(), mode="follow") as room:
+    broken = SimpleNamespace(encoder=Credulous().encoder)
+    async with stage(listener=broken, mode="follow") as room:
         said = await room.say(BO, "hello?")
         await room.say(ANN, "@chime hi?")
         await room.wait()

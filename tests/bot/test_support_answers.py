@@ -86,7 +86,7 @@ async def test_called_to_a_question_it_answers_the_one_who_asked(call, how):
 
 async def test_unsure_it_points_and_it_never_says_twice_or_to_a_remark_that_it_does_not_know():
     async with helping() as room:
-        near = await room.ask(ANN, "can a team account share its space between two teams?")
+        near = await room.ask(ANN, "can two teams pool their space?")
         assert near.source is None and "- `account.md` › How much space" in near.text
         assert (await room.ask(ANN, "who won the cup final?")).text == DONT_KNOW
         assert "either" in (await room.ask(ANN, "what is the capital of Peru?")).text

@@ -4,6 +4,7 @@ from functools import cache
 import pytest
 
 from core.listening.listener import Listener
+from core.listening.purposes import Purpose, is_likely
 from core.listening.reading import Reading
 from tests.support.messages import ANN, BO, CY, ROOM, message
 
@@ -53,7 +54,14 @@ class Credulous:
         return _shipped().purposes(text)
 
     def hear(self, messages, earlier=None, me=(), meanwhile=None):
-        return [Reading(m.id, wants_reply=1.0, wording=m.text) for m in messages]
+        return [
+            Reading(m.id, wants_reply=1.0, wording=m.text, purposes=self._withdrawal(m))
+            for m in messages
+        ]
+
+    def _withdrawal(self, message):
+        purposes = self.purposes(message.text)
+        return purposes if is_likely(Purpose.WITHDRAWS, purposes) else {}
 
     def recall(self, space, messages, me=()):
         return []
