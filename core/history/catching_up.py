@@ -25,7 +25,7 @@ _SHARE, _LEAST_ROOM, _MOST_ROOM, _MOST_FOR_THEM, _MOST_OPEN = 0.1, 800, 1600, 8,
 _BACK_AGAIN = timedelta(minutes=10)
 _WEIGHTS = np.array([0.8, 1.3, 0.3, 0.1, 0.4, -0.7, 0.1, 0.6, 0.1, -0.3, 0.0, -2.3])
 """For `features_of`, fitted to the dev stretches."""
-_LEAST_WORTH, _LEAST_WORTH_OF_FEW, _LEAST_WORDS = -0.7, 0.0, 3
+_LEAST_WORTH, _LEAST_WORTH_OF_FEW, _LEAST_WORDS = -0.7, 0.25, 3
 """In a short stretch there is room for every line, so only its worth keeps banter out."""
 _REPEATS, _NEIGHBOURS, _NEAR = 1.0, 0.8, 4
 
