@@ -5,6 +5,7 @@ import logging
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from datetime import timedelta
 
 from bot.knowledge.history_desk import HistoryDesk, Reader
 from bot.knowledge.reach import Reach
@@ -13,7 +14,7 @@ from core.conversation.addressing import without_address
 from core.conversation.events import Space
 from core.evidence import Destination, Evidence, may_see
 from core.history import citing
-from core.history.answering import SURELY_ANSWERS, Match, quotes_for, sureness, within
+from core.history.answering import SURELY_ANSWERS, Match, involves, quotes_for, sureness, within
 from core.history.citing import Cited
 from core.history.questions import asks_what_was_said_then
 from core.history.records import Remembered
@@ -34,7 +35,7 @@ _PAST_SHARE, _CATCH_UP_SHARE, _BACKGROUND_SHARE = 0.35, 0.6, 0.1
 """Of the prompt's tokens."""
 _MOST_TOKENS_FOUND, _MOST_TOKENS_OF_A_STRETCH = 3000, 20_000
 _BACKGROUND_SECONDS, _BEARS_ON_IT = 2.0, 0.6
-_SURELY_PAST = 0.7
+_SURELY_PAST, _JUST_SAID = 0.7, timedelta(minutes=15)
 _ABOUT_THE_ROOM = (Wish.PAST, Wish.CATCH_UP, Wish.FOR_THEM)
 
 
@@ -84,7 +85,7 @@ class Recaller:
         try:
             if is_background:  # Nobody asked for it, so nobody is kept waiting for a large index.
                 async with asyncio.timeout(_BACKGROUND_SECONDS):
-                    recalled = await asyncio.shield(job.background())
+                    recalled = await asyncio.shield(job.background(found.abilities.follows_prompts))
             else:
                 only_theirs = found.wish is Wish.FOR_THEM
                 recalled = await (
@@ -149,7 +150,7 @@ class _Job:
         quoted = Cited(text, found.lines)
         return Recollection(wording, quoted, shown, citing.HOW_TO_CATCH_UP, is_all_it_needs=True)
 
-    async def background(self) -> Recollection | None:
+    async def background(self, has_model: bool) -> Recollection | None:
         question, matches = await self._desk.matches(self._reader, self._asked, self._now, False)
         if not question.has_subject:
             return None
@@ -158,11 +159,18 @@ class _Job:
             shown = await self._shown(bearing, _BACKGROUND_SHARE)
             wording = await self._wording()
             return Recollection(wording, None, shown, citing.BACKGROUND) if shown else None
+        if asker := question.asker_id:  # "Which card do I have?" is not about anybody else's.
+            matches = [m for m in matches if involves(m.line, [asker])]
         lines = quotes_for(question, matches, SURELY_ANSWERS) if len(question.terms) > 1 else []
-        if all(line.record.chance(Purpose.WANTS_REPLY) >= LIKELY for line in lines):
+        told = [line for line in lines if line.record.chance(Purpose.WANTS_REPLY) < LIKELY]
+        if not told or (has_model and self._is_in_the_prompt(told[0])):
             return None
         quoted = self._quoted(await self._usable(lines), wording := await self._wording())
         return Recollection(wording, quoted) if quoted else None
+
+    def _is_in_the_prompt(self, line: Remembered) -> bool:
+        message = line.message
+        return message.space == self._here.space and self._now - message.time < _JUST_SAID
 
     async def _search_again(self, text: str) -> list[Remembered]:
         _, matches = await self._desk.matches(self._reader, text, self._now)

@@ -49,13 +49,15 @@ def quotes_for(
 ) -> list[Remembered]:
     """Best first. Nothing, unless a line is close enough to be taken for the answer."""
     matches = [match for match in matches if match.line.message.content.full_text.strip()]
+    if question.asker_id not in question.people:  # A question to the bot tells nothing.
+        matches = [m for m in matches if not _asks_of(question.bot_id, m.line)]
     if not question.has_subject:
         return _what_was_said(question, [match.line for match in matches])
     best = next(iter(matches), None)
     if best is None or sureness(best.hit) + _leeway(question, best.hit) < least:
         return []
     good = [match for match in matches if match.hit.score >= _AS_GOOD * best.hit.score]
-    if question.people and not any(_involves(m.line, question.people) for m in good):
+    if question.people and not any(involves(m.line, question.people) for m in good):
         return []  # Somebody else's words would be taken for theirs.
     chosen = dict.fromkeys([_latest_word(best, matches), *good[:_MOST_CHOSEN]])
     partners = (_partner(match, matches) for match in chosen)
@@ -120,7 +122,12 @@ def _asks(line: Remembered) -> bool:
     )
 
 
-def _involves(line: Remembered, people: Sequence[str]) -> bool:
+def _asks_of(person_id: str, line: Remembered) -> bool:
+    is_a_note = line.record.chance(Purpose.ASKS_FOR_NOTE) >= LIKELY
+    return bool(person_id) and line.record.addressee == person_id and _asks(line) and not is_a_note
+
+
+def involves(line: Remembered, people: Sequence[str]) -> bool:
     message = line.message
     named = (message.author, *message.addressees, *message.content.tagged)
     return line.record.addressee in people or any(person.id in people for person in named)
