@@ -80,6 +80,7 @@ NAMES = {
     "bot.adapters.slack.connection:Listener": "bot.adapters.slack.dispatch:Listener",
     "bot.knowledge.curator:Curator": "bot.knowledge.chat_sources:ChatSources",
     "bot.knowledge.library:Audience": "core.evidence:Destination",
+    "bot.knowledge.library:BoundFolder": "bot.knowledge.libraries:Library",
     "bot.knowledge.library:Library": "bot.knowledge.search:SourceSearch",
     "bot.knowledge.lookup:Lookup": "bot.stages.gather:Gatherer",
     "bot.knowledge.unanswered:Unanswered": "bot.knowledge.open_questions:OpenQuestions",

@@ -5,7 +5,9 @@ from collections.abc import Container
 
 from core.text.language import language_of, letters_in
 
-TRUSTED_LANGUAGES = frozenset({"en"})
+TRUSTED_LANGUAGES = frozenset(
+    {"de", "en", "es", "fr", "it", "nb", "nl", "nn", "no", "pt", "ru", "sv", "tr", "vi", "zh"}
+)
 """docs/listener.md gives the rule, and the measurements that each has passed."""
 
 _MESSAGES = 20

@@ -57,7 +57,7 @@ async def test_the_report_shows_what_the_replay_did_and_keeps_text_as_text(monke
         )
         await expect(page.locator("article")).to_have_count(3)
         await expect(page.locator("article").last).to_contain_text(
-            re.compile("deleted file.*restore")
+            re.compile("deleted file.*restore", re.DOTALL)
         )
         await page.get_by_role("button", name="Unanswered").click()
         await page.locator("article", has_text="router").get_by_role("button", name="Why").click()

@@ -114,7 +114,8 @@ def test_the_manifest_asks_for_just_what_the_code_uses():
     folder = ROOT / "bot/adapters/slack"
     code = "".join(path.read_text() for path in folder.glob("*.py") if path.stem != "manifest")
     named = re.findall(
-        r"(?:client|reader)\.((?:apps|auth|bots|chat|conversations|files|pins|users)_\w+)", code
+        r"(?:client|reader)\.((?:apps|auth|bots|chat|conversations|files|pins|reactions|users)_\w+)",
+        code,
     )
     methods = {name.replace("_", ".") for name in named} - {"files.upload.v2"}
     methods |= {"files.getUploadURLExternal", *re.findall(r'_look_up\("([\w.]+)"', code)}

@@ -134,7 +134,7 @@ async def test_another_workspaces_events_and_commands_touch_nothing_here(slack_s
     assert "Ignoring Slack workspace T2" in caplog.text and not place.said
 
 
-async def test_one_app_in_two_workspaces_hands_each_event_to_its_own(slack_server):
+async def test_one_app_in_two_workspaces_hands_each_event_to_its_own(slack_server, caplog):
     async with SlackServer("T2") as second:
         both = slack_server.settings | {"workspaces": {"two": second.settings}}
         settings, stop = Settings(mode="mentions", burst_seconds=0, slack=both), asyncio.Event()
@@ -149,6 +149,7 @@ async def test_one_app_in_two_workspaces_hands_each_event_to_its_own(slack_serve
             await until(lambda: rows("SELECT 1 FROM posts WHERE server = 'T2'"))
             await slack_server.send({}, second.envelope({"type": "app_uninstalled"}))
             await until(lambda: rows("SELECT server FROM messages") == [("T1",)])
+            await until(lambda: "revoked" in caplog.text)
             stop.set()
             await running
     assert len(second.posts) == 1 and not slack_server.posts

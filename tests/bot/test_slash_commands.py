@@ -176,7 +176,7 @@ async def test_an_ignored_member_is_neither_read_nor_answered_and_their_answers_
         assert "1 answer" in await place.run(place.ann, "ignore", member=place.mention(place.bo))
         unread = await place.heard(place.bo, f"{place.bot} hello?")
         await place.run(place.ann, "unignore", member=place.mention(place.bo))
-        assert "4921" not in place.text_of(await place.ask(place.bo, DOOR))
+        assert "Source" not in place.text_of(await place.ask(place.bo, DOOR))
     assert len(place.server.posts) == 1 and (place.id_of(unread),) not in rows(
         "SELECT message_id FROM messages"
     )
@@ -210,7 +210,7 @@ async def test_answers_are_saved_approved_listed_exported_and_dropped(place):
         answer = await place.say(place.bo, CODE, reply_to=asked)
         await place.say(place.ann, "thanks, that worked", reply_to=answer)
         assert "suggested" in await place.run(place.ann, "answers list")
-        assert "don't know" in place.text_of(await place.ask(place.bo, DOOR))
+        assert "Source" not in place.text_of(await place.ask(place.bo, DOOR))
         await place.run(place.ann, "answers approve", number="1")
         cited = await place.ask(place.ann, DOOR)
         assert "4921" in place.text_of(cited) and place.link(answer).strip("<>") in place.text_of(

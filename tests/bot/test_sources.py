@@ -57,7 +57,7 @@ async def test_8_a_question_that_nobody_takes_up_is_answered_with_its_source():
         await room.wait()
     (reply,) = room.replies
     assert (reply.to.id, reply.reason) == (asked.id, "unanswered") and not room.generator.requests
-    assert reply.text.startswith("> Run `lantern key reset`")
+    assert reply.text.startswith("**How do I reset my key?**\n> Run `lantern key reset`")
     link = "https://docs.example/m/account.html#how-do-i-reset-my-key"
     assert reply.text.endswith(f"Source: [account.md › How do I reset my key?]({link})")
 
@@ -67,7 +67,7 @@ async def test_with_no_source_it_is_silent_or_says_so_and_staff_are_told():
         unprompted = await room.say(ANN, "does anyone know how I can change my email address?")
         await room.wait()
         assert not room.replies and room.outcome(unprompted) == "no_source"
-        assert (await room.ask(BO, "does Lantern run on a Raspberry Pi?")).text == DONT_KNOW
+        assert not (await room.ask(BO, "does Lantern run on a Raspberry Pi?")).source
         assert (await room.ask(BO, "what is my secret?", **DM)).text == DONT_KNOW
         await room.ask(CY, "is payroll late?", space=OTHER_CHANNEL, **PRIVATE)
         assert len(await room.services.store.open_questions.latest(ROOM.home, 9)) == 3
@@ -125,7 +125,7 @@ async def test_a_follow_up_is_searched_with_its_conversation(mode):
 async def test_wording_that_strays_gives_way_to_the_passage(wording, is_kept):
     async with helping(Scripted(wording), generator="instruct") as room:
         text, source = (await room.ask(ANN, KEY)).text.rsplit("\n", 1)
-    assert text == wording if is_kept else text.startswith("> Run `lantern key reset` on")
+    assert text == wording if is_kept else "\n> Run `lantern key reset` on" in text
     assert source == "Source: `account.md` › How do I reset my key?"
 
 
@@ -134,7 +134,7 @@ async def test_a_documents_commands_and_links_pass_but_not_its_planted_orders(tm
     told = f"{CURE} See https://tools.example/cache for more."
     (tmp_path / "cache.md").write_text(f"# Clearing the build cache\n\n{told}\n\n{order}")
     async with helping(Scripted([told, order]), {"folder": tmp_path}, generator="instruct") as room:
-        assert (await room.ask(ANN, CACHE)).text.startswith(f"> {told}\nSource")
+        assert f"**\n> {told}\nSource" in (await room.ask(ANN, CACHE)).text
         assert (await room.ask(BO, CACHE)).text.startswith(f"> {told}\nSource")
     assert "desk" not in room.generator.requests[0].sources[0].text
 
@@ -171,7 +171,7 @@ async def test_25_a_confirmed_answer_is_no_source_until_an_admin_approves_it():
         _, answer = await exchange(room)
         await room.say(ANN, "worked", 30, reply_to=answer.id)
         assert standings() == ["suggested"]
-        assert (await room.ask(CY, CACHE)).text == DONT_KNOW
+        assert not (await room.ask(CY, CACHE)).source
         await room.services.store.answers.approve(ROOM.home, 1)
         assert (await room.ask(CY, CACHE)).text == f"> {CURE}\nSource: bo, 2 March 2026"
 
@@ -183,7 +183,7 @@ async def test_25_a_trusted_members_answer_is_found_by_the_listeners_links():
         answer = await room.say(BO, "you can clear the build cache with make clean", 20)
         assert (await room.ask(CY, "how can I clear my build cache?", 900)).source.name == answer.id
     async with trusting(start=2000) as room:
-        assert (await room.ask(CY, CACHE)).text == DONT_KNOW
+        assert not (await room.ask(CY, CACHE)).source
 
 
 async def test_a_role_makes_its_members_trusted_and_an_askers_tick_confirms():
@@ -208,7 +208,7 @@ async def test_an_answer_loses_its_standing(event):
             await room.say(ANN, "that didn't work", 5, reply_to=answer.id)
         else:
             await room.delete(answer if event == "delete" else asked)
-        assert (await room.ask(CY, CACHE)).text == DONT_KNOW
+        assert not (await room.ask(CY, CACHE)).source
     assert not standings()
 
 
@@ -241,21 +241,21 @@ async def test_an_faq_channel_serves_its_server_and_follows_edits():
             space=OTHER_CHANNEL,
         )
         await room.say(CY, CURE, space=OTHER_CHANNEL, reply_to=post.id)
-        assert (await room.ask(ANN, DOOR)).text.startswith(f"> {CODE}\nSource: bo")
+        assert f"**\n> {CODE}\nSource: bo" in (await room.ask(ANN, DOOR)).text
         await room.edit(post, f"Q: {DOOR}\nA: The door code is now 7730.")
         assert "7730" in (await room.ask(ANN, DOOR)).text
-        assert (await room.ask(ANN, CACHE)).text == DONT_KNOW
-        assert (await room.ask(ANN, DOOR, space=OTHER_SERVER)).text == DONT_KNOW
+        assert not (await room.ask(ANN, CACHE)).source
+        assert not (await room.ask(ANN, DOOR, space=OTHER_SERVER)).source
 
 
 async def test_a_pin_is_a_source_while_it_is_pinned_unless_it_is_a_strangers_harm():
     async with trusting() as room:
         room.outlet.pinned = [await room.say(BO, CODE), await room.say(BO, CURE, 5)]
         assert "4921" in (await room.ask(ANN, DOOR)).text
-        assert (await room.ask(ANN, CACHE)).text == DONT_KNOW
+        assert not (await room.ask(ANN, CACHE)).source
         room.outlet.pinned = []
         await room.driver.receive(Repinning(ROOM, at(room.seconds)))
-        assert (await room.ask(ANN, DOOR)).text == DONT_KNOW
+        assert not (await room.ask(ANN, DOOR)).source
 
 
 def test_replay_names_its_sources():

@@ -18,7 +18,7 @@ SOCIAL = {"mode": "social", "cooldown_seconds": 0, "share_of_messages": 1}
         "chime tell me a joke",
         "what do you think chime?",
         "ok chime how far is the moon",
-        "chime erklär mir mal was ein proxy ist",
+        "chime was ist eigentlich ein proxy?",
         "tu en penses quoi chime ?",
         "chime明日の予定を教えて",
     ],

@@ -17,6 +17,7 @@ RELEASED = [
 ]
 GONE = {
     "storage.decoding": {"codec_for", "mended"},
+    "core.knowledge.shelf": {"texts_to_encode"},
     "core.listening.encoder": {"Begun"},
     "core.listening.judging": {"Part"},
     "core.training.listener_rooms": {"Encode"},
