@@ -59,7 +59,7 @@ class ChatSources:
         trust = trusted_as(message.author, self._trusted)
         purposes = (
             reading.purposes
-            if reading
+            if reading and reading.purposes
             else (await self._listener.purpose_reader())(without_address(message))
         )
         if (verdict := verdict_in(purposes)) is None and not trust:

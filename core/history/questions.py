@@ -15,7 +15,7 @@ from core.listening.line_encoder import LineEncoder
 from core.text.words import keywords, subject_words, words
 
 _LONGEST, _MOST_WORDS = 400, 40
-_FUNCTION_WORDS, _EVERYDAY_WORDS = 60, 3000
+_FUNCTION_WORDS, _COMMON_WORDS, _EVERYDAY_WORDS = 60, 300, 3000
 _NAME_PARTS = re.compile(r"[A-Z]?[^\W\d_A-Z]{3,}")
 _SPEAKING = words("say said tell told mentioned talked wrote asked")
 _ABOUT_TALK = [*_SPEAKING, *words("discussed happened remember earlier")]
@@ -39,6 +39,8 @@ class PastQuestion:
     own_ids: Sequence[str] = ()
     """The messages that ask it."""
     is_about_deciding: bool = False
+    common_terms: Collection[int] = ()
+    """Those of `terms` that are among the language's commonest words, such as "going"."""
 
     @property
     def has_subject(self) -> bool:
@@ -65,6 +67,7 @@ def past_question(
     said = words(rest)[:_MOST_WORDS]
     subject = [word for word in said if _is_of_the_subject(word, encoder)]
     people = list(dict.fromkeys(key for keys in named.values() for key in keys))
+    common = [w for w in subject if encoder and 0 < (encoder.rank(w) or 0) < _COMMON_WORDS]
     says_i = not _I.isdisjoint(said)
     # "Can you tell me what we decided" asks for nobody's words, and "what did you tell me" does.
     if not people and _is_teller(_YOU, said, encoder):
@@ -83,6 +86,7 @@ def past_question(
         asker_id * says_i,
         own_ids,
         any(_means(word, _ABOUT_DECIDING, encoder) for word in said),
+        frozenset(terms_of(subject_words(" ".join(common))).tolist()),
     )
 
 

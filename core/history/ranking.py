@@ -79,6 +79,8 @@ def ranked(views: Sequence[View], question: PastQuestion, weights: Weights = WEI
     spreads = (sum(len(each[n]) for each in matches) for n in range(len(question.terms)))
     # A word that nobody has used counts as a rare one, and not as the only one that matters.
     rarities = np.array([math.log((count + 20) / (max(n, 3) + 0.5)) for n in spreads], np.float32)
+    # A young room has not yet shown which words are common.
+    rarities[[term in question.common_terms for term in question.terms]] *= 0.6
     shares = rarities / (rarities.sum() or 1)
     hits = (
         hit

@@ -11,6 +11,8 @@ from core.policy.reactions import emoji_for
 from core.policy.rules import Mode, Rules
 from core.policy.thresholds import Thresholds, thresholds_at
 
+_SURELY_CALLS = 0.9
+
 
 def explicit_reason(message: Message, me: Person) -> Reason | None:
     if message.visibility is Visibility.DM:
@@ -94,7 +96,7 @@ def _judge_unnamed(
     message: Message, reading: Reading, context: Context, me: Person, rules: Rules
 ) -> Reason | Outcome:
     least = thresholds_at(rules.chattiness)
-    if me in reading.spoken_of:
+    if me in reading.spoken_of or _may_be_its_object(message, reading, me):
         return Outcome.ABOUT_THE_BOT
     if is_wordless(message.content.full_text):
         return Outcome.WANTS_NO_REPLY
@@ -111,6 +113,13 @@ def _judge_unnamed(
         return Outcome.FOR_SOMEBODY_ELSE
     is_question = rules.mode is Mode.HELP and reading.wants_reply >= least.question_wants_reply
     return Reason.UNANSWERED if is_question else Outcome.WANTS_NO_REPLY
+
+
+def _may_be_its_object(message: Message, reading: Reading, me: Person) -> bool:
+    """A name that ends a line, with no comma before it, is often what the line is about."""
+    before, name, after = message.text.casefold().rpartition(f" {me.name.casefold()}")
+    is_last = bool(name) and before[-1:].isalnum() and not after.strip(" ?.!")
+    return is_last and 0 < reading.purposes.get(Purpose.CALLS, 0.0) < _SURELY_CALLS
 
 
 def _is_worth_joining(

@@ -135,6 +135,7 @@ def test_the_manifest_asks_for_just_what_the_code_uses():
         "hush",
         "answers save",
         "retract",
+        "wrong",
     }
     assert {s["callback_id"] for s in features["shortcuts"]} <= {c.name for c in catalogue([])}
     assert all(len(s["name"]) <= 24 and len(s["description"]) <= 50 for s in features["shortcuts"])

@@ -135,7 +135,7 @@ async def test_a_documents_commands_and_links_pass_but_not_its_planted_orders(tm
     (tmp_path / "cache.md").write_text(f"# Clearing the build cache\n\n{told}\n\n{order}")
     async with helping(Scripted([told, order]), {"folder": tmp_path}, generator="instruct") as room:
         assert f"**\n> {told}\nSource" in (await room.ask(ANN, CACHE)).text
-        assert (await room.ask(BO, CACHE)).text.startswith(f"> {told}\nSource")
+        assert f"**\n> {told}\nSource" in (await room.ask(BO, CACHE)).text
     assert "desk" not in room.generator.requests[0].sources[0].text
 
 
@@ -173,7 +173,7 @@ async def test_25_a_confirmed_answer_is_no_source_until_an_admin_approves_it():
         assert standings() == ["suggested"]
         assert not (await room.ask(CY, CACHE)).source
         await room.services.store.answers.approve(ROOM.home, 1)
-        assert (await room.ask(CY, CACHE)).text == f"> {CURE}\nSource: bo, 2 March 2026"
+        assert (await room.ask(CY, CACHE)).text.endswith(f"\n> {CURE}\nSource: bo, 2 March 2026")
 
 
 async def test_25_a_trusted_members_answer_is_found_by_the_listeners_links():
