@@ -116,9 +116,9 @@ def _judge_unnamed(
 
 
 def _may_be_its_object(message: Message, reading: Reading, me: Person) -> bool:
-    """A name that ends a line, with no comma before it, is often what the line is about."""
+    """A name that ends a question, with no comma before it, is often what it asks about."""
     before, name, after = message.text.casefold().rpartition(f" {me.name.casefold()}")
-    is_last = bool(name) and before[-1:].isalnum() and not after.strip(" ?.!")
+    is_last = bool(name) and before[-1:].isalnum() and after.strip() == "?"
     return is_last and 0 < reading.purposes.get(Purpose.CALLS, 0.0) < _SURELY_CALLS
 
 
