@@ -72,8 +72,15 @@ async def place(request):
 @pytest.fixture(autouse=True, scope="session")
 def models_loaded_once():
     from core.knowledge import finder
+    from core.listening.listener import Listener
+
+    load, shipped = Listener.load, cache(Listener.load)
+
+    def load_listener(weights=None, encoder=None, spaces=2000):
+        return load(weights, encoder, spaces) if weights else shipped(spaces=spaces).afresh()
 
     with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(Listener, "load", load_listener)
         for name in ("CrossEncoder", "SentenceEncoder"):
             patch.setattr(finder, name, cache(getattr(finder, name)))
         yield
