@@ -39,6 +39,7 @@ class Weights:
     meaning: float = 0.5
     meaning_around: float = 0.3
     author: float = 0.4
+    rare_author: float = 0.6
     involved: float = 0.1
     time: float = 0.4
     length: float = 0.06
@@ -106,6 +107,9 @@ class _Search:
         self._usable[to_me[sum(self._chance(purpose, to_me) for purpose in asked) > 0.5]] = False
         self._usable &= ~_among(index["key"], question.own_ids)
         self._by_them = _among(index["author"], question.people)
+        # The less somebody has said, the more their name tells.
+        rarity = math.log10(len(index) / max(int(self._by_them.sum()), 1))
+        self._author_weight = weights.author + weights.rare_author * max(rarity - 1.5, 0)
         self._in_time = np.zeros(len(index), bool)
         if period := question.period:
             times = index["time"]
@@ -119,7 +123,7 @@ class _Search:
         rough = weights.meaning * closeness
         for holding, share in zip(matches, shares, strict=True):
             rough[holding] += share
-        rough[self._by_them] += weights.author
+        rough[self._by_them] += self._author_weight
         rough[self._in_time] += weights.time
         rough[~self._usable] = -1
         rows = self._with_surroundings(_best(rough, _SEEDS))
@@ -185,7 +189,7 @@ class _Search:
         is_stranger = (index["flags"][rows] & Flag.BOT.value != 0) & ~self._by_them[rows]
         idle = (Purpose.GREETS, Purpose.THANKS, Purpose.JOKES)
         found: Floats = (
-            weights.author * self._by_them[rows]
+            self._author_weight * self._by_them[rows]
             + weights.involved * involved
             + weights.time * self._in_time[rows]
             + weights.length * np.log1p(index["length"][rows].clip(max=15).astype(np.float32))

@@ -46,7 +46,7 @@ def history(
         past.catch_up_table([past.stretch_of(rooms[each["room"]], each) for each in labels]),
     ]
     if molweni and log:
-        cases, name = past.molweni_cases(molweni, _said(log), ear), "questions of Molweni"
+        cases, name = past.molweni_cases(molweni, _said(log), ear, split), "questions of Molweni"
         tables.append(past.recall_table("molweni_recall", name, cases))
         tables.append(past.quoting_table("molweni_quoting", name, cases))
     show_tables(tables, as_json)

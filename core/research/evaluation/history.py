@@ -26,7 +26,7 @@ from core.text.words import keywords
 logging.getLogger("bm25s").setLevel(logging.WARNING)  # It sets itself to DEBUG.
 
 ROOM_SIZE, STRETCH = 10_000, 200
-_BUDGETS = (1500, 256)
+_BUDGETS, _DEV_DIALOGUES = (1500, 256), 10
 _ME = Person("\0", "chime", is_bot=True)
 _NO_LINKS = replace(WEIGHTS, parent=0, child=0, conversation=WEIGHTS.nearby)
 _ALONE = replace(_NO_LINKS, conversation=0, nearby=0)
@@ -102,8 +102,10 @@ def stretch_of(room: Room, labels: dict[str, Any]) -> Stretch:
     return Stretch(room, room.lines[start : start + STRETCH], points)
 
 
-def molweni_cases(path: Path, log: Sequence[Message], listener: Listener) -> list[Case]:
-    """Its dialogues are spread evenly through the log."""
+def molweni_cases(
+    path: Path, log: Sequence[Message], listener: Listener, split: Split
+) -> list[Case]:
+    """Its dialogues are spread evenly through the log. The first few are for dev."""
     dialogues = json.loads(path.read_text(encoding="utf-8"))["data"]["dialogues"]
     log = log[: ROOM_SIZE - sum(len(dialogue["edus"]) for dialogue in dialogues)]
     said, asked = list[Message](), []
@@ -117,7 +119,7 @@ def molweni_cases(path: Path, log: Sequence[Message], listener: Listener) -> lis
                 Message(before[-1].space, key, before[-1].time, author, Content(turn["text"]))
             )
             ends[key] = end = end + len(f"{turn['speaker']}: {turn['text']} ")
-        for each in dialogue["qas"]:
+        for each in dialogue["qas"] if (number < _DEV_DIALOGUES) == (split is Split.DEV) else ():
             starts = (answer["answer_start"] for answer in each["answers"][:1])
             needs = [[next((k for k, end in ends.items() if start < end), key)] for start in starts]
             asked.append((each["question"], needs))
