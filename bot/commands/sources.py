@@ -38,7 +38,7 @@ async def _list(call: Call) -> str:
     lines = []
     if call.visibility is Visibility.DM:
         return "A server's sources do not apply in DMs. Ask me in a channel."
-    await call.services.sources.sites_of(call.server)
+    await call.services.sources.libraries.sites_of(call.server)
     for library in call.services.sources.folders_for(destination):
         kind, name = library.label.removeprefix("the ").split(" ", 1)
         state = counted(len({passage.name for passage in library.folder.passages}), "document")
@@ -118,12 +118,12 @@ async def _add_site(call: Call, address: str) -> str:
 
 
 async def _sites(call: Call) -> list[str]:
-    return [site.settings.site for site in await call.services.sources.sites_of(call.server)]
+    return [site.settings.site for site in await call.services.sources.libraries.sites_of(call.server)]
 
 
 async def _set_sites(call: Call, sites: list[str]) -> None:
     await call.rulebook.set(call.server, SERVER, "sites", sites or None)
-    await call.services.sources.sites_of(call.server)
+    await call.services.sources.libraries.sites_of(call.server)
 
 
 async def _add_faq(call: Call, channel: str) -> str:

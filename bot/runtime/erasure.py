@@ -49,7 +49,7 @@ async def erase_server(services: Services, server: Server) -> None:
     )
     await insisting(services.store.erasure.server, server)
     await _evict(services, server, lambda message: True)
-    await services.sources.erase_sites(server)
+    await services.sources.libraries.erase_sites(server)
     _log.info("Removed from %s server %s, whose data is now erased.", *server)
 
 

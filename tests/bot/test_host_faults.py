@@ -67,8 +67,8 @@ async def test_indexing_one_servers_folder_holds_up_no_other_server():
     docs = [{"folder": "big", "servers": ["big"]}, {"folder": DEMO_DOCS, "servers": [ROOM.server]}]
     async with stage(docs=docs) as room:
         sources, go_on = room.services.sources, threading.Event()
-        index = sources._finder.index
-        sources._finder.index = lambda *given: go_on.wait(30) and index(*given)
+        index = sources._indexer.finder.index
+        sources._indexer.finder.index = lambda *given: go_on.wait(30) and index(*given)
         Path("big/b.md").write_text("# Dogs\nDogs bark at night.")
         there = Destination(replace(ROOM, server="big"), message(BO, "").visibility)
         dogs = [Query("when do dogs bark?")]

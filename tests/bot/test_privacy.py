@@ -45,7 +45,7 @@ async def test_22_forgetme_clears_the_database_its_log_the_caches_and_the_index(
         assert "erased 4 messages" in await place.run(place.bo, "me forgetme")
         assert not any(body[-24:] in on_disk() for body in sealed)
         assert len(rows("SELECT 1 FROM decisions")) == 1 and not listener._memories
-        assert not services.sources._servers
+        assert not services.sources._servers.held
         await place.pin(said)  # It is still pinned there, and must not come back from that.
         assert "walrus" not in place.text_of(await place.ask(place.bo, "what is my locker code?"))
     assert "walrus" not in repr(generator.requests[-1])

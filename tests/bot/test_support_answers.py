@@ -212,12 +212,12 @@ async def test_a_website_is_a_source_and_keeps_its_last_good_copy(listing):
         async with stage(**settings) as room:
             reply = await room.ask(ANN, CACHE)
             assert "`make clean`" in reply.text and f"({address}cache.html#clear)" in reply.text
-            (library,) = room.services.sources._folders
+            (library,) = room.services.sources.libraries.configured
             await library.fetch(["127.0.0.1"])
             assert ("/docs/cache.html", 304) in site.asked
         site.is_down = True
         async with stage(start=999, **settings) as room:
-            await room.services.sources._folders[0].fetch(["127.0.0.1"])
+            await room.services.sources.libraries.configured[0].fetch(["127.0.0.1"])
             assert "make clean" in (await room.ask(BO, CACHE)).text
             assert "The last refresh failed" in await command(room, "sources list")
     assert not any("drafts" in path or "blog" in path for path, _ in site.asked)
@@ -251,7 +251,7 @@ async def test_a_git_repository_is_a_source_and_follows_its_commits():
     async with stage(mode="help", docs=[docs]) as room:
         assert (await room.ask(ANN, CACHE)).source.name == "cache.md"
         commit("Run `make distclean`.")
-        (library,) = room.services.sources._folders
+        (library,) = room.services.sources.libraries.configured
         library.next_fetch = 0
         await until(lambda: "distclean" in str(library.index.passages))
         assert "distclean" in (await room.ask(BO, CACHE)).text
