@@ -118,7 +118,9 @@ async def _add_site(call: Call, address: str) -> str:
 
 
 async def _sites(call: Call) -> list[str]:
-    return [site.settings.site for site in await call.services.sources.libraries.sites_of(call.server)]
+    return [
+        site.settings.site for site in await call.services.sources.libraries.sites_of(call.server)
+    ]
 
 
 async def _set_sites(call: Call, sites: list[str]) -> None:

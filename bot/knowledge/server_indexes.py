@@ -70,4 +70,6 @@ class ServerIndexes:
         passages = [passage for passage, _ in posted]
         for name, sections in uploads.items():
             passages += cleaned(passages_of(sections, Document(name)))
-        return self._indexer.finder.index(passages, known)[0], {id(p): answer for p, answer in posted}
+        return self._indexer.finder.index(passages, known)[0], {
+            id(p): answer for p, answer in posted
+        }
