@@ -128,6 +128,7 @@ def _asks_of(person_id: str, line: Remembered) -> bool:
 
 
 def involves(line: Remembered, people: Sequence[str]) -> bool:
+    """The listener's guess at whom it is for does not count: a wrong one would mix people up."""
     message = line.message
     named = (message.author, *message.addressees, *message.content.tagged)
-    return line.record.addressee in people or any(person.id in people for person in named)
+    return any(person.id in people for person in named)

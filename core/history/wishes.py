@@ -13,7 +13,7 @@ from core.listening.names import MaskedText, plain_words
 from core.listening.purposes import Purpose, is_likely
 from core.text.markup import CODE, LINK
 
-_WANTED, _RECAP_WANTED = 0.4, 0.25
+_WANTED = 0.3
 """These requests are likelier in a line to the bot than in the lines that the listener learnt."""
 _LONGEST_REQUEST = 300
 _FOR_THEM = (
@@ -54,9 +54,7 @@ def wish_in(
     line = encoder.read(MaskedText(plain_words(text)))
     purposes = line.purposes
     wish = max(_PURPOSES, key=lambda wish: purposes.get(_PURPOSES[wish], 0.0))
-    is_wanted = purposes.get(_PURPOSES[wish], 0.0) >= (
-        _RECAP_WANTED if wish is Wish.CATCH_UP else _WANTED
-    )
+    is_wanted = purposes.get(_PURPOSES[wish], 0.0) >= _WANTED
     if is_wanted and wish in (Wish.NOTE, Wish.REMINDER):
         return wish
     if any(_brings_its_subject(message, me) for message in fragments):

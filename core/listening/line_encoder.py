@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 from tokenizers import Tokenizer
 
-from core.listening.lines import Line
+from core.listening.lines import PURPOSES, Line
 from core.listening.names import FOCUS_MARK, MaskedText, plain_words
 from core.listening.weights import EncoderWeights, session_of
 
@@ -55,7 +55,11 @@ class LineEncoder:
         ids = np.array(piece_ids(self._tokenizer, wording.text))
         pieces = self._weights.table[ids] * self._weights.scales[ids]
         inputs = {"pieces": pieces, "is_focus": (ids == self._focus_id).astype(np.float32)}
-        return Line.of(wording, *self._session.run(None, inputs))
+        meaning, traits = self._session.run(None, inputs)
+        chances = traits[-len(PURPOSES) :]
+        if characters := self._weights.characters:
+            chances = characters.chances(wording.text, chances)
+        return Line.of(wording, meaning, traits, chances)
 
 
 def piece_ids(tokenizer: Tokenizer, text: str) -> list[int]:

@@ -10,7 +10,7 @@ from core.listening.names import FOCUS_MARK, NAME_MARK, MaskedText
 from core.listening.purposes import LIKELY, Purpose, Purposes
 
 PURPOSES = tuple(Purpose)
-_CALLS = PURPOSES.index(Purpose.CALLS) - len(PURPOSES)
+_CALLS = PURPOSES.index(Purpose.CALLS)
 
 
 class Line(NamedTuple):
@@ -23,22 +23,30 @@ class Line(NamedTuple):
     meaning: NDArray[np.float32]
     """A unit vector."""
     traits: NDArray[np.float32]
-    """How it fits as a reply, how it fits as a parent, and then the chance of each purpose."""
+    """For the network: how it fits as a reply, how it fits as a parent, and then the line
+    encoder's own chance of each purpose."""
+    chances: NDArray[np.float32]
+    """Of each purpose, with the character model's opinion."""
 
     @classmethod
     def of(
-        cls, wording: MaskedText, meaning: NDArray[np.float32], traits: NDArray[np.float32]
+        cls,
+        wording: MaskedText,
+        meaning: NDArray[np.float32],
+        traits: NDArray[np.float32],
+        chances: NDArray[np.float32],
     ) -> "Line":
         named, text = wording.focus, wording.text.replace(NAME_MARK, "someone")
-        if named and traits[_CALLS] >= LIKELY:
+        if named and chances[_CALLS] >= LIKELY:
             text = " ".join(text.replace(FOCUS_MARK, "").lstrip(" ,;:>-、").split())
-            return cls(text, named, named, wording.others, meaning, traits)
+            return cls(text, named, named, wording.others, meaning, traits, chances)
         referred = (named, *wording.others) if named else wording.others
-        return cls(text.replace(FOCUS_MARK, "someone"), named, None, referred, meaning, traits)
+        text = text.replace(FOCUS_MARK, "someone")
+        return cls(text, named, None, referred, meaning, traits, chances)
 
     @property
     def purposes(self) -> Purposes:
-        found = dict(zip(PURPOSES, self.traits[-len(PURPOSES) :].tolist(), strict=True))
+        found = dict(zip(PURPOSES, self.chances.tolist(), strict=True))
         if self.named is None:
             found[Purpose.CALLS] = found[Purpose.TALKS_ABOUT] = 0.0
         return found

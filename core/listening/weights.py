@@ -1,4 +1,4 @@
-"""The listener on disk: one checkpoint that holds its vocabulary and its two ONNX graphs."""
+"""The listener on disk: one checkpoint with its vocabulary, graphs and character model."""
 
 from collections.abc import Mapping
 from pathlib import Path
@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from safetensors.numpy import save
 
 from core.files import replacing
+from core.listening.character_model import CharacterModel
 from core.networks.checkpoint_header import metadata_for, read_checked
 
 SHIPPED = Path(__file__).parents[1] / "weights" / "listener.safetensors"
@@ -24,6 +25,8 @@ class EncoderWeights(NamedTuple):
     """[pieces, 1]. A piece's vector is its row of the table times this."""
     graph: bytes
     ranks: Mapping[str, int]
+    characters: CharacterModel | None = None
+    """Training fits it last."""
 
 
 class ListenerWeights(NamedTuple):
@@ -43,6 +46,7 @@ def save_weights(path: Path, weights: ListenerWeights) -> None:
         name: np.frombuffer(file, np.uint8) for name, file in files.items()
     }
     tensors |= {"table": encoder.table, "scales": encoder.scales}
+    tensors |= encoder.characters._asdict() if encoder.characters else {}
     details = {"ranks": encoder.ranks, "training": weights.training}
     with replacing(path) as scratch:
         scratch.write_bytes(save(tensors, metadata_for(KIND, tensors, details, np.ndarray.tobytes)))
@@ -54,7 +58,11 @@ def load_weights(path: Path) -> ListenerWeights | None:
     if kind == ENGLISH_KIND:
         return None
     tokenizer, graph = held["tokenizer"].tobytes().decode(), held["encoder"].tobytes()
-    encoder = EncoderWeights(tokenizer, held["table"], held["scales"], graph, details["ranks"])
+    parts = [held[name] for name in CharacterModel._fields if name in held]
+    characters = CharacterModel(*parts) if parts else None
+    encoder = EncoderWeights(
+        tokenizer, held["table"], held["scales"], graph, details["ranks"], characters
+    )
     return ListenerWeights(encoder, held["network"].tobytes(), details["training"])
 
 

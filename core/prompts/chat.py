@@ -116,12 +116,12 @@ class _Lines:
     def __init__(self, request: Request, budget: int, count: Count) -> None:
         self._request, self._budget, self._count = request, budget, count
         self._labels = labels_for(request.names, request.speaker)
-        self._cast = {turn.speaker for turn in request.context} - {request.speaker}
         self.is_roomy = budget >= ROOMY_TOKENS
         self._unshown = {request.focus, *(() if self.is_roomy else distracting_turns(request))}
         self.ranked = [
             n for n, turn in enumerate(request.context) if turn.text and n not in self._unshown
         ]
+        self._cast = {request.context[n].speaker for n in self.ranked} - {request.speaker}
         self.cut: set[int] = set()
         """The members' turns that are shown only in part."""
         self.call = f"{self._label(request.focus)}, which you now answer:" * self.is_roomy

@@ -221,12 +221,18 @@ async def test_it_stays_out_of_a_thread_between_two_people():
         ("¿cómo puedo restablecer mi clave de acceso?", "¿y cómo lo hago en Windows?"),
         ("wie kann ich meinen Schlüssel zurücksetzen?", "und wie geht das unter Windows?"),
         ("как мне сбросить мой ключ доступа?", "а как это сделать на Windows?"),
-        ("アクセスキーをリセットするにはどうすればいいですか", "ウィンドウズではどうですか"),
     ],
 )
-async def test_in_another_language_it_acts_on_mentions_only_and_says_why(room, question, follow_up):
+async def test_a_follow_up_is_answered_in_a_measured_language(room, question, follow_up):
     await room.say(ANN, f"@chime {question}")
     said = await room.say(ANN, follow_up, after=20)
+    await room.wait()
+    assert [reply.to.id for reply in room.replies][1:] == [said.id]
+
+
+async def test_in_an_unmeasured_language_it_acts_on_mentions_only_and_says_why(room):
+    await room.say(ANN, "@chime アクセスキーをリセットするにはどうすればいいですか")
+    said = await room.say(ANN, "ウィンドウズではどうですか", after=20)
     await room.wait()
     assert len(room.replies) == 1 and room.outcome(said) == "other_language"
 

@@ -167,10 +167,16 @@ def listener(
         Path | None, typer.Option(help="Labelled scenes and lines. [default: the shipped ones]")
     ] = None,
     pieces: Annotated[int, typer.Option(min=100, help="The size of the vocabulary.")] = 60_000,
+    keep: Annotated[
+        Path | None,
+        typer.Option(help="A listener whose encoder and network are kept, which takes minutes."),
+    ] = None,
 ) -> None:
-    """The listener: its line encoder, and then its network."""
+    """The listener: its line encoder, its network, and its character model."""
     from bot.cli.progress import progress
     from bot.cli.research.training import run_trainer
+    from core.errors import CheckpointError
+    from core.listening.weights import load_weights
     from core.networks.device import pick_device
     from core.research.corpus.labelled import FOLDER
     from core.research.training.exporting import check_exporter
@@ -179,12 +185,15 @@ def listener(
     from core.research.training.teacher import TEACHER
 
     check_exporter()
+    kept = load_weights(keep) if keep else None
+    if keep and not kept:
+        raise CheckpointError(f"{keep} is an English listener; give --keep a multilingual one.")
     recipe = ListenerRecipe(
         epochs, seed, interaction, teacher or TEACHER, examples or FOLDER, LineShape(pieces)
     )
     run = partial(run_trainer, score_name="dev loss", minutes=minutes)
     if weights := ListenerTraining(recipe, out, pick_device(device), progress, run).train(
-        load_logs(data)
+        load_logs(data), kept
     ):
         print(f'To use the weights, set weights = "{weights.absolute()}" in [listener].')
 

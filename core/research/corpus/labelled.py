@@ -84,20 +84,26 @@ def scenes_of(split: Split, folder: Path = FOLDER) -> list[Scene]:
 def written_lines(split: Split, rank: Rank, folder: Path = FOLDER) -> list[LabelledLine]:
     """Those of the scenes too."""
     found = [line for scene in scenes_of(split, folder) for line in scene.lines(rank)]
-    bot, member = Person(BOT_ID, "botname", is_bot=True), Person("member", "member")
     for path in sorted((folder / "lines").glob("*.txt")):
-        for language, rows in _sections(path, _LINE):
-            for row in (row for row in rows if split_of_example(row["text"]) is split):
-                said = Message(
-                    _SPACE, "", _START, member, Content(row["text"].replace("NAME", bot.name))
-                )
-                (wording,) = wordings_of([address(said, [Roster([bot])])], rank, bot)
-                found.append(
-                    LabelledLine(
-                        wording.text, _purposes(row["letters"]), language, wording.focus == bot
-                    )
-                )
+        found += _single_lines(path, rank, split)
     return [line for line in found if line.text]
+
+
+def request_lines(rank: Rank, folder: Path = FOLDER) -> list[LabelledLine]:
+    """They are all for training, and only the character model learns them."""
+    path = folder / "requests.txt"
+    return list(_single_lines(path, rank)) if path.exists() else []
+
+
+def _single_lines(path: Path, rank: Rank, split: Split | None = None) -> Iterator[LabelledLine]:
+    bot, member = Person(BOT_ID, "botname", is_bot=True), Person("member", "member")
+    for language, rows in _sections(path, _LINE):
+        for row in (row for row in rows if split in (None, split_of_example(row["text"]))):
+            content = Content(row["text"].replace("NAME", bot.name))
+            said = address(Message(_SPACE, "", _START, member, content), [Roster([bot])])
+            (wording,) = wordings_of([said], rank, bot)
+            purposes = _purposes(row["letters"])
+            yield LabelledLine(wording.text, purposes, language, wording.focus == bot)
 
 
 def real_lines(

@@ -15,7 +15,7 @@ def purpose_table(
     key: str, name: str, lines: Sequence[LabelledLine], encoder: LineEncoder
 ) -> Table:
     """The word lists know only English, so they are compared on the English lines alone."""
-    chances = [encoder.read(MaskedText(line.text)).traits[-len(PURPOSES) :] for line in lines]
+    chances = [encoder.read(MaskedText(line.text)).chances for line in lines]
     english = {number for number, line in enumerate(lines) if line.language == "en"}
     bare = [line.text.replace(FOCUS_MARK, "").replace(NAME_MARK, "").strip() for line in lines]
     rows: list[Row] = []

@@ -92,7 +92,7 @@ class LineTask:
         """`pairs` are in the order of their logs. `meanings` are the teacher's, for some lines."""
         self._train, self._dev, self._pairs, self._meanings = train, dev, pairs, meanings
         self.model, self._weights_path = model, weights_path
-        counts = _labels(train)[0].sum(dim=0) + 1
+        counts = labels_of(train)[0].sum(dim=0) + 1
         self._emphasis = (len(train) / counts / 4).sqrt().clamp(1, 8)
         """Rare purposes weigh more in the loss."""
         digest = hashlib.sha256(
@@ -138,7 +138,7 @@ class LineTask:
 
     def dev_score(self) -> float:
         """One less the mean F1 of the purposes."""
-        right, known = _labels(self._dev)
+        right, known = labels_of(self._dev)
         found = (self._dev_logits() > 0) * known
         f1 = 2 * (found * right).sum(dim=0) / (found + right * known).sum(dim=0).clamp(min=1)
         return 1 - float(f1.mean())
@@ -167,7 +167,7 @@ class LineTask:
         return self.model
 
 
-def _labels(lines: Sequence[LabelledLine]) -> tuple[Tensor, Tensor]:
+def labels_of(lines: Sequence[LabelledLine]) -> tuple[Tensor, Tensor]:
     """[lines, purposes]: whether each holds, and whether that is known."""
     right = [[p in line.purposes for p in Purpose] for line in lines]
     known = [[line.judges_name or p not in ABOUT_NAMES for p in Purpose] for line in lines]
@@ -176,7 +176,7 @@ def _labels(lines: Sequence[LabelledLine]) -> tuple[Tensor, Tensor]:
 
 def _purpose_loss(logits: Tensor, lines: Sequence[LabelledLine], emphasis: Tensor) -> Tensor:
     """The logits are shifted by as much as the emphasis would bias them, so they stay chances."""
-    right, known, emphasis = (each.to(logits.device) for each in (*_labels(lines), emphasis))
+    right, known, emphasis = (each.to(logits.device) for each in (*labels_of(lines), emphasis))
     losses = binary_cross_entropy_with_logits(
         logits.float() + emphasis.log(), right, known, reduction="sum", pos_weight=emphasis
     )

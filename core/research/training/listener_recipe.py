@@ -1,4 +1,4 @@
-"""Training the whole listener: first its line encoder, then its network on what that reads."""
+"""Training the whole listener: its line encoder, its network, and last its character model."""
 
 import zlib
 from collections.abc import Callable, Mapping, Sequence
@@ -16,6 +16,7 @@ from core.research.corpus.labelled import (
     FOLDER,
     LabelledLine,
     real_lines,
+    request_lines,
     scenes_of,
     wordings_of,
     written_lines,
@@ -25,6 +26,7 @@ from core.research.corpus.reply_pairs import Pair, reply_pairs
 from core.research.corpus.splits import Split
 from core.research.corpus.word_ranks import word_ranks
 from core.research.training import line_encoder, listener
+from core.research.training.character_model import character_model
 from core.research.training.exporting import encoder_weights, network_graph
 from core.research.training.line_network import LineShape
 from core.research.training.listener_rooms import room_of, room_of_scene
@@ -57,8 +59,11 @@ class ListenerTraining:
     progress: Progress
     run: Run
 
-    def train(self, logs: Sequence[Log]) -> Path | None:
-        """Returns the weights, or None if it paused. The same call then resumes it."""
+    def train(self, logs: Sequence[Log], kept: ListenerWeights | None = None) -> Path | None:
+        """Returns the weights, or None if it paused. The same call then resumes it.
+
+        Of `kept`, the encoder and the network are taken as they are.
+        """
         channels = channels_of(logs)
 
         def part(split: Split, most_messages: int | None) -> list[Log]:
@@ -68,15 +73,32 @@ class ListenerTraining:
         splits = (Split.TRAIN, Split.DEV)
         train, dev = (part(split, listener.MESSAGES_PER_ROOM) for split in splits)
         listener.check_links(train, dev)
-        encoder = self.encoder(*(part(split, None) for split in splits))
-        return self.network(encoder, train, dev) if encoder else None
+        whole = [part(split, None) for split in splits]
+        if kept is None:
+            encoder = self.encoder(*whole)
+            if not (kept := self.network(encoder, train, dev) if encoder else None):
+                return None
+        with self.progress("Fitting the character model", 1):
+            lines, dev_lines = self._labelled(whole[0], whole[1], ranks := kept.encoder.ranks)
+            lines += request_lines(ranks.get, self.recipe.examples)
+            characters = character_model(lines, dev_lines, LineEncoder(kept.encoder))
+        self.folder.mkdir(parents=True, exist_ok=True)
+        weights = kept._replace(encoder=kept.encoder._replace(characters=characters))
+        save_weights(path := self.folder / "listener.safetensors", weights)
+        return path
 
-    def encoder(self, train: Sequence[Log], dev: Sequence[Log]) -> EncoderWeights | None:
-        ranks, examples = word_ranks(train), self.recipe.examples
+    def _labelled(
+        self, train: Sequence[Log], dev: Sequence[Log], ranks: Mapping[str, int]
+    ) -> tuple[list[LabelledLine], list[LabelledLine]]:
+        rank, examples = ranks.get, self.recipe.examples
         lines, dev_lines = (
-            real_lines(logs, split, ranks.get, examples) + written_lines(split, ranks.get, examples)
+            real_lines(logs, split, rank, examples) + written_lines(split, rank, examples)
             for logs, split in ((train, Split.TRAIN), (dev, Split.DEV))
         )
+        return lines, dev_lines
+
+    def encoder(self, train: Sequence[Log], dev: Sequence[Log]) -> EncoderWeights | None:
+        lines, dev_lines = self._labelled(train, dev, ranks := word_ranks(train))
         pairs: list[Pair] = []
         with self.progress("Pairing replies", len(train)) as meter:
             for log in meter.over(train):
@@ -119,7 +141,7 @@ class ListenerTraining:
 
     def network(
         self, weights: EncoderWeights, train: Sequence[Log], dev: Sequence[Log]
-    ) -> Path | None:
+    ) -> ListenerWeights | None:
         recipe, encoder, folder = self.recipe, LineEncoder(weights), self.folder / "network"
         with self.progress("Encoding logs", len(train) + len(dev)) as meter:
             rooms, dev_rooms = (
@@ -143,7 +165,4 @@ class ListenerTraining:
             return None
         graph = network_graph(load_listener(best), rooms[0].track)
         training = {**task.identity, "checks": trainer.history.checks, "teacher": recipe.teacher}
-        save_weights(
-            path := self.folder / "listener.safetensors", ListenerWeights(weights, graph, training)
-        )
-        return path
+        return ListenerWeights(weights, graph, training)

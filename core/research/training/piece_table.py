@@ -51,7 +51,7 @@ def piece_table(teacher: Teacher, texts: Sequence[str], pieces: int, size: int) 
     spreads, axes = (each[..., : -size - 1 : -1] for each in np.linalg.eigh(found.T @ found))
     projection = axes / np.sqrt(spreads)  # Whitened: small differences between pieces count too.
     vectors = found @ projection
-    special = np.zeros((len(SPECIAL), size), np.float32)
+    special = np.zeros((len(SPECIAL), vectors.shape[1]), np.float32)
     return PieceTable(
         _tokenizer(scores), np.concatenate([special, vectors / vectors.std()]), projection
     )
