@@ -39,6 +39,7 @@ class Database:
     engine: AsyncEngine
     cipher: Cipher
     ownership: Ownership
+    is_durable: bool = True
     _batchers: list[Batcher[Any, Any]] = field(default_factory=list)
 
     @property
@@ -118,7 +119,7 @@ async def open_database(
             stack.push_async_callback(engine.dispose)
             async with engine.begin() as connection:
                 cipher = await connection.run_sync(_prepare, location, key, use)
-        database = Database(engine, cipher, ownership)
+        database = Database(engine, cipher, ownership, durable)
         stack.push_async_callback(database.settle)
         yield database
 

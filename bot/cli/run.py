@@ -15,6 +15,7 @@ from bot.cli.options import (
     start_up,
 )
 from bot.cli.web import open_web_room
+from bot.runtime.garbage import pause_collecting
 
 if TYPE_CHECKING:
     from bot.settings import Settings
@@ -34,6 +35,7 @@ def run(
     docs: DocsOption = None,
 ) -> None:
     """Connect to Discord and Slack, or with no token, open the web room."""
+    resume_collecting = pause_collecting()
     import asyncio
 
     from bot.logs import configure_logging
@@ -42,7 +44,9 @@ def run(
     settings = start_up(
         config, quiet=True, mode=mode, generator=generator, docs=for_everybody(docs)
     )
-    if connections := configured_connections(settings):
+    connections = configured_connections(settings)
+    resume_collecting()
+    if connections:
         configure_logging(settings.log_level, settings.secrets, settings.log_format)
         asyncio.run(serve(settings, connections))
     else:

@@ -124,6 +124,8 @@ async def open_services(
 
     If it `loads_late`, all but the listener load in the background: see `SharedState.loading`.
     """
+    # Unpacking it leaves the interpreter free, so it runs beside all the rest.
+    languages = asyncio.get_running_loop().run_in_executor(None, load_language_model)
     async with database as opened:
         store = Store(opened, settings.context.messages, settings.context.spaces)
         rulebook = Rulebook(settings, OverrideRepository(opened))
@@ -144,7 +146,7 @@ async def open_services(
                 if listener is None and (settings.needs_listener or has_prompts):
                     listener = load_listener(settings)
                 opening = asyncio.sleep(0) if loads_late else sources.open()
-                await asyncio.gather(opening, asyncio.to_thread(load_language_model))
+                await asyncio.gather(opening, languages)
             listening = ListenerWorker(listener, lambda: load_listener(settings))
             stack.callback(listening.close)
             history = stack.enter_context(closing(HistorySearch(store.records, listening)))

@@ -44,17 +44,14 @@ _ENOUGH_PROSE_ON_CPU = 48
 _ENOUGH_SHARE = 0.25
 """The same, as a share of `reply_tokens`, where the operator has set that."""
 _IS_MORE_THAN_PROSE = re.compile(r"```|^\s*(?:\d+[.)]|[-*]) |:\s*$", re.MULTILINE)
+_A = ("a", "an")
 _NEVER_SAID = (
     "As an",
     "As a",  # Or it would go on with "bot", or with its own name.
     "as an AI",
     "language model",
-    "I'm an AI",
-    "I am an AI",
-    "but as a",
-    "but as an",
     "text-based",
-    *(f"{i} a {it}" for i in ("I'm", "I am", "I'm just") for it in ("chatbot", "bot", "virtual")),
+    *(f"{start} {a}" for start in ("I'm", "I am", "I'm just", "but as", "sorry, as") for a in _A),
     "I'm sorry, but",
     "I'm sorry for",
     "I apologize",

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from core.conversation.addressing import without_address
-from core.conversation.events import Message
+from core.conversation.events import Message, Person
 from core.knowledge.questions import plain_question
 from core.listening.purposes import Purpose, PurposeReader, Purposes, is_likely
 from core.listening.reading import Heard
@@ -47,16 +47,16 @@ class Links:
         self._messages = {message.id: message for message in messages}
         self._heard = {guess.id: guess for guess in heard}
 
-    def exchange(self, answer: Message) -> Exchange | None:
-        """The question that the message answers, if it is an answer."""
-        if answer.author.is_bot or not self._says_something(answer):
-            return None
+    def exchange(self, answer: Message, asker: Person | None = None) -> Exchange | None:
+        """The question that the message answers, if it is an answer, and to `asker` if given."""
         above = [m for m in self.ancestors(answer) if m.author != answer.author]
-        if not above or above[0].author.is_bot:
+        if answer.author.is_bot or not above or above[0].author.is_bot:
+            return None
+        if asker not in (None, above[0].author) or not self._says_something(answer):
             return None
         # Their first question, not what they added when asked for details.
-        asked = [m for m in above if m.author == above[0].author and self._is_question(m)]
-        return Exchange(asked[-1], answer) if asked else None
+        theirs = (m for m in reversed(above) if m.author == above[0].author)
+        return next((Exchange(m, answer) for m in theirs if self._is_question(m)), None)
 
     def judged_by(self, verdict: Message) -> Exchange | None:
         """The answer that an asker's "thanks" or "no luck" is about."""
@@ -65,10 +65,10 @@ class Links:
         earlier = [m for m in reversed(self._messages.values()) if m.id != verdict.id]
         if helper and verdict.reply_to:
             earlier.insert(0, helper)
-        found = (self.exchange(m) for m in earlier if not helpers or m.author in helpers)
         if not helpers and not verdict.space.thread:
             return None
-        return next((e for e in found if e and e.question.author == verdict.author), None)
+        answers = (m for m in earlier if not helpers or m.author in helpers)
+        return next(filter(None, (self.exchange(m, verdict.author) for m in answers)), None)
 
     def ancestors(self, message: Message) -> Iterator[Message]:
         for _ in range(_LONGEST_CHAIN):

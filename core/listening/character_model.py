@@ -28,7 +28,7 @@ class CharacterModel(NamedTuple):
     def chances(self, text: str, encoders: NDArray[np.float32]) -> NDArray[np.float32]:
         """For each purpose. `encoders` are the line encoder's own chances."""
         runs = runs_in(text)
-        own = shares_of(self.rarities[runs]) @ self.weights[runs].astype(np.float32)
+        own = shares_of(self.rarities[runs]) @ self.weights.take(runs, axis=0).astype(np.float32)
         blended = self.blend[0] * log_odds(encoders) + self.blend[1] * own + self.blend[2]
         found: NDArray[np.float32] = 1 / (1 + np.exp(-blended.clip(-30, 30)))
         return found
@@ -43,7 +43,9 @@ def runs_in(text: str) -> NDArray[np.int64]:
     hashes = [codes * _MIXER]
     for more in range(1, _LONGEST_RUN):
         hashes.append((hashes[-1][:-1] ^ codes[more:]) * _MIXER)
-    return np.unique((np.concatenate(hashes) >> _SHIFT).astype(np.int64) % BUCKETS)
+    runs = np.sort((np.concatenate(hashes) >> _SHIFT).view(np.int64) % BUCKETS)
+    distinct: NDArray[np.int64] = runs[np.append(True, runs[1:] != runs[:-1])]
+    return distinct  # np.unique takes several times as long.
 
 
 def shares_of(rarities: NDArray[np.float16]) -> NDArray[np.float32]:

@@ -15,7 +15,7 @@ ROOMY_TOKENS = 1000
 
 RULES = (
     "Answer the user's last message directly, using what they told you. "
-    "Never write lines for other people. If you do not know, say so."
+    "Never write lines for other people. If you do not know, say that you are not sure."
 )
 """It does not say what the bot cannot do: small models then give that as their answer."""
 RULES_FOR_LARGE_MODELS = (
