@@ -87,8 +87,15 @@ class Erasure:
 
     async def name(self, server: Server, person_id: str) -> None:
         """Take their name out of other people's replies to them, a page of messages at a time."""
+        channels = sa.select(messages.c.channel).where(in_server(messages, server)).distinct()
+        # No index has a whole server in order, so each of its pages would need a sort.
+        for row in await self._database.rows(channels):
+            await self._name_in(Space(*server, row.channel), person_id)
+
+    async def _name_in(self, channel: Space, person_id: str) -> None:
         cipher, position = self._database.cipher, -1
-        page = sa.select(messages).where(in_server(messages, server)).order_by(messages.c.position)
+        page = sa.select(messages).where(in_channel(messages, channel))
+        page = page.order_by(messages.c.position)
         rewrite = messages.update().where(messages.c.position == sa.bindparam("at"))
         while True:
             async with self._database.begin() as connection:

@@ -23,7 +23,7 @@ from core.clock import Clock
 from core.guard.composing import Composed, composed, deserves_retry, retry_of
 from core.guard.guard import Fault
 from core.guard.unread import needs_what_is_unread
-from core.history.wishes import Wish
+from core.history.wishes import ERRANDS
 from core.knowledge.citing import reference
 from core.knowledge.questions import queries_for
 from core.knowledge.whole_thoughts import has_structure
@@ -63,7 +63,7 @@ class Drafter:
             gathered = await self._gather(job, found)
             await feedback.mark(job.intent.space, found.disputed, job.intent.addressee, False)
             return drafts.acknowledging(gathered)
-        if found.wish in (Wish.NOTE, Wish.REMINDER):
+        if found.wish in ERRANDS:
             asked = (await self._gather(job, found)).request.evidence_of(())
             return Draft(await self.gatherer.errands.run(job.intent, found.wish, job.rules), asked)
         if recalled is None:

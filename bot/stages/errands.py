@@ -41,6 +41,8 @@ class Errands:
         """Keep it, unless the reply is only in shadow, and return what to say."""
         asked, text, now = intent.message, asked_in(intent), self.desk.now(rules)
         wording = await self.desk.wording(intent.space, now, language_of(text) or "en")
+        if wish is Wish.DROP_NOTE:  # A misread request must not cost anybody a note.
+            return wording.phrase("how_to_drop")
         is_reminder, due = wish is Wish.REMINDER, None
         most = MOST_REMINDERS if is_reminder else MOST_NOTES
         held = await self.notes.of(asked.space.home, asked.author.id)

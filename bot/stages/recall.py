@@ -19,7 +19,7 @@ from core.history.citing import Cited
 from core.history.questions import asks_what_was_said_then
 from core.history.records import Remembered
 from core.history.times import past_period
-from core.history.wishes import Wish, wish_in
+from core.history.wishes import ERRANDS, Wish, wish_in
 from core.history.wording import Wording
 from core.listening.purposes import LIKELY, Purpose
 from core.policy.agenda import Intent
@@ -69,11 +69,9 @@ class Recaller:
             asks_what_was_said_then, text, self.desk.now(rules), encoder
         ):
             wish = Wish.PAST
-        if wish in (Wish.NOTE, Wish.REMINDER) and not intent.is_own_request(me):
+        if wish in ERRANDS and not intent.is_own_request(me):
             return None
-        return (
-            wish if wish in (Wish.NOTE, Wish.REMINDER) or rules.recall is not Recall.OFF else None
-        )
+        return wish if wish in ERRANDS or rules.recall is not Recall.OFF else None
 
     async def added_to(self, found: Found, intent: Intent, rules: Rules) -> Found:
         """If the search fails, the reply goes on without it."""

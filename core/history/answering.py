@@ -54,7 +54,7 @@ def quotes_for(
     if not question.has_subject:
         return _what_was_said(question, [match.line for match in matches])
     best = next(iter(matches), None)
-    if best is None or sureness(best.hit) + _leeway(question, best.hit) < least:
+    if best is None or sureness(best.hit) + _leeway(question, best) < least:
         return []
     good = [match for match in matches if match.hit.score >= _AS_GOOD * best.hit.score]
     if question.people and not any(involves(m.line, question.people) for m in good):
@@ -64,10 +64,13 @@ def quotes_for(
     return [m.line for m in dict.fromkeys([*chosen, *filter(None, partners)])][:_MOST_QUOTED]
 
 
-def _leeway(question: PastQuestion, hit: Hit) -> float:
-    """A long question's keywords are seldom all found. A line by somebody else seldom answers."""
-    is_by_another = bool(question.people) and not hit.is_by_them
-    return 0.1 * math.log(len(question.terms)) - 0.25 * is_by_another
+def _leeway(question: PastQuestion, match: Match) -> float:
+    """A long question's keywords are seldom all found. A line by somebody else seldom answers. A
+    decision is likelier than other lines to be what "did we decide" means.
+    """
+    is_by_another = bool(question.people) and not match.hit.is_by_them
+    decides = question.is_about_deciding * match.line.record.chance(Purpose.DECIDES)
+    return 0.1 * math.log(len(question.terms)) - 0.25 * is_by_another + 0.15 * decides
 
 
 def _what_was_said(question: PastQuestion, lines: Sequence[Remembered]) -> list[Remembered]:

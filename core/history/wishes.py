@@ -36,10 +36,12 @@ class Wish(Enum):
     """Only that part of a catch-up."""
     NOTE = auto()
     REMINDER = auto()
+    DROP_NOTE = auto()
     QUESTION = auto()
     """Any other question, which something said earlier may happen to answer."""
 
 
+ERRANDS = (Wish.NOTE, Wish.REMINDER, Wish.DROP_NOTE)
 _PURPOSES = {
     Wish.PAST: Purpose.ASKS_ABOUT_PAST,
     Wish.CATCH_UP: Purpose.ASKS_FOR_RECAP,
@@ -55,8 +57,9 @@ def wish_in(
     purposes = line.purposes
     wish = max(_PURPOSES, key=lambda wish: purposes.get(_PURPOSES[wish], 0.0))
     is_wanted = purposes.get(_PURPOSES[wish], 0.0) >= _WANTED
-    if is_wanted and wish in (Wish.NOTE, Wish.REMINDER):
-        return wish
+    if is_wanted and wish in ERRANDS:
+        takes_it_back = wish is Wish.NOTE and is_likely(Purpose.WITHDRAWS, purposes)
+        return Wish.DROP_NOTE if takes_it_back else wish
     if any(_brings_its_subject(message, me) for message in fragments):
         return None
     if (_examples(encoder) @ line.meaning).max() >= _SAME_MEANING:

@@ -3,7 +3,7 @@
 from core.conversation.addressing import without_address
 from core.conversation.context import Context
 from core.conversation.events import Message, Person, Visibility
-from core.listening.purposes import LIKELY, Purpose
+from core.listening.purposes import Purpose
 from core.listening.reading import Reading
 from core.policy.decisions import Outcome, Reason
 from core.policy.phrases import is_command, is_wordless, plainly_asks_for_quiet
@@ -13,6 +13,8 @@ from core.policy.thresholds import Thresholds, thresholds_at
 
 _SURELY_CALLS = 0.9
 _QUIET_OR_REPLY = (Purpose.ASKS_FOR_QUIET, Purpose.WANTS_REPLY)
+_LEAST_QUIET, _QUIET_LEAD = 0.35, 0.2
+"""A line cannot want both, so quiet must be clearly the likelier."""
 
 
 def explicit_reason(message: Message, me: Person) -> Reason | None:
@@ -61,7 +63,7 @@ def is_hush(
         return verdict is Reason.MENTION and plainly_asks_for_quiet(without_address(message))
     is_for_me = verdict is Reason.MENTION or is_meant_for(me, reading, rules)
     quiet, reply = (reading.purposes.get(p, 0.0) for p in _QUIET_OR_REPLY)
-    return is_for_me and quiet >= max(LIKELY, reply)
+    return is_for_me and quiet >= max(_LEAST_QUIET, reply + _QUIET_LEAD)
 
 
 def reaction_to(reading: Reading, me: Person, rules: Rules) -> str:

@@ -64,6 +64,22 @@ async def test_an_answer_that_names_no_subject_comes_with_its_question():
     assert {asked.id, answer.id} <= set(reply.cited)
 
 
+async def test_a_decision_is_found_though_the_question_adds_a_word_that_nobody_used():
+    async with quoting() as s:
+        settled = await s.say(BO, "ok, we're going with Lisbon for the spring offsite")
+        await bury(s)
+        asked = "what did we decide about the spring offsite location?"
+        assert (await s.ask(ANN, asked)).cited == [settled.id]
+
+
+async def test_a_catch_up_does_not_fill_up_with_one_routine_line():
+    async with quoting() as s:
+        await s.say(BO, "the release moves to Monday because of the login bug")
+        await bury(s)
+        text = (await s.ask(ANN, "what did I miss?")).text
+    assert "Monday" in text and text.count("crate") <= 2
+
+
 async def test_a_later_correction_outranks_what_it_corrects():
     async with quoting() as s:
         await s.say(BO, "decided: the quiz night is on Tuesday")

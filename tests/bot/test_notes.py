@@ -85,3 +85,10 @@ async def test_what_cannot_be_kept_is_refused_with_the_cure():
         for number in range(MOST_REMINDERS + 1):
             reply = await s.ask(ANN, f"remind me in {number + 2} days to call mum")
         assert "me discard" in reply.text and len(rows("SELECT 1 FROM notes")) == MOST_REMINDERS
+
+
+async def test_asking_it_to_forget_keeps_no_new_note_and_says_how_to_drop_the_old():
+    async with quoting() as s:
+        await s.ask(ANN, "remember that I live in Oslo")
+        assert "me discard" in (await s.ask(ANN, "forget that I live in Oslo")).text
+        assert len(rows("SELECT 1 FROM notes")) == 1
