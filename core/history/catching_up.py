@@ -28,8 +28,8 @@ _WEIGHTS = np.array([0.8, 1.3, 0.3, 0.1, 0.4, -0.7, 0.1, 0.6, 0.1, -0.3, 0.0, -2
 _LEAST_WORTH, _LEAST_WORTH_OF_FEW, _LEAST_WORDS = -0.7, 0.25, 3
 """In a short stretch there is room for every line, so only its worth keeps banter out."""
 _REPEATS, _NEIGHBOURS, _NEAR = 1.0, 0.8, 4
-_TWIN, _MOST_TWINS = 0.6, 2
-"""Of lines with mostly the same words, the second may be a correction, and the rest are routine."""
+_TWIN, _MOST_TWINS = 0.8, 2
+"""Of lines that differ only in their numbers, the second may be a correction. More are routine."""
 
 
 @dataclass(frozen=True)
@@ -156,14 +156,14 @@ def features_of(lines: Sequence[Remembered], encoder: LineEncoder | None) -> NDA
 def _chosen(lines: Sequence[Remembered], scores: NDArray[np.float64], room: int) -> list[int]:
     """The best that fit. Each one taken counts against its neighbours, and lines with its words."""
     chosen, terms, twins = [], [_terms(line) for line in lines], np.zeros(len(lines))
+    forms = [{w for w in words(line.message.text[:LONGEST_POINT]) if w.isalpha()} for line in lines]
     while scores[best := int(scores.argmax())] > -np.inf and room > _LEAST_WORDS:
         scores[best] = -np.inf
         if size_of(lines[best]) <= room:
             chosen.append(best)
             room -= size_of(lines[best])
-            shared = np.array([len(terms[best] & own) / max(len(own), 1) for own in terms])
-            twins += shared >= _TWIN
-            scores -= _REPEATS * shared
+            scores -= [_REPEATS * len(terms[best] & own) / max(len(own), 1) for own in terms]
+            twins += [len(forms[best] & own) > _TWIN * len(own) for own in forms]
             scores[twins >= _MOST_TWINS] = -np.inf
             scores[max(best - _NEAR, 0) : best + _NEAR + 1] -= _NEIGHBOURS
     return sorted(chosen)

@@ -15,7 +15,7 @@ from core.text.markup import CODE, LINK
 
 _WANTED = 0.3
 """These requests are likelier in a line to the bot than in the lines that the listener learnt."""
-_LONGEST_REQUEST = 300
+_LONGEST_REQUEST, _TAKES_IT_BACK = 300, 0.25
 _FOR_THEM = (
     "is there anything for me?",
     "are there any tasks for me?",
@@ -58,7 +58,7 @@ def wish_in(
     wish = max(_PURPOSES, key=lambda wish: purposes.get(_PURPOSES[wish], 0.0))
     is_wanted = purposes.get(_PURPOSES[wish], 0.0) >= _WANTED
     if is_wanted and wish in ERRANDS:
-        takes_it_back = wish is Wish.NOTE and is_likely(Purpose.WITHDRAWS, purposes)
+        takes_it_back = wish is Wish.NOTE and purposes[Purpose.WITHDRAWS] >= _TAKES_IT_BACK
         return Wish.DROP_NOTE if takes_it_back else wish
     if any(_brings_its_subject(message, me) for message in fragments):
         return None

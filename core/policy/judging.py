@@ -11,7 +11,11 @@ from core.policy.reactions import emoji_for
 from core.policy.rules import Mode, Rules
 from core.policy.thresholds import Thresholds, thresholds_at
 
-_SURELY_CALLS = 0.9
+_SURELY_CALLS, _AMID_TALK = 0.9, 0.15
+_INVITATION_WEIGHT = 1.5
+"""The listener is seldom sure of an invitation."""
+_ANY_QUESTION = 0.3
+"""A chatty bot also joins a question to the room that is neither for help nor for views."""
 _QUIET_OR_REPLY = (Purpose.ASKS_FOR_QUIET, Purpose.WANTS_REPLY)
 _LEAST_QUIET, _QUIET_LEAD = 0.35, 0.2
 """A line cannot want both, so quiet must be clearly the likelier."""
@@ -70,9 +74,11 @@ def reaction_to(reading: Reading, me: Person, rules: Rules) -> str:
     """The emoji for a line that gets no words, or an empty string."""
     least, is_for_me = thresholds_at(rules.chattiness), is_meant_for(me, reading, rules)
     may_react = rules.reactions and rules.mode is Mode.SOCIAL and me not in reading.spoken_of
-    if may_react and (is_for_me or reading.for_room >= least.open_to_all):
-        return emoji_for(reading, is_for_me, least.reaction)
-    return ""
+    if not may_react:
+        return ""
+    # An emoji interrupts nobody, so a line between two people may get one, if it is plainer.
+    is_open = is_for_me or reading.for_room >= least.open_to_all
+    return emoji_for(reading, is_for_me, least.reaction + _AMID_TALK * (not is_open))
 
 
 def mode_as_cause(outcome: Outcome, reading: Reading | None, rules: Rules) -> str | None:
@@ -130,11 +136,13 @@ def _is_worth_joining(
     message: Message, reading: Reading, context: Context, least: Thresholds
 ) -> bool:
     """It has something to add where anybody's view is invited, or help is asked of the room."""
-    if reading.hailed or reading.for_room < least.open_to_all:
+    # Amid lively talk nearly every line seems to be for somebody, so its own words count too.
+    invites = _INVITATION_WEIGHT * reading.purposes.get(Purpose.INVITES, 0.0)
+    if reading.hailed or max(reading.for_room, invites) < least.open_to_all:
         return False
     if not reading.purposes:
         return reading.wants_reply >= least.question_wants_reply
-    invites, asks = (reading.purposes[purpose] for purpose in (Purpose.INVITES, Purpose.ASKS))
+    asks = max(reading.purposes[Purpose.ASKS], _ANY_QUESTION * reading.wants_reply)
     is_in_exchange = _has_company(message, reading, context)
     if is_in_exchange and message.space.thread:
         return False

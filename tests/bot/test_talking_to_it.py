@@ -130,6 +130,14 @@ async def test_it_reacts_only_where_allowed_and_within_budget(settings, emoji):
         assert not room.generator.requests and len(await room.texts()) == 2
 
 
+async def test_plain_good_news_gets_its_emoji_amid_a_talk_between_two():
+    async with stage(**SOCIAL, reactions=True) as room:
+        await room.say(BO, "@ann how did it go today?")
+        news = await room.say(ANN, "I passed my driving test!!", 10)
+        await room.wait()
+    assert [(reply.to.id, reply.text) for reply in room.replies] == [(news.id, "🎉")]
+
+
 async def test_a_reaction_reaches_the_platform(place):
     async with connected(place.server, Scripted(), shipped_listener(), **SOCIAL):
         await place.run(place.ann, "set reactions", value="on")
