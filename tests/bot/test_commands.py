@@ -16,7 +16,7 @@ from tests.support import discord_server as discord
 from tests.support import slack_server as slack
 from tests.support.listening import shipped_listener
 from tests.support.logs import write_help_channel
-from tests.support.running import CHIMEIN, chimein, environment, rows, until
+from tests.support.running import CHIMEIN, chimein, environment, rows, run, until
 
 
 def test_help_imports_no_heavy_library():
@@ -131,8 +131,8 @@ async def test_the_only_platform_being_refused_ends_the_run_with_one_sentence(di
 def test_logs_become_a_corpus_then_weights_that_the_bot_can_use(tmp_path):
     built = chimein("corpus", "build", write_help_channel(tmp_path / "logs"), "--first-replies")
     assert re.search(r"train +\d+ examples", built.stdout)
-    assert "Paused at step 0" in chimein("train", "icred", "--epochs", 1, "--minutes", 0).stdout
-    assert "Best dev perplexity" in chimein("train", "icred", "--epochs", 1).stdout
+    assert "Paused at step 0" in run("train", "icred", "--epochs", 1, "--minutes", 0)
+    assert "Best dev perplexity" in run("train", "icred", "--epochs", 1)
     weights = "runs/icred/icred.safetensors"
     talk = chimein("chat", input="@chime my wifi is broken", CHIMEIN_ICRED__WEIGHTS=weights)
     assert re.search(r"chime -> ann: \S", talk.stdout)

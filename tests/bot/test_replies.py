@@ -22,7 +22,7 @@ from tests.support.listening import Credulous
 from tests.support.logs import write_help_channel, write_linked_logs, write_transcript
 from tests.support.messages import ANN, BO, CY, message
 from tests.support.requests import request
-from tests.support.running import chimein, rows, until
+from tests.support.running import chimein, rows, run, until
 from tests.support.stage import stage
 
 SMALL_MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
@@ -152,7 +152,7 @@ def test_a_failed_download_names_the_ways_out_and_nothing_takes_over(tmp_path):
 def test_evaluate_icred_prints_one_object():
     write_help_channel(Path("logs"), days=10)
     arguments = ("--data", "logs", "--split", "train", "--first-replies", "--json")
-    result = json.loads(chimein("evaluate", "icred", *arguments).stdout)
+    result = json.loads(run("evaluate", "icred", *arguments))
     assert result["perplexity"] > 1 and result["recall_at_1"] > 0
     assert all(0 <= result[key] <= 100 for key in ("bleu_1", "rouge_l", "distinct_2"))
 
@@ -168,8 +168,8 @@ def test_evaluate_icred_prints_one_object():
 def test_each_prompt_evaluation_shows_a_baseline(tiny_base, arguments):
     write_linked_logs(Path("logs"))
     Path("config.toml").write_text("[instruct]\nreply_tokens = 16\nprompt_tokens = 400")
-    done = chimein("evaluate", *arguments, "--model", tiny_base, "--json")
-    ((ours, baseline),) = json.loads(done.stdout).values()
+    printed = run("evaluate", *arguments, "--model", tiny_base, "--json")
+    ((ours, baseline),) = json.loads(printed).values()
     assert ours.keys() == baseline.keys() and ours != baseline
 
 

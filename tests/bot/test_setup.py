@@ -142,6 +142,7 @@ def test_the_manifest_asks_for_just_what_the_code_uses():
 
 
 async def doctor(*servers, **variables):
+    variables.setdefault("CHIMEIN_GENERATOR", "none")  # It spares the import of torch.
     for server in servers:
         variables = {
             f"CHIMEIN_{server.platform}__{k}".upper(): v for k, v in server.settings.items()
@@ -155,7 +156,7 @@ async def doctor(*servers, **variables):
 async def test_doctor_passes_a_sound_installation_and_says_what_it_cannot_check(
     discord_server, slack_server
 ):
-    report, failures = await doctor(discord_server, slack_server)
+    report, failures = await doctor(discord_server, slack_server, CHIMEIN_GENERATOR="icred")
     assert (
         not failures
         and "look  Slack event subscriptions" in report
