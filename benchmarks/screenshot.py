@@ -21,15 +21,16 @@ def main(out: str, generator: str, dark: bool, phone: bool) -> None:
         try:
             address = next(line for line in room.stdout if "http://" in line).split()[-1]
             page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page(
-                viewport={"width": 390, "height": 800} if phone else {"width": 1100, "height": 900},
+                viewport={"width": 390, "height": 800} if phone else {"width": 1100, "height": 1250},
                 device_scale_factor=1.5,
                 color_scheme="dark" if dark else "light",
             )
-            page.set_default_timeout(300_000)
+            page.set_default_timeout(120_000)
             page.goto(address)
             page.get_by_role("button", name="Play a sample").click()
-            page.locator(".message", has_text="only took a minute").locator(".to").wait_for()
-            page.locator(".message", has_text="back up your").locator(".verdict").click()
+            page.locator(".message.own").nth(3).wait_for()
+            page.locator(".message", has_text="Nothing is waiting").wait_for()
+            page.locator(".message", has_text="I'll back up").first.locator(".verdict").click()
             page.locator("#text").click()
             page.locator(".message").last.scroll_into_view_if_needed()
             page.wait_for_timeout(3000)
@@ -41,7 +42,7 @@ def main(out: str, generator: str, dark: bool, phone: bool) -> None:
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--out", default="docs/room.png")
-    parser.add_argument("--generator", default="icred")
+    parser.add_argument("--generator", default="none")
     parser.add_argument("--dark", action="store_true")
     parser.add_argument("--phone", action="store_true")
     main(**vars(parser.parse_args()))
