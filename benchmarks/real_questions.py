@@ -40,7 +40,7 @@ def main(folder, model=InstructOptions.model, count=60, threads=None):
     asked = [row for row in rows if QUESTION.fullmatch(row["text"])]
     options = InstructOptions(model=model, reply_tokens=40, threads=threads and int(threads))
     generator, seconds, hits = InstructGenerator(options, "cpu"), [], 0
-    for row in random.Random(1).sample(asked, 1000)[: int(count)]:
+    for row in random.Random(2).sample(asked, 1000)[: int(count)]:
         now = datetime.fromisoformat(row["time"])
         said = Message(ROOM, "1", now, ASKER, Content(row["text"]), addressees=(ME,))
         request = request_for([said], Context(ROOM, 10, [said]), ME)
