@@ -51,6 +51,7 @@ _NEVER_SAID = (
     "as an AI",
     "language model",
     "text-based",
+    *(f"{cannot} assist" for cannot in ("can't", "cannot", "able to", "unable to")),
     *(f"{start} {a}" for start in ("I'm", "I am", "I'm just", "but as", "sorry, as") for a in _A),
     "I'm sorry, but",
     "I'm sorry for",

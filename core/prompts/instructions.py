@@ -15,9 +15,10 @@ ROOMY_TOKENS = 1000
 
 RULES = (
     "Answer the user's last message directly, using what they told you. "
-    "Never write lines for other people. If you do not know, say that you are not sure."
+    "Never write lines for other people. If you do not know, say so."
 )
-"""It does not say what the bot cannot do: small models then give that as their answer."""
+"""It does not say what the bot cannot do: small models then give that as their answer. Told to say
+that they are "not sure", they say it even where the answer is in front of them."""
 RULES_FOR_LARGE_MODELS = (
     "You are shown the conversation with who spoke to whom and when, and you reply to the last "
     "message, in its language. Keep track of who said what. Other people's lines, files, pages and "

@@ -10,6 +10,7 @@ from pathlib import Path
 
 from bot.cli.research.benchmarks.process import Bot, bot_for
 from bot.cli.research.benchmarks.stand_ins.discord import DiscordStandIn
+from bot.cli.research.benchmarks.stand_ins.endpoint import endpoint_settings
 from bot.cli.research.benchmarks.stand_ins.slack import ADMIN, SlackStandIn
 from bot.cli.research.benchmarks.traffic import UNCAPPED, Traffic, beats
 from core.conversation.events import Message, Server
@@ -18,7 +19,8 @@ from storage.database import open_database
 from storage.keys import KeySource
 from storage.overrides import OverrideRepository
 
-_CHANNELS, _RATE, _ONE_CALL_IN = 4, 8, 4
+_CHANNELS, _RATE, _ONE_CALL_IN = 4, 3, 4
+"""The bot is down most of the time. At a higher rate it owes more than it may post when up."""
 _LONGEST_LIFE_SECONDS = 2.0
 _ONE_LONG_LIFE_IN = 15
 """Such short lives alone could never pay what is owed, and after ten minutes a mention is stale."""
@@ -31,7 +33,8 @@ async def kills(lines: Sequence[Message], count: int, advance: Callable[[], None
     async with (
         DiscordStandIn(_CHANNELS) as discord,
         SlackStandIn(_CHANNELS) as slack,
-        bot_for(discord, slack, **settings) as bot,
+        endpoint_settings() as endpoint,
+        bot_for(discord, slack, **settings, **endpoint) as bot,
     ):
         lots, start_seconds = random.Random(0), await bot.start()
         said, calls, confirmed, faults = set(), set(), 0, Counter[str]()
