@@ -10,6 +10,8 @@ import sys
 
 from playwright.sync_api import sync_playwright
 
+PHONE, DESK = {"width": 390, "height": 800}, {"width": 1100, "height": 1250}
+
 
 def main(out: str, generator: str, dark: bool, phone: bool) -> None:
     options = ["--port", "0", "--mode", "help", "--generator", generator, "--no-browser"]
@@ -21,9 +23,7 @@ def main(out: str, generator: str, dark: bool, phone: bool) -> None:
         try:
             address = next(line for line in room.stdout if "http://" in line).split()[-1]
             page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page(
-                viewport={"width": 390, "height": 800}
-                if phone
-                else {"width": 1100, "height": 1250},
+                viewport=PHONE if phone else DESK,
                 device_scale_factor=1.5,
                 color_scheme="dark" if dark else "light",
             )
