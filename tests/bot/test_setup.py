@@ -188,7 +188,9 @@ async def test_doctor_goes_on_past_each_failure(discord_server, slack_server):
     (Settings().data_dir / "chimein.key").unlink()
     Path("config.toml").write_text('[[docs]]\nfolder = "gone"\ndms = true\n[icred]\nweights = "no"')
     wrong = {"CHIMEIN_DISCORD__TOKEN": "wrong", "CHIMEIN_SLACK__APP_TOKEN": "xapp-wrong"}
-    report, failures = await doctor(discord_server, slack_server, **wrong)
+    report, failures = await doctor(
+        discord_server, slack_server, CHIMEIN_GENERATOR="icred", **wrong
+    )
     subjects = [line[6:].partition(":")[0] for line in failures]
     assert subjects == ["key", "generator", "documents", "Discord token", "Slack app token"]
     assert "xapp-wrong" not in report

@@ -44,9 +44,9 @@ def _matrix(runs: Sequence[NDArray[np.int64]], rarities: NDArray[np.float16]) ->
     """[lines, BUCKETS], sparse."""
     starts = np.cumsum([0, *map(len, runs)])
     shares = np.concatenate([shares_of(rarities[each]) for each in runs])
-    parts = map(torch.from_numpy, (starts, np.concatenate(runs), shares))
+    rows, columns, values = map(torch.from_numpy, (starts, np.concatenate(runs), shares))
     with warnings.catch_warnings(action="ignore"):  # torch calls its sparse tensors a beta.
-        return torch.sparse_csr_tensor(*parts, size=(len(runs), BUCKETS))  # type: ignore[misc]
+        return torch.sparse_csr_tensor(rows, columns, values, size=(len(runs), BUCKETS))
 
 
 def _regression(lines: Tensor, right: Tensor, known: Tensor) -> tuple[Tensor, Tensor]:
