@@ -71,6 +71,7 @@ async def place(request):
 
 @pytest.fixture(autouse=True, scope="session")
 def models_loaded_once():
+    from bot.workers import history_checker
     from core.knowledge import finder
     from core.listening.listener import Listener
 
@@ -83,6 +84,7 @@ def models_loaded_once():
         patch.setattr(Listener, "load", load_listener)
         for name in ("CrossEncoder", "SentenceEncoder"):
             patch.setattr(finder, name, cache(getattr(finder, name)))
+        patch.setattr(history_checker, "load_checker", cache(history_checker.load_checker))
         yield
 
 

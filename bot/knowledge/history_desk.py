@@ -11,11 +11,13 @@ from bot.knowledge.history_reading import HistoryReader
 from bot.knowledge.history_search import HistorySearch
 from bot.outlet import Outlet
 from bot.rules import ChannelRules
+from bot.workers.history_checker import HistoryChecker
 from bot.workers.listener import ListenerWorker
 from core.clock import Clock
 from core.conversation.events import Message, Person, Space
-from core.history.answering import Match
+from core.history.answering import Match, quotes_for
 from core.history.catching_up import CatchUp, catch_up, since_last_spoke
+from core.history.checking import is_worth_checking
 from core.history.questions import PastQuestion, past_question
 from core.history.records import Flag, Remembered
 from core.history.wording import Wording
@@ -47,6 +49,7 @@ class HistoryDesk:
     rules: ChannelRules
     listener: ListenerWorker
     search: HistorySearch
+    checker: HistoryChecker
     reader: HistoryReader
     records: RecordRepository
     members: MemberRepository
@@ -75,6 +78,14 @@ class HistoryDesk:
         )
         question, found = await self.search.find(reader.here, reader.channels, asking)
         return question, [match for match in found if await self._is_usable(match.line, reader)]
+
+    async def quotes(
+        self, question: PastQuestion, text: str, matches: Sequence[Match], least: float
+    ) -> list[Remembered]:
+        """For when no large model will read them, so the checker does."""
+        if is_worth_checking(question, text, matches, least):
+            matches = await self.checker.checked(text, matches)
+        return quotes_for(question, matches, least)
 
     async def catch_up(
         self, reader: Reader, now: datetime, since: datetime | None = None

@@ -88,6 +88,7 @@ class Pipeline:
             rules=rules,
             listener=services.listener,
             search=services.history,
+            checker=services.checker,
             reader=reader,
             records=store.records,
             members=store.members,

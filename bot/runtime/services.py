@@ -28,6 +28,7 @@ from bot.settings import Settings
 from bot.settings.layers import Override
 from bot.workers.backlog import Backlog
 from bot.workers.generator import GeneratorWorker
+from bot.workers.history_checker import HistoryChecker
 from bot.workers.late_loading import StillLoading, in_background
 from bot.workers.listener import ListenerWorker
 from bot.workers.tool_servers import ToolServer
@@ -84,6 +85,7 @@ class Services:
     health: Health = field(default_factory=Health)
     shared: SharedState = field(default_factory=SharedState)
     tools: Sequence[ToolServer] = ()
+    checker: HistoryChecker = field(default_factory=partial(HistoryChecker, ""))
 
 
 def key_source(settings: Settings) -> KeySource:
@@ -151,8 +153,17 @@ async def open_services(
             stack.callback(listening.close)
             history = stack.enter_context(closing(HistorySearch(store.records, listening)))
             tools = [ToolServer(name, own) for name, own in settings.tools.items()]
+            checker = stack.enter_context(closing(HistoryChecker(settings.history.checker)))
             services = Services(
-                settings, store, rulebook, listening, generators, sources, history, tools=tools
+                settings,
+                store,
+                rulebook,
+                listening,
+                generators,
+                sources,
+                history,
+                tools=tools,
+                checker=checker,
             )
             if loads_late:
                 _load_late(services, generators, stack)

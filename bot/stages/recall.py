@@ -14,14 +14,23 @@ from core.conversation.addressing import without_address
 from core.conversation.events import Space
 from core.evidence import Destination, Evidence, may_see
 from core.history import citing
-from core.history.answering import SURELY_ANSWERS, Match, involves, quotes_for, sureness, within
+from core.history.answering import (
+    ANSWERS,
+    Match,
+    candidates_in_passing,
+    least_in_passing,
+    quotes_for,
+    sureness,
+    told_in,
+    within,
+)
 from core.history.citing import Cited
 from core.history.questions import asks_what_was_said_then
 from core.history.records import Remembered
 from core.history.times import past_period
 from core.history.wishes import ERRANDS, Wish, wish_in
 from core.history.wording import Wording
-from core.listening.purposes import LIKELY, Purpose
+from core.listening.purposes import Purpose
 from core.policy.agenda import Intent
 from core.policy.rules import Mode, Recall, Rules
 from core.prompts.instructions import ROOMY_TOKENS
@@ -75,15 +84,14 @@ class Recaller:
 
     async def added_to(self, found: Found, intent: Intent, rules: Rules) -> Found:
         """If the search fails, the reply goes on without it."""
-        is_background = found.wish is Wish.QUESTION and rules.mode is not Mode.HELP
+        is_background, is_help = found.wish is Wish.QUESTION, rules.mode is Mode.HELP
         if found.source or found.read or not (is_background or found.wish in _ABOUT_THE_ROOM):
             return found
         here = await self.reach.widened(found.destination)
-        job = _Job(self, intent, rules, here, 0 if rules.mode is Mode.HELP else _tokens(found))
+        job = _Job(self, intent, rules, here, 0 if is_help else _tokens(found))
         try:
-            if is_background:  # Nobody asked for it, so nobody is kept waiting for a large index.
-                async with asyncio.timeout(_BACKGROUND_SECONDS):
-                    recalled = await asyncio.shield(job.background(found.abilities.follows_prompts))
+            if is_background:
+                recalled = await job.background(found.abilities.follows_prompts, is_help)
             else:
                 only_theirs = found.wish is Wish.FOR_THEM
                 recalled = await (
@@ -123,7 +131,11 @@ class _Job:
         if refusal := await self._narrow(wording):
             return refusal
         question, matches = await self._desk.matches(self._reader, self._asked, self._now)
-        quoted = self._quoted(await self._usable(quotes_for(question, matches)), wording)
+        if self._tokens:
+            lines = quotes_for(question, matches)
+        else:
+            lines = await self._desk.quotes(question, self._asked, matches, ANSWERS)
+        quoted = self._quoted(await self._usable(lines), wording)
         if quoted is None:
             purposes = (await self._desk.listener.purpose_reader())(self._asked)
             is_past = question.period or purposes[Purpose.ASKS_ABOUT_PAST] >= _SURELY_PAST
@@ -148,20 +160,23 @@ class _Job:
         quoted = Cited(text, found.lines)
         return Recollection(wording, quoted, shown, citing.HOW_TO_CATCH_UP, is_all_it_needs=True)
 
-    async def background(self, has_model: bool) -> Recollection | None:
-        question, matches = await self._desk.matches(self._reader, self._asked, self._now, False)
-        if not question.has_subject:
+    async def background(self, has_model: bool, is_help: bool) -> Recollection | None:
+        """In `help` mode chat is no source, so it answers only a question about a member."""
+        search = self._desk.matches(self._reader, self._asked, self._now, False)
+        # Nobody asked for it, so nobody is kept waiting for a large index.
+        question, matches = await asyncio.wait_for(asyncio.shield(search), _BACKGROUND_SECONDS)
+        if not question.has_subject or (is_help and not question.names_a_member):
             return None
         if self._tokens:
             bearing = [match for match in matches if sureness(match.hit) >= _BEARS_ON_IT]
-            shown = await self._shown(bearing, _BACKGROUND_SHARE)
+            share = _PAST_SHARE if question.names_a_member else _BACKGROUND_SHARE
+            shown = await self._shown(bearing, share)
             wording = await self._wording()
             return Recollection(wording, None, shown, citing.BACKGROUND) if shown else None
-        if asker := question.asker_id:  # "Which card do I have?" is not about anybody else's.
-            matches = [m for m in matches if involves(m.line, [asker])]
-        lines = quotes_for(question, matches, SURELY_ANSWERS) if len(question.terms) > 1 else []
-        told = [line for line in lines if line.record.chance(Purpose.WANTS_REPLY) < LIKELY]
-        if not told or (has_model and self._is_in_the_prompt(told[0])):
+        candidates, least = candidates_in_passing(question, matches), least_in_passing(question)
+        lines = await self._desk.quotes(question, self._asked, candidates, least)
+        told = told_in(lines)
+        if not told or (has_model and not is_help and self._is_in_the_prompt(told[0])):
             return None
         quoted = self._quoted(await self._usable(lines), wording := await self._wording())
         return Recollection(wording, quoted) if quoted else None

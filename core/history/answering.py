@@ -41,7 +41,29 @@ def within(lines: Sequence[Remembered], tokens: int) -> list[Remembered]:
 
 
 def sureness(hit: Hit) -> float:
-    return hit.coverage + hit.closeness / 4
+    return hit.coverage + hit.closeness / 4 + hit.support
+
+
+def sureness_for(question: PastQuestion, match: Match) -> float:
+    return sureness(match.hit) + _leeway(question, match)
+
+
+def least_in_passing(question: PastQuestion) -> float:
+    """For a question that does not plainly ask about the past. Only the room knows its members."""
+    return ANSWERS if question.names_a_member else SURELY_ANSWERS
+
+
+def candidates_in_passing(question: PastQuestion, matches: Sequence[Match]) -> Sequence[Match]:
+    if question.names_a_member:
+        return matches if question.has_subject else []
+    if question.asker_id:  # "Which card do I have?" is not about anybody else's.
+        matches = [match for match in matches if involves(match.line, [question.asker_id])]
+    return matches if len(question.terms) > 1 and not question.is_about_the_bot else []
+
+
+def told_in(lines: Sequence[Remembered]) -> list[Remembered]:
+    """Those that tell something, and do not only ask."""
+    return [line for line in lines if line.record.chance(Purpose.WANTS_REPLY) < LIKELY]
 
 
 def quotes_for(
@@ -54,7 +76,7 @@ def quotes_for(
     if not question.has_subject:
         return _what_was_said(question, [match.line for match in matches])
     best = next(iter(matches), None)
-    if best is None or sureness(best.hit) + _leeway(question, best) < least:
+    if best is None or sureness_for(question, best) < least:
         return []
     good = [match for match in matches if match.hit.score >= _AS_GOOD * best.hit.score]
     if question.people and not any(involves(m.line, question.people) for m in good):

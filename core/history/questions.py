@@ -19,9 +19,11 @@ _FUNCTION_WORDS, _COMMON_WORDS, _EVERYDAY_WORDS = 60, 300, 3000
 _NAME_PARTS = re.compile(r"[A-Z]?[^\W\d_A-Z]{3,}")
 _SPEAKING = words("say said tell told mentioned talked wrote asked")
 _ABOUT_TALK = [*_SPEAKING, *words("discussed happened remember earlier")]
+_KNOWING = words("know tell remember recall remind find")
 _ABOUT_DECIDING = ["decided", "agreed", "decision"]
 """The encoder finds the words that mean the same as these, in any language."""
 _SAME_MEANING = 0.7
+_NOT_OF_THE_PAST = frozenset(words("can could would will do"))
 _I = frozenset(words("i me my ich mir mich yo je moi io mi eu ik mij я мне меня"))
 _YOU = frozenset(words("you u du tú tu vous você jij ты вы dijiste"))
 
@@ -41,10 +43,16 @@ class PastQuestion:
     is_about_deciding: bool = False
     common_terms: Collection[int] = ()
     """Those of `terms` that are among the language's commonest words, such as "going"."""
+    is_about_the_bot: bool = False
+    """As "which version do you use?" is, and "do you know which version we use?" is not."""
 
     @property
     def has_subject(self) -> bool:
         return bool(self.terms)
+
+    @property
+    def names_a_member(self) -> bool:
+        return any(person not in (self.bot_id, self.asker_id) for person in self.people)
 
 
 def past_question(
@@ -87,6 +95,7 @@ def past_question(
         own_ids,
         any(_means(word, _ABOUT_DECIDING, encoder) for word in said),
         frozenset(terms_of(subject_words(" ".join(common))).tolist()),
+        _is_about_you(said, encoder),
     )
 
 
@@ -153,7 +162,12 @@ def _is_teller(pronouns: Collection[str], said: Sequence[str], encoder: LineEnco
     verbs = [place for place, word in enumerate(said) if _means(word, _SPEAKING, encoder)]
     before = said[max(verbs[-1] - 3, 0) : verbs[-1]] if verbs else []
     first = next((word for word in before if word in _I or word in _YOU), None)
-    return first in pronouns and before[0] not in ("can", "could", "would")
+    return first in pronouns and _NOT_OF_THE_PAST.isdisjoint(before)
+
+
+def _is_about_you(said: Sequence[str], encoder: LineEncoder | None) -> bool:
+    is_frame = any(_means(word, _KNOWING, encoder) for word in said)
+    return "your" in said or not (is_frame or _YOU.isdisjoint(said))
 
 
 def _means(word: str, others: Sequence[str], encoder: LineEncoder | None) -> bool:

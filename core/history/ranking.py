@@ -71,6 +71,8 @@ class Hit(NamedTuple):
     is_by_them: bool
     """Whether it is by somebody whom the question names."""
     is_in_time: bool
+    support: float = 0.0
+    """What the checker adds to its score, or takes from it."""
 
 
 def ranked(views: Sequence[View], question: PastQuestion, weights: Weights = WEIGHTS) -> list[Hit]:

@@ -11,12 +11,22 @@ from typing import Any, NamedTuple
 import bm25s
 
 from core.conversation.events import Content, Message, Person
-from core.history.answering import Match, quotes_for, within
+from core.history.answering import (
+    ANSWERS,
+    Match,
+    candidates_in_passing,
+    least_in_passing,
+    quotes_for,
+    told_in,
+    within,
+)
 from core.history.catching_up import catch_up, size_of
+from core.history.checking import Margins, checked, is_worth_checking
 from core.history.index import Entry, HistoryIndex
 from core.history.questions import PastQuestion, past_question
 from core.history.ranking import WEIGHTS, View, Weights, ranked
 from core.history.records import Remembered, record_of
+from core.history.wishes import Wish, wish_in
 from core.listening.listener import Listener
 from core.research.corpus.labelled import FOLDER
 from core.research.corpus.splits import Split
@@ -52,6 +62,18 @@ class Room:
     def matches(self, question: PastQuestion, weights: Weights = WEIGHTS) -> list[Match]:
         hits = ranked([View(self.index)], question, weights)
         return [Match(self.lines[hit.position], hit) for hit in hits]
+
+    def quotes(self, text: str, margins: Margins | None) -> list[Remembered]:
+        """As the bot chooses them, by what the listener takes the question for."""
+        wish, question = wish_in(text, [], _ME, self.encoder), self.question(text)
+        matches: Sequence[Match] = self.matches(question)
+        least = ANSWERS
+        if wish is Wish.QUESTION:
+            matches, least = candidates_in_passing(question, matches), least_in_passing(question)
+        if margins and is_worth_checking(question, text, matches, least):
+            matches = checked(text, matches, margins)
+        lines = quotes_for(question, matches, least)
+        return lines if wish is Wish.PAST or (wish is Wish.QUESTION and told_in(lines)) else []
 
     def by_keywords(self, text: str) -> list[Remembered]:
         if not (known := self._keywords.get_tokens_ids(keywords(text))):
@@ -151,12 +173,19 @@ def recall_table(key: str, name: str, cases: Sequence[Case]) -> Table:
     return Table(key, f"Evidence recall, {len(cases):,} {name}", rows)
 
 
-def quoting_table(key: str, name: str, cases: Sequence[Case]) -> Table:
+def quoting_table(key: str, name: str, cases: Sequence[Case], margins: Margins | None) -> Table:
+    systems = {"without the checker": None} | ({"with it": margins} if margins else {})
+    rows = [{"system": system} | _quoting_row(cases, each) for system, each in systems.items()]
+    count = sum(bool(case.needs) for case in cases)
+    title = f"With no model, {count:,} {name}, and {len(cases) - count:,} with no answer"
+    return Table(key, title, rows)
+
+
+def _quoting_row(cases: Sequence[Case], margins: Margins | None) -> Row:
     """A quotation always names its true author, so the wrong person can be credited only by quoting
     the wrong line: that is counted where the question names somebody, and no quotation is theirs.
     """
-    asked = [(case, case.room.question(case.text)) for case in cases]
-    replies = [(c, q, quotes_for(q, c.room.matches(q))) for c, q in asked]
+    replies = [(c, c.room.question(c.text), c.room.quotes(c.text, margins)) for c in cases]
     answerable = [(case, question, lines) for case, question, lines in replies if case.needs]
     answered = [(case, question, lines) for case, question, lines in answerable if lines]
     unanswerable = [bool(lines) for case, _, lines in replies if not case.needs]
@@ -167,15 +196,13 @@ def quoting_table(key: str, name: str, cases: Sequence[Case]) -> Table:
         and all(line.message.author.id not in question.people for line in lines)
         for case, question, lines in answered
     )
-    row = {
+    return {
         "answered": percent(len(answered), len(answerable)),
         "answered_rightly": percent(right, len(answerable)),
         "precision": percent(right, len(answered)),
         "wrong_person": percent(wrong_person, len(answered)),
         "no_answer_but_got_one": percent(sum(unanswerable), len(unanswerable)),
     }
-    title = f"With no model, {len(answerable):,} {name}, and {len(unanswerable):,} with no answer"
-    return Table(key, title, [row])
 
 
 def catch_up_table(stretches: Sequence[Stretch]) -> Table:
