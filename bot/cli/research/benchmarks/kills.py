@@ -93,6 +93,8 @@ async def kills(lines: Sequence[Message], count: int, advance: Callable[[], None
 
         await caught_up()
         await bot.settled()
+        unanswered, outcomes = calls - answers().keys(), _outcomes(bot.folder)
+        faults.update(f"unanswered_{outcomes.get(key, 'undecided')}" for key in unanswered)
         return {
             "kills": count,
             "messages": len(said),
@@ -101,7 +103,7 @@ async def kills(lines: Sequence[Message], count: int, advance: Callable[[], None
         } | {
             **faults,
             "never_caught_up": len(said - _stored(bot.folder)),
-            "unanswered": len(calls - answers().keys()),
+            "unanswered": len(unanswered),
             "answered_twice": sum(times > 1 for times in answers().values()),
         }
 
@@ -109,6 +111,11 @@ async def kills(lines: Sequence[Message], count: int, advance: Callable[[], None
 def _stored(folder: Path) -> set[str]:
     with closing(sqlite3.connect(folder / "chimein.db")) as connection:
         return {key for (key,) in connection.execute("SELECT message_id FROM messages")}
+
+
+def _outcomes(folder: Path) -> dict[str, str]:
+    with closing(sqlite3.connect(folder / "chimein.db")) as connection:
+        return dict(connection.execute("SELECT message_id, outcome FROM decisions"))
 
 
 def _forget_logins(folder: Path) -> None:

@@ -9,7 +9,7 @@ from core.conversation.events import Message
 
 UNCAPPED = dict.fromkeys(
     ("server_replies_per_hour", "person_replies_per_minute", "person_replies_per_hour"), 1_000_000
-)
+) | {"endpoint_tokens_per_day": 1_000_000_000}
 _STRIDE = 397
 
 
