@@ -6,6 +6,8 @@ from pathlib import Path
 
 import pytest
 
+from bot.cli.app import app
+from bot.cli.research.benchmarks import costs
 from bot.cli.research.benchmarks.process import Bot
 from bot.cli.research.benchmarks.stand_ins.discord import CHANNELS_IN_SERVER, DiscordStandIn
 from bot.cli.research.benchmarks.stand_ins.slack import SlackStandIn
@@ -134,3 +136,14 @@ def test_the_benchmark_runs_without_any_data():
     tables = json.loads(run("bench", *parts, *sizes, "--json"))
     assert tables["intake"][0]["decided_a_second"] > 0 and tables["intake"][0]["replies"] > 0
     assert [row["messages"] for row in tables["memory"]] == [4, 10, 20, 40]
+
+
+def test_a_benchmark_that_fails_still_shows_the_parts_that_it_finished(monkeypatch, capsys):
+    async def fail(generator):
+        raise SettingsError("It cannot start.")
+
+    monkeypatch.setattr(costs, "icred_reply", lambda lines: {"median_ms": 7})
+    monkeypatch.setattr(costs, "start", fail)
+    with pytest.raises(SettingsError):
+        app(["bench", "--part", "reply", "--part", "start", "--json"])
+    assert json.loads(capsys.readouterr().out) == {"reply": [{"median_ms": 7}]}

@@ -65,7 +65,9 @@ def bench(
     from core.research.evaluation.scores import Table
 
     parts = set(part or set(Part) - {Part.MEMORY, Part.KILLS})
-    lines, tables = _lines(data), []
+    lines, tables = _lines(data), list[Table]()
+    # If a later part fails, the minutes spent on the earlier ones are not lost.
+    context.call_on_close(lambda: show_tables(tables, as_json) if tables else None)
     if parts & {Part.INTAKE, Part.JUDGE}:
         title = (
             f"Intake of {rate} messages a second over {channels or 500} channels, for {seconds} s"
@@ -97,7 +99,6 @@ def bench(
         with progress("Kills", kills) as meter:
             row = asyncio.run(kill_often(lines, kills, meter.advance))
         tables.append(Table("kills", "After kill -9 at random moments", [row]))
-    show_tables(tables, as_json)
 
 
 def _lines(data: Path | None) -> list["Message"]:
