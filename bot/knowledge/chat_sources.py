@@ -48,7 +48,9 @@ class ChatSources:
         earlier: Sequence[Message],
         rules: Rules,
         reading: Reading | None = None,
+        has_time: bool = True,
     ) -> None:
+        """Without time, it learns only from FAQ posts and trusted members."""
         if not may_teach(message, self._me):
             return
         if rules.faq and (post := faq_post(message, earlier[-1] if earlier else None)):
@@ -57,6 +59,8 @@ class ChatSources:
         if message.author.is_bot:
             return
         trust = trusted_as(message.author, self._trusted)
+        if not (has_time or trust):
+            return
         purposes = (
             reading.purposes
             if reading and reading.purposes

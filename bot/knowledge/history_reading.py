@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING
 
 from bot.concurrency import KeyedLocks
 from bot.knowledge.history_search import HistorySearch
+from bot.workers.backlog import Backlog
 from bot.workers.listener import ListenerWorker
 from core.conversation.events import Message, Person, Server, Space
 from core.history.records import Record, record_of
@@ -40,9 +41,10 @@ class HistoryReader:
         search: HistorySearch,
         listener: ListenerWorker,
         aliases: Callable[[Space], Sequence[Person]],
+        backlog: Backlog,
     ) -> None:
         self._records, self._search, self._listener = records, search, listener
-        self._aliases, self._locks = aliases, KeyedLocks()
+        self._aliases, self._backlog, self._locks = aliases, backlog, KeyedLocks()
         self._waiting: dict[Space, None] = {}
         self._servers_begun: set[Server] = set()
         self._task: asyncio.Task[None] | None = None
@@ -78,6 +80,8 @@ class HistoryReader:
                 del self._waiting[channel := next(iter(self._waiting))]
                 before, is_done = None, False
                 while not is_done:
+                    while self._backlog.is_flooded:  # noqa: ASYNC110
+                        await asyncio.sleep(_FIRST_WAIT_SECONDS)
                     started = time.monotonic()
                     is_done = (before := await self._read_page(channel, before)) is None
                     await asyncio.sleep(_REST * (time.monotonic() - started))

@@ -80,7 +80,11 @@ class Pipeline:
         )
         self.reach = Reach(outlet, rules, store.records)
         reader = HistoryReader(
-            store.records, services.history, services.listener, conversations.aliases
+            store.records,
+            services.history,
+            services.listener,
+            conversations.aliases,
+            services.shared.backlog,
         )
         self.history = HistoryDesk(
             outlet=outlet,

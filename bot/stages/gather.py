@@ -26,7 +26,7 @@ from bot.stages.sourcing import Sourcing, with_finding
 from bot.workers.backlog import Backlog
 from core.clock import Clock
 from core.conversation.context import LONGEST_TEXT
-from core.conversation.events import Message, Visibility
+from core.conversation.events import Message, Space, Visibility
 from core.evidence import Destination, Evidence, Kind, Post, may_see
 from core.generators.base import Abilities
 from core.history.wishes import Wish
@@ -67,7 +67,8 @@ class Gatherer:
             return replace(found, disputed=disputed, wish=None)
         if found.wish in (None, Wish.QUESTION):
             found = await self._with_source(intent, rules, found)
-        found = await self.recaller.added_to(found, intent, rules)
+        if found.wish is not Wish.QUESTION or self._has_time(intent.space):
+            found = await self.recaller.added_to(found, intent, rules)
         quoted = found.recalled and found.recalled.quoted
         if found.wish is Wish.PAST and not (quoted and quoted.lines):  # A document may tell.
             sourced = await self._with_source(intent, rules, replace(found, recalled=None))
@@ -168,8 +169,8 @@ class Gatherer:
         async with self.channel_locks[space.parent]:
             context = await self.conversations.context(space, _tokens(found.abilities))
             recent = await self.conversations.context(space)
-            has_time = not self.backlog.is_pressed(space.server, space.channel, 0)
-            links = await self.conversations.links(recent) if found.wants_links and has_time else []
+            wants_links = found.wants_links and self._has_time(space)
+            links = await self.conversations.links(recent) if wants_links else []
             usable = {m.id for m in context.messages if await self._may_use(m)}
             if not intent.fragments:
                 raise StaleEvidenceError
@@ -239,6 +240,9 @@ class Gatherer:
             ):
                 return False
         return True
+
+    def _has_time(self, space: Space) -> bool:
+        return not self.backlog.is_pressed(space.server, space.channel, 0)
 
     async def _may_use(self, message: Message) -> bool:
         return self.reconciler.is_confirmed(Post.of(message)) and await self.members.may_keep(

@@ -121,7 +121,7 @@ class Intake:
             await self.store.replies.hush(
                 message.space, now + timedelta(minutes=rules.hush_minutes)
             )
-        await self.chat_sources.on_message(message, earlier, rules, reading)
+        await self.chat_sources.on_message(message, earlier, rules, reading, has_time=listen)
         await self.feedback.on_message(message, earlier, reading)
         if self.me not in message.addressees:  # Calling the bot to a question does not answer it.
             await self.open_questions.close_answered(message, reading)

@@ -15,6 +15,11 @@ class Backlog:
         self._in_server: Counter[str] = Counter()
         self._in_channel: Counter[str] = Counter()
 
+    @property
+    def is_flooded(self) -> bool:
+        """On any server. Work in the background would then slow every one of them."""
+        return self.size > _PRESSED_SERVER
+
     def admits(self, server: str, channel: str, is_call: bool) -> bool:
         """A message that may be calling the bot has twice the room."""
         room, held = 1 + is_call, self._in_server[server]

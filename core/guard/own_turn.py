@@ -23,9 +23,11 @@ def own_turn(text: str, request: Request) -> str:
     """Drop the label on the model's own line, and all from the first turn that it made up."""
     labels = labels_for(request.names, request.speaker)
     mine = ["assistant", "bot", *(known.get(request.speaker) for known in (request.names, labels))]
-    others = [
+    names = {
         n for known in (request.names, labels) for p, n in known.items() if p != request.speaker
-    ]
+    }
+    # A pattern of every name in a crowded room takes long to compile, and is seldom used twice.
+    others = [name for name in sorted(names) if re.search(re.escape(name), text, re.IGNORECASE)]
     text = text.strip()
     text = _HEADING.sub("", text)
     me = "|".join(re.escape(name) for name in ("you", *mine) if name)

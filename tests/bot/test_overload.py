@@ -3,11 +3,14 @@
 import asyncio
 from contextlib import suppress
 from dataclasses import replace
+from unittest.mock import AsyncMock
 
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from bot.adapters.local import LocalOutlet
+from bot.knowledge import history_reading
 from bot.runtime.live import LiveDriver
 from bot.workers import backlog
 from bot.workers import fair_queue as turns
@@ -153,3 +156,43 @@ async def test_a_servers_tokens_run_out_for_the_day_and_it_is_told_once(slack_se
     answer, notice = (post["text"] for post in slack_server.posts)
     assert "Answer number 1" in answer and "10 tokens for today" in notice
     assert len(model_server.posts) == len(rows("SELECT 1 FROM replies")) == 1
+
+
+@pytest.mark.parametrize("has_time", [True, False])
+async def test_thanks_that_there_is_no_time_for_do_not_have_the_listener_read_the_room(has_time):
+    async with stage(mode="follow") as room:
+        await room.say(ANN, "how do I restart the print queue?")
+        answer = await room.say(BO, "@ann run systemctl restart cups", after=20)
+        thanks = message(ANN, "thanks, that worked!", 40, reply_to=answer.id)
+        await room.driver.pipeline.receive(thanks, listen=has_time)
+        assert len(await room.services.store.answers.of(ROOM.home)) == has_time
+        assert len(await room.texts()) == 3
+
+
+async def test_in_a_flood_history_is_searched_only_when_it_is_asked_for(monkeypatch):
+    monkeypatch.setattr(backlog, "_PRESSED_SERVER", 0)
+    async with stage(mode="follow") as room:
+        searches = AsyncMock(wraps=room.services.history.find)
+        monkeypatch.setattr(room.services.history, "find", searches)
+        await room.say(BO, "the staging database is on port 5544")
+        with room.services.shared.backlog.holding(ROOM.server, ROOM.channel):
+            await room.ask(ANN, "how do I restart the print queue?")
+            assert not searches.called
+            reply = await room.ask(ANN, "what did bo say about the staging database?", after=3600)
+    assert "5544" in reply.text
+
+
+async def test_unread_history_is_read_once_a_flood_is_over(monkeypatch):
+    monkeypatch.setattr(backlog, "_PRESSED_SERVER", 0)
+    monkeypatch.setattr(history_reading, "_FIRST_WAIT_SECONDS", 0.01)
+
+    def unread():
+        return rows("SELECT 1 FROM messages WHERE record IS NULL")
+
+    async with stage(mode="follow") as room:
+        await room.driver.pipeline.receive(message(BO, "the mirror is down"), listen=False)
+        with room.services.shared.backlog.holding(ELSEWHERE.server, ELSEWHERE.channel):
+            room.driver.pipeline.history.reader.read_later(ROOM)
+            await asyncio.sleep(0.5)
+            assert unread()
+        await until(lambda: not unread())
