@@ -11,6 +11,7 @@ from bot.knowledge.history_reading import HistoryReader
 from bot.knowledge.history_search import HistorySearch
 from bot.outlet import Outlet
 from bot.rules import ChannelRules
+from bot.workers.backlog import Backlog
 from bot.workers.history_checker import HistoryChecker
 from bot.workers.listener import ListenerWorker
 from core.clock import Clock
@@ -50,6 +51,7 @@ class HistoryDesk:
     listener: ListenerWorker
     search: HistorySearch
     checker: HistoryChecker
+    backlog: Backlog
     reader: HistoryReader
     records: RecordRepository
     members: MemberRepository
@@ -84,7 +86,7 @@ class HistoryDesk:
     ) -> list[Remembered]:
         """For when no large model will read them, so the checker does."""
         if is_worth_checking(question, text, matches, least):
-            matches = await self.checker.checked(text, matches)
+            matches = await self.checker.checked(text, matches, may_load=not self.backlog.is_busy)
         return quotes_for(question, matches, least)
 
     async def catch_up(

@@ -93,6 +93,7 @@ class Pipeline:
             listener=services.listener,
             search=services.history,
             checker=services.checker,
+            backlog=services.shared.backlog,
             reader=reader,
             records=store.records,
             members=store.members,

@@ -36,8 +36,10 @@ class HistoryChecker:
         if self._loading:
             self._loading.cancel()
 
-    async def checked(self, text: str, matches: Sequence[Match]) -> Sequence[Match]:
-        if self._name and self._loading is None and time.monotonic() >= self._next_try:
+    async def checked(
+        self, text: str, matches: Sequence[Match], may_load: bool = True
+    ) -> Sequence[Match]:
+        if self._name and may_load and self._loading is None and time.monotonic() >= self._next_try:
             self._loading = asyncio.create_task(self._load())
         try:
             with suppress(TimeoutError):

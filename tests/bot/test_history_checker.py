@@ -6,7 +6,7 @@ import threading
 import pytest
 
 from bot.settings import Settings
-from bot.workers import history_checker
+from bot.workers import backlog, history_checker
 from core.conversation.events import Person
 from core.generators.base import NoGenerator
 from tests.support.messages import ANN, BO, CY
@@ -83,6 +83,25 @@ async def test_an_answer_does_not_wait_for_a_slow_download(monkeypatch):
         downloaded.set()
         await asyncio.sleep(0.1)
         assert await ask_next_day(s, HOTEL) == [answer.id] and asked
+
+
+async def test_a_busy_bot_answers_without_it_and_loads_it_when_calm(monkeypatch):
+    loaded = []
+
+    def load(name):
+        loaded.append(name)
+        return lambda question, lines: [0.0] * len(lines)
+
+    monkeypatch.setattr(history_checker, "load_checker", load)
+    monkeypatch.setattr(backlog, "_BUSY_SECONDS", 3600)
+    async with quoting() as s:
+        answer = await s.say(DANA, "my hotel in Prague is the Golden Well, staying all week")
+        for _ in range(200):
+            with s.services.shared.backlog.holding("elsewhere", "main"):
+                pass
+        assert await ask_next_day(s, HOTEL) == [answer.id] and not loaded
+        monkeypatch.setattr(backlog, "_BUSY_SECONDS", 0)
+        assert await ask_next_day(s, HOTEL) == [answer.id] and loaded
 
 
 def test_any_text_can_be_read_and_a_line_past_the_limit_does_not_answer():
