@@ -2,6 +2,7 @@
 
 import asyncio
 import sqlite3
+import threading
 from contextlib import closing
 from dataclasses import replace
 
@@ -11,6 +12,7 @@ from hypothesis import strategies as st
 
 from bot.runtime.erasure import forget_person
 from bot.settings import Settings
+from bot.workers import history_checker
 from core.conversation.events import Person, Server, Space, Visibility
 from core.evidence import NOBODY, ChannelReaders, Destination, ListedPlaces, ServerMembers, may_see
 from storage import schema
@@ -23,6 +25,8 @@ from tests.support.stage import stage
 
 ADDRESS = "I live at 14 Quince Lane"
 FAQ_POST, FAQ_QUESTION = "**Where do I park?**\nPark behind the bakery.", "where do I park?"
+NO_QUOTING = {"recall": "off"}
+"""The generator then writes the answer, where the bot would otherwise quote Ann."""
 
 
 class Gossip(Scripted):
@@ -47,7 +51,7 @@ async def withdraw(place, how, said):
 @pytest.mark.parametrize("how", ["optout", "delete", "edit"])
 async def test_what_is_withdrawn_while_a_reply_is_queued_never_reaches_the_model(place, how):
     (generator := Gossip()).go.clear()
-    async with connected(place.server, generator) as services:
+    async with connected(place.server, generator, **NO_QUOTING) as services:
         await place.say(place.bo, f"{place.bot} are you there?", place.faq)
         await until(lambda: generator.requests)
         said = await place.say(place.ann, ADDRESS)
@@ -62,7 +66,7 @@ async def test_what_is_withdrawn_while_a_reply_is_queued_never_reaches_the_model
 @pytest.mark.parametrize("how", ["optout", "delete", "edit"])
 async def test_what_is_withdrawn_while_a_reply_is_written_has_it_written_again(place, how):
     (generator := Gossip()).go.clear()
-    async with connected(place.server, generator):
+    async with connected(place.server, generator, **NO_QUOTING):
         said = await place.say(place.ann, ADDRESS)
         await place.say(place.bo, f"{place.bot} where does ann live?")
         await until(lambda: generator.requests)
@@ -70,6 +74,27 @@ async def test_what_is_withdrawn_while_a_reply_is_written_has_it_written_again(p
         generator.go.set()
         await until(lambda: place.said)
     assert len(generator.requests) == 2 and ["No idea" in text for text in place.said] == [True]
+
+
+@pytest.mark.parametrize("how", [None, "optout", "delete", "edit"])
+async def test_what_is_withdrawn_while_the_checker_reads_it_is_not_quoted(place, monkeypatch, how):
+    reading, go = threading.Event(), threading.Event()
+
+    def margins(question, lines):
+        reading.set()
+        assert go.wait(30)
+        return [8.0] * len(lines)
+
+    monkeypatch.setattr(history_checker, "load_checker", lambda name: margins)
+    async with connected(place.server, Scripted()):
+        said = await place.say(place.ann, ADDRESS)
+        await place.say(place.bo, f"{place.bot} where does ann live?")
+        await until(reading.is_set)
+        if how:
+            await withdraw(place, how, said)
+        go.set()
+        await until(lambda: place.said)
+    assert ["Quince" in text for text in place.said] == [how is None]
 
 
 async def test_a_hush_stops_a_queued_reply_but_not_one_to_a_mention(place):
@@ -88,7 +113,7 @@ async def test_a_hush_stops_a_queued_reply_but_not_one_to_a_mention(place):
 
 @pytest.mark.parametrize("how", ["optout", "delete", "edit"])
 async def test_erasure_follows_what_each_reply_drew_on(place, engine, how):
-    async with connected(place.server, generator := Gossip()) as services:
+    async with connected(place.server, generator := Gossip(), **NO_QUOTING) as services:
         said = await place.say(place.ann, ADDRESS)
         first = await place.ask(place.bo, "where does ann live?")
         assert "I drew on 1 other message here" in await place.menu(place.bo, "Explain why", first)
