@@ -29,6 +29,7 @@ from core.generators.endpoint_answers import NOT_A_COMPLETION, Answer, ErrorInAn
 from core.generators.endpoint_requests import Json, RequestShape, estimate
 from core.generators.options import EndpointOptions
 from core.generators.providers import RECIPES, Provider
+from core.generators.written_calls import calls_in, split_at_calls
 from core.prompts.chat import Prompter, chat_for, is_read_in_part, turns_read_in
 from core.prompts.request import Progress, Request
 from core.text.reasoning import closes_unopened_thought, without_reasoning
@@ -133,7 +134,8 @@ class EndpointGenerator:
         if closes_unopened_thought(answer.text):
             self._may_stream = False
         is_finished = answer.finish_reason != "length"
-        if not (is_finished or without_reasoning(answer.text) or answer.tool_calls):
+        text, written_calls = _split(answer.text, body)
+        if not (is_finished or without_reasoning(text) or answer.tool_calls):
             raise GeneratorError(
                 "The model used up its tokens before it replied, as thinking models do; "
                 "raise reply_tokens in [endpoint], or set thinking = false."
@@ -141,9 +143,9 @@ class EndpointGenerator:
         tokens = answer.tokens or sum(
             map(estimate, (answer.text, *(turn["content"] for turn in chat)))
         )
-        calls = answer.tool_calls if is_finished else ()
+        calls = (answer.tool_calls or calls_in(written_calls)) if is_finished else ()
         return Written(
-            answer.text.strip(),
+            text.strip(),
             is_finished,
             tokens,
             turns_read_in(chat),
@@ -173,7 +175,7 @@ class EndpointGenerator:
                 _check_bounds(len(answer.text), deadline)
                 if progress.is_stopped:
                     return answer
-                progress.report(answer.text)
+                progress.report(_split(answer.text, body)[0])
         if answer.finish_reason in (None, "error") and not answer.tokens:
             raise _PassingFault("The endpoint broke off its answer; its own log may say why.")
         return answer
@@ -238,6 +240,10 @@ class FallbackGenerator:
 def _within(abilities: Abilities, request: Request) -> Request:
     is_blind = request.images and not abilities.sees_images
     return replace(request, images=(), has_image=True) if is_blind else request
+
+
+def _split(text: str, body: Json) -> tuple[str, str]:
+    return split_at_calls(text) if "tools" in body else (text, "")
 
 
 def _check_bounds(size: int, deadline: float) -> None:

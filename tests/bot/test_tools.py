@@ -13,7 +13,7 @@ from bot.stages import tool_calls
 from core.conversation.events import Person, Visibility
 from tests.bot.test_scenes import QUESTIONS
 from tests.support.messages import ANN, BO, CY
-from tests.support.model_server import calling
+from tests.support.model_server import calling, completion
 from tests.support.running import ROOT, connected, rows, until
 from tests.support.stage import endpoint_stage
 
@@ -41,6 +41,23 @@ async def test_a_read_only_tool_runs_at_once_and_is_on_record(place, model_serve
     assert calls() == ["search printer"] and not place.approvals
     assert "Ticket 41" in model_server.prompt and "hunter2" not in model_server.prompt
     assert "tickets/search" in why and "tickets/search" in audit and "printer" not in audit
+
+
+async def test_a_call_that_the_server_passes_on_as_text_is_run_and_never_shown(place, model_server):
+    written = '<tool_call>\n{"name": "tickets_search", "arguments": {"words": "printer"}}\n'
+    model_server.faults = [["I will look. ", *written.splitlines(True), "</tool_call>\n", "Done. "]]
+    async with connected(place.server, None, **model_server.settings(), **tools()):
+        await place.ask(place.bo, "is there a ticket for the printer?")
+    assert calls() == ["search printer"] and "Ticket 41" in model_server.prompt
+    assert "tool_call" not in repr([place.said, place.on_screen])
+
+
+async def test_a_call_written_as_text_needs_the_button_like_any_other(model_server):
+    written = '<tool_call>{"name": "tickets_close", "arguments": {"number": 41}}</tool_call>'
+    model_server.faults = [completion(written)]
+    async with endpoint_stage(model_server, **tools()) as room:
+        await room.ask(ANN, "close ticket 41")
+    assert not calls() and "did not allow" in model_server.prompt
 
 
 @pytest.mark.parametrize("label", ["Run it", "Don't"])
