@@ -9,7 +9,8 @@ _GB_FOR_THE_DEFAULT, _GB_FOR_THE_LARGER = 6, 10
 def advice(memory_gb: float, gpu_gb: float) -> str:
     if gpu_gb >= _GB_FOR_THE_LARGER:
         return (
-            f'This GPU has room for a larger model: set model = "{_LARGER_MODEL}" in [instruct]. '
+            f"This GPU has room for a larger model, such as {_LARGER_MODEL}. Compare it with "
+            "`chimein evaluate scenes --model NAME` before you set model in [instruct]. "
             "For tools, images and the best answers, serve a model with Ollama or vLLM."
         )
     if max(memory_gb, gpu_gb) < _GB_FOR_THE_DEFAULT:
