@@ -24,6 +24,11 @@ def own_words(text: str) -> str:
     return text
 
 
+def with_code_blanked(text: str) -> str:
+    """Every other character stays at its offset."""
+    return CODE.sub(lambda code: BLANK * len(code[0]), text)
+
+
 def outside_code(
     text: str, prose: Callable[[str], str], code: Callable[[str], str] = lambda text: text
 ) -> str:
