@@ -4,7 +4,7 @@ import json
 
 from core.errors import GeneratorError
 from core.prompts.request import ToolCall
-from core.text.markup import with_code_blanked
+from core.text.markup import CODE, blank_out
 from core.text.reasoning import without_reasoning
 
 _OPENS, _CLOSES = "<tool_call>", "</tool_call>"
@@ -18,7 +18,7 @@ def split_at_calls(text: str) -> tuple[str, str]:
     if _OPENS not in text:
         return text, ""
     said = without_reasoning(text)
-    start = with_code_blanked(said).find(_OPENS)
+    start = blank_out(said, CODE).find(_OPENS)
     return (text, "") if start < 0 else (said[:start], said[start:])
 
 

@@ -9,7 +9,7 @@ from urllib.parse import unquote
 
 from publicsuffixlist import PublicSuffixList
 
-from core.text.markup import BLANK, outside_code, with_code_blanked
+from core.text.markup import BLANK, CODE, blank_out, outside_code
 from core.text.words import words
 
 _REST = r"[^\s<>\"`|\])]"
@@ -115,7 +115,7 @@ def links_in(text: str, is_code: bool = False) -> Iterator[str]:
     text = _SCRIPT_CHANGE.sub(" ", text)
     yield from (link.rstrip(".,;:!?'*_") for link in _WITH_SCHEME.findall(text))
     text = _WITH_SCHEME.sub(" ", text).replace("\\.", ".")
-    prose = with_code_blanked(text)
+    prose = blank_out(text, CODE)
     for match in _BARE.finditer(text):
         if _is_site(match, in_code=is_code or prose[match.start()] == BLANK):
             yield match[0].rstrip(".,;:!?'*_")

@@ -6,7 +6,7 @@ from itertools import islice
 
 from core.prompts.escaping import labels_for
 from core.prompts.request import Request
-from core.text.markup import BLANK, CODE
+from core.text.markup import BLANK, CODE, blank_out
 from core.text.words import subject_words
 
 _LIST = re.compile(r"(?<=:\n)(?:[^\n:]{1,40}: [^\n]{1,40}(?<![.!?])(?:\n|$)){2,}")
@@ -35,9 +35,8 @@ def own_turn(text: str, request: Request) -> str:
     text = re.sub(as_in_transcript, "", text, flags=re.IGNORECASE)
     text = re.sub(rf"^{_label(mine)}\s*", "", text, flags=re.IGNORECASE)
     asker = re.escape(request.names.get(request.addressee, BLANK))
-    prose = text = re.sub(rf"^@{asker}[:,]\s+", "", text, flags=re.IGNORECASE)
-    for spared in (CODE, _LIST):
-        prose = spared.sub(lambda match: BLANK * len(match[0]), prose)
+    text = re.sub(rf"^@{asker}[:,]\s+", "", text, flags=re.IGNORECASE)
+    prose = blank_out(text, CODE, _LIST)
     new_turn = re.compile(
         rf"(?:^[ \t>#]{{0,12}}|(?<=[.!?]) {{1,4}})(?:(?P<label>{_label([*mine, *others, *_ROLES])})"
         rf"|\([^():\n]{{1,90}}: \")",

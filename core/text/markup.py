@@ -19,14 +19,14 @@ def own_words(text: str) -> str:
     """Blank out code, quotes and links, leaving every other character at its offset."""
     if not _ANY_MARKUP.search(text):
         return text
-    for pattern in (CODE, _BLOCK_QUOTE, _QUOTATION, LINK):
+    return blank_out(text, CODE, _BLOCK_QUOTE, _QUOTATION, LINK)
+
+
+def blank_out(text: str, *patterns: re.Pattern[str]) -> str:
+    """Replace what each pattern matches with as many blanks, so that offsets stay the same."""
+    for pattern in patterns:
         text = pattern.sub(lambda match: BLANK * len(match[0]), text)
     return text
-
-
-def with_code_blanked(text: str) -> str:
-    """Every other character stays at its offset."""
-    return CODE.sub(lambda code: BLANK * len(code[0]), text)
 
 
 def outside_code(

@@ -2,7 +2,7 @@
 
 import re
 
-from core.text.markup import BLANK
+from core.text.markup import blank_out
 
 _TAGS = r"(?:\w{1,12}:)?(?:think|thinking|thought|thoughts|reasoning|reflection|scratchpad)"
 _OPENS = (
@@ -57,4 +57,4 @@ def is_part_of_a_mark(token: str) -> bool:
 
 
 def _with_named_marks_blanked(text: str) -> str:
-    return _MARK_IN_CODE.sub(lambda code: BLANK * len(code[0]), text)
+    return blank_out(text, _MARK_IN_CODE)

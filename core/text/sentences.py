@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from itertools import pairwise
 
-from core.text.markup import with_code_blanked
+from core.text.markup import CODE, blank_out
 
 _END = re.compile(r"(?:(?<![.!?…])[.!?…]++[\"'”’)*_]*(?=\s|$)|[。！？]+[」』）]*)|(?=\n)")
 _WORD, _SAD_FACE = re.compile(r"\S"), re.compile(r"[:;=]-?\(")
@@ -15,7 +15,7 @@ _NOT_AN_END = re.compile(
 
 def sentences(text: str) -> list[str]:
     """The pieces join to give the text back. Each but the first opens with its white space."""
-    bounds = [0, *_ends(with_code_blanked(text)), len(text)]
+    bounds = [0, *_ends(blank_out(text, CODE)), len(text)]
     pieces = [text[start:end] for start, end in pairwise(bounds)]
     return [piece for piece in pieces if piece]
 
@@ -32,7 +32,7 @@ def whole_sentences(text: str) -> str:
 
 
 def _last_stop(text: str) -> int:
-    prose, start, open_brackets, last = with_code_blanked(text), 0, 0, 0
+    prose, start, open_brackets, last = blank_out(text, CODE), 0, 0, 0
     full_stops = {end.end() for end in _END.finditer(prose) if end[0] and _is_real(end)}
     for end in (*_ends(prose), len(text)):
         piece = _SAD_FACE.sub("", prose[start:end])
