@@ -9,11 +9,13 @@ from bot.cli.research import (
     evaluate_papers,
     evaluate_prompts,
     evaluate_ratings,
+    evaluate_requests,
     evaluate_sources,
 )
 
 app = typer.Typer(help="Measure the bot beside simpler rules.", no_args_is_help=True)
 for command in (
+    evaluate_requests.requests,
     evaluate_listener.listener,
     evaluate_listener.turns,
     evaluate_listener.purposes,
