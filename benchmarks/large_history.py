@@ -19,15 +19,15 @@ import psutil
 
 from bot.adapters.local import LocalOutlet
 from bot.cli.research.readers.log_folders import load_log
-from bot.knowledge.history_desk import Reader
+from bot.history.messages import Reader
 from bot.runtime.erasure import forget_person
 from bot.runtime.pipeline import Pipeline
 from bot.runtime.services import live_database, open_services
 from bot.settings import Settings
 from core.clock import SystemClock
 from core.conversation.events import Person, Space
-from core.history.records import record_of
 from core.listening.listener import Listener
+from core.search.message_records import record_of
 from storage.message_rows import to_row
 from storage.records import RecordRepository
 from storage.schema import messages

@@ -12,6 +12,8 @@ import time
 from collections.abc import Callable
 from datetime import UTC, datetime
 
+from core.knowledge import answers, citing, prompt_injection, questions
+
 from core.conversation.addressing import address, without_address
 from core.conversation.events import Content, Message, Person, Space
 from core.conversation.roster import Roster
@@ -21,7 +23,6 @@ from core.formats import discord_markup, mrkdwn
 from core.generators.base import Written
 from core.guard import commands, grounding, links, own_turn
 from core.guard.guard import Guard
-from core.knowledge import answers, citing, prompt_injection, questions
 from core.listening import names
 from core.passages import Passage, Section, passages_of
 from core.policy import phrases

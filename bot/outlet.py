@@ -1,6 +1,6 @@
 """What the pipeline needs of a platform."""
 
-from collections.abc import AsyncIterator, Awaitable, Callable, Mapping, Sequence
+from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from functools import partial
@@ -9,10 +9,9 @@ from typing import Any, Protocol, cast
 
 from bot.errors import DeliveryError
 from bot.settings.layers import Channel
+from core.answering.source_quotes import citation
 from core.conversation.events import Content, Deletion, Edit, Message, Person, Purge, Server, Space
 from core.evidence import Post
-from core.knowledge.citing import citation
-from core.old_names import overridden_old_names
 from core.passages import Passage
 from core.policy.decisions import Reason
 from core.text.splitting import split_message
@@ -206,20 +205,18 @@ def citation_of(passage: Passage, outlet: Outlet) -> str:
     return citation(passage)
 
 
-def up_to_date(outlet: Outlet) -> Outlet:
-    """An outlet that was written for an earlier release, with today's methods."""
+def with_optional_methods(outlet: Outlet) -> Outlet:
+    """An outlet need not inherit from `Outlet`. One that does not gets the defaults from here."""
     methods = (name for name, value in vars(Outlet).items() if isfunction(value))
-    old_names = overridden_old_names(outlet, Outlet)
-    if not old_names and all(hasattr(outlet, name) for name in methods):
-        return outlet
-    return cast(Outlet, _EarlierOutlet(outlet, old_names))
+    is_whole = all(hasattr(outlet, name) for name in methods)
+    return outlet if is_whole else cast(Outlet, _WithDefaults(outlet))
 
 
-class _EarlierOutlet:
-    def __init__(self, outlet: Outlet, old_names: Mapping[str, str]) -> None:
-        self._outlet, self._old_names = outlet, old_names
+class _WithDefaults:
+    def __init__(self, outlet: Outlet) -> None:
+        self._outlet = outlet
 
     def __getattr__(self, name: str) -> Any:
-        if hasattr(self._outlet, own := self._old_names.get(name, name)):
-            return getattr(self._outlet, own)
+        if hasattr(self._outlet, name):
+            return getattr(self._outlet, name)
         return partial(getattr(Outlet, name), self._outlet)

@@ -1,5 +1,1 @@
 """What thinks: messages, evidence, the listener, the policy, generators and their training."""
-
-from core import old_names
-
-old_names.install()

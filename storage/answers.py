@@ -8,7 +8,7 @@ from cachetools import LRUCache
 
 from core.conversation.events import Person, Server, Space
 from core.evidence import Post
-from core.knowledge.answers import LEARNT, Answer, Standing
+from core.sources.answers import LEARNT, Answer, Standing
 from storage.database import Database
 from storage.schema import answers, in_channel, in_server, in_space, is_message, key_of
 

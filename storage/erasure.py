@@ -9,8 +9,8 @@ from sqlalchemy.ext.asyncio import AsyncConnection
 
 from core.conversation.events import Message, Server, Space
 from core.conversation.redaction import people_named_by, without_names
-from core.knowledge.answers import Standing
-from core.knowledge.verdicts import Verdict
+from core.sources.answers import Standing
+from core.sources.verdicts import Verdict
 from storage import schema
 from storage.database import Database
 from storage.derived import Erased, among, erase_replies, in_runs, keys_from, replies_drawing_on

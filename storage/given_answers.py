@@ -6,7 +6,7 @@ from datetime import datetime
 import sqlalchemy as sa
 
 from core.conversation.events import Message, Server, Space
-from core.knowledge.verdicts import Given, Verdict
+from core.sources.verdicts import Given, Verdict
 from storage.database import Database, Row
 from storage.schema import given_answers, in_server, is_message, key_of
 

@@ -8,8 +8,8 @@ from typing import Any
 import sqlalchemy as sa
 
 from core.conversation.events import Message, Server, Space
-from core.history.index import Entry
-from core.history.records import Record, Remembered, record_of
+from core.search.message_index import Entry
+from core.search.message_records import Record, StoredMessage, record_of
 from storage.database import Database, Row
 from storage.derived import in_runs
 from storage.message_rows import from_row
@@ -77,7 +77,7 @@ class RecordRepository:
         rows = await self._database.rows(query.order_by(messages.c.position.desc()).limit(limit))
         return list(reversed(rows))
 
-    async def latest(self, space: Space, limit: int, reader: int | None) -> list[Remembered]:
+    async def latest(self, space: Space, limit: int, reader: int | None) -> list[StoredMessage]:
         """Of a thread, or of a channel with its threads. Oldest first."""
         here = in_space(messages, space)
         if space.thread:
@@ -109,12 +109,12 @@ class RecordRepository:
 
         return self._database.readable(rows, entry)
 
-    def remembered(self, rows: Iterable[Row], reader: int | None) -> dict[int, Remembered]:
+    def remembered(self, rows: Iterable[Row], reader: int | None) -> dict[int, StoredMessage]:
         """By position."""
 
-        def line(row: Row) -> tuple[int, Remembered]:
+        def line(row: Row) -> tuple[int, StoredMessage]:
             message = from_row(row, self._cipher)
-            return row.position, Remembered(
+            return row.position, StoredMessage(
                 message, self._record(row, reader) or record_of(message)
             )
 

@@ -72,8 +72,8 @@ async def place(request):
 @pytest.fixture(autouse=True, scope="session")
 def models_loaded_once():
     from bot.workers import history_checker
-    from core.knowledge import finder
     from core.listening.listener import Listener
+    from core.search import documents as finder
 
     load, shipped = Listener.load, cache(Listener.load)
 

@@ -8,8 +8,8 @@ from bot.commands.spec import Command, Kind, Parameter, Refusal, Response, Usage
 from bot.commands.values import counted, whole_number
 from core.conversation.events import Message, Visibility
 from core.evidence import Post
-from core.knowledge.answers import LEARNT, Answer, Standing, answer_from
 from core.policy.rules import Mode
+from core.sources.answers import LEARNT, Answer, Standing, answer_from
 from core.text.excerpts import excerpt, plain_name
 from core.text.secrets import without_secrets
 

@@ -6,12 +6,12 @@ from datetime import datetime
 from bot.commands.call import Call
 from bot.commands.spec import ROOT, Command, Kind, Parameter, Refusal, UsageError
 from bot.commands.values import counted, moment
-from bot.knowledge.history_desk import Reader
-from bot.stages.deep_backfill import Progress
+from bot.history.messages import Reader
+from bot.intake.deep_backfill import Progress
 from core.conversation.events import Space
-from core.history.answering import quotes_for, sureness
-from core.history.times import past_period
+from core.search.message_results import quotes_for, sureness
 from core.text.language import language_of
+from core.text.times import past_period
 
 _MOST_RESULTS, _WORTH_LISTING, _LONGEST_RESULT = 8, 0.45, 200
 _IS_OFF = "I do not look back in this channel, as I am off here or an admin has turned recall off."

@@ -9,7 +9,7 @@ from bot.commands.values import counted, duration, moment, when
 from bot.errors import DeliveryError
 from bot.runtime.erasure import drop_replies_to
 from core.conversation.events import Deletion, Person
-from core.knowledge.answers import LEARNT
+from core.sources.answers import LEARNT
 from core.text.excerpts import plain_name
 from storage.posts import OwnPost
 

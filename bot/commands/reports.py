@@ -7,9 +7,9 @@ from bot.commands.call import Call
 from bot.commands.spec import Command, Parameter
 from bot.commands.values import counted, moment, when
 from core.conversation.addressing import without_address
-from core.knowledge.subjects import subjects_of
-from core.knowledge.verdicts import Verdict
 from core.policy.decisions import Outcome, Reason
+from core.sources.subjects import subjects_of
+from core.sources.verdicts import Verdict
 from core.text.excerpts import excerpt, plain_name
 
 _SHOWN = 15

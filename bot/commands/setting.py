@@ -176,7 +176,7 @@ def _setter(setting: _Setting) -> Callable[..., Awaitable[str]]:
         except ValidationError as error:
             cause = error.errors()[0]["msg"].removeprefix("Value error, ").removeprefix("Input ")
             raise UsageError(f"That value does not fit: {cause}.") from None
-        await call.pipeline.timetable.refresh(call.server)
+        await call.pipeline.scheduler.refresh(call.server)
         shown = "unset" if stored is None else f"now {await _shown(call, setting, stored)}"
         # The channel's name is added when the record is read, by those who may see it.
         place = "" if scope.channel_id else f" {scope.label}"

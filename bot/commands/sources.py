@@ -6,18 +6,18 @@ from collections import Counter
 from bot.commands.call import Call
 from bot.commands.spec import Command, Kind, Parameter, Refusal, UsageError
 from bot.commands.values import counted
-from bot.knowledge.websites import prefix_of
 from bot.outlet import citation_of
 from bot.settings.fields import web_address
 from bot.settings.layers import SERVER
+from bot.sources.websites import prefix_of
+from core.answering.source_quotes import quotation
 from core.conversation.events import Space, Visibility
 from core.evidence import Post, may_see
-from core.knowledge.answers import Standing
-from core.knowledge.citing import quotation
-from core.knowledge.questions import query_for
-from core.knowledge.whole_thoughts import excerpt_of
 from core.passages import Section
 from core.policy.rules import Mode
+from core.search.excerpts import excerpt_of
+from core.search.query import query_for
+from core.sources.answers import Standing
 from core.text.excerpts import excerpt
 from core.text.secrets import without_secrets
 from storage.documents.reading import UnreadableDocument, read_document

@@ -7,10 +7,10 @@ from bot.commands.spec import Command, Parameter, Refusal
 from bot.commands.values import counted, when
 from core.conversation.events import Message
 from core.evidence import Kind
-from core.knowledge.verdicts import Verdict
 from core.policy.decisions import Decision
 from core.policy.explaining import explained
 from core.policy.rules import Mode
+from core.sources.verdicts import Verdict
 from core.text.excerpts import excerpt, plain_name
 
 _THREAD_HUSH = timedelta(days=1)

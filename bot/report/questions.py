@@ -7,11 +7,11 @@ from datetime import datetime, timedelta
 from bot.pages.views import Seen, View
 from core.conversation.addressing import without_address
 from core.conversation.events import Person, Space
-from core.knowledge.subjects import subjects_of
 from core.listening.purposes import Purpose, is_likely
 from core.policy.decisions import Outcome
 from core.policy.phrases import is_command
 from core.policy.thresholds import thresholds_at
+from core.sources.subjects import subjects_of
 
 _STILL_ABOUT_IT = timedelta(hours=1)
 """Later than this, a mention of the asker, or their "never mind", is about something else."""

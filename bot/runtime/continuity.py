@@ -68,7 +68,7 @@ class Continuity:
         for server in servers or list(self._servers):
             self._services.shared.served.discard(server)
             self._note_gap(server)
-            self._pipeline.timetable.leave(server)
+            self._pipeline.scheduler.leave(server)
             if servers:
                 self._pipeline.deep_backfill.cancel(server)
             # The slow pass needs no socket, so it goes on while all of them only reconnect.
@@ -187,7 +187,7 @@ class Continuity:
             await Recovery(self._pipeline, server, self._in_hand, self._changed.set).run(
                 self._few_at_once
             )
-            await self._pipeline.timetable.watch(server)
+            await self._pipeline.scheduler.watch(server)
             await self._pipeline.history.reader.read_server_later(server)
         except UnavailableError as error:
             self.stall(error)

@@ -11,7 +11,7 @@ from bot.runtime.services import Services, database_location
 from bot.settings.layers import Channel
 from core.clock import Clock
 from core.conversation.events import Message, Server
-from core.knowledge.answers import LEARNT
+from core.sources.answers import LEARNT
 from storage.backups import erase_replaced_copies
 from storage.errors import UnavailableError
 

@@ -8,12 +8,12 @@ from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
 from contextlib import asynccontextmanager, suppress
 from datetime import timedelta
 
+from bot.intake.decision_log import Watcher
 from bot.outlet import Outlet
 from bot.runtime.continuity import Continuity
 from bot.runtime.pipeline import Pipeline
 from bot.runtime.platform_clock import PlatformClock
 from bot.runtime.services import Services
-from bot.stages.decision_log import Watcher
 from core.conversation.events import Event, Message, Space
 from core.policy.agenda import Intent
 from storage.errors import UnavailableError
@@ -85,7 +85,7 @@ class LiveDriver:
         """On leaving, whoever spoke to the bot is answered at once, within a few seconds."""
         timers = asyncio.create_task(self._run_timers())
         upkeep = asyncio.create_task(self.continuity.run())
-        timetable = asyncio.create_task(self._keep_timetable())
+        scheduler = asyncio.create_task(self._keep_timetable())
         try:
             yield
         finally:
@@ -94,7 +94,7 @@ class LiveDriver:
             upkeep.cancel()
             with suppress(TimeoutError):
                 await asyncio.wait_for(self._drain(), _GRACE_SECONDS)
-            late = [timers, upkeep, timetable, *self._answers.values()]
+            late = [timers, upkeep, scheduler, *self._answers.values()]
             for task in late:
                 task.cancel()
             await asyncio.gather(*late, return_exceptions=True)
@@ -113,13 +113,13 @@ class LiveDriver:
                     await self._changed.wait()
 
     async def _keep_timetable(self) -> None:
-        timetable = self.pipeline.timetable
+        scheduler = self.pipeline.scheduler
         while True:
             await asyncio.sleep(_TIMETABLE_SECONDS)
-            due = timetable.next_due
+            due = scheduler.next_due
             if due and due <= self.clock.now() and not self.continuity.is_stalled:
                 try:
-                    await timetable.run()
+                    await scheduler.run()
                 except UnavailableError as error:
                     self.continuity.stall(error)
                 except Exception:

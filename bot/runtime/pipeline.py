@@ -1,38 +1,38 @@
 """One connection's stages, built in one place. Each is handed only the parts that it uses."""
 
 from bot.concurrency import KeyedLocks
-from bot.knowledge.chat_sources import ChatSources
-from bot.knowledge.feedback import Feedback
-from bot.knowledge.history import HistoryFetches
-from bot.knowledge.history_desk import HistoryDesk
-from bot.knowledge.history_reading import HistoryReader
-from bot.knowledge.mirrors import Mirrors
-from bot.knowledge.open_questions import OpenQuestions
-from bot.knowledge.reach import Reach
-from bot.outlet import Outlet, up_to_date
+from bot.history.fetches import HistoryFetches
+from bot.history.messages import MessageHistory
+from bot.history.reading import HistoryReader
+from bot.history.scope import RecallScope
+from bot.intake.backfill import Backfill
+from bot.intake.changes import Changes
+from bot.intake.conversations import Conversations
+from bot.intake.decision_log import DecisionLog, Watcher
+from bot.intake.deep_backfill import DeepBackfill
+from bot.intake.messages import Intake
+from bot.intake.notices import Notices
+from bot.intake.reconcile import Reconciler
+from bot.outlet import Outlet, with_optional_methods
+from bot.reminders.notes import Errands
+from bot.reminders.scheduler import Scheduler
+from bot.reply.claims import Claims
+from bot.reply.drafter import Drafter
+from bot.reply.gather import Gatherer
+from bot.reply.materials import MaterialReader
+from bot.reply.outside_tools import ToolDesk
+from bot.reply.post import Poster
+from bot.reply.recall import Recaller
+from bot.reply.replier import Replier
+from bot.reply.sourcing import Sourcing
+from bot.reply.verify import Checker
+from bot.reply.write import Writer
 from bot.rules import ChannelRules
 from bot.runtime.services import Services
-from bot.stages.backfill import Backfill
-from bot.stages.changes import Changes
-from bot.stages.check import Checker
-from bot.stages.claims import Claims
-from bot.stages.conversations import Conversations
-from bot.stages.decision_log import DecisionLog, Watcher
-from bot.stages.deep_backfill import DeepBackfill
-from bot.stages.drafter import Drafter
-from bot.stages.errands import Errands
-from bot.stages.gather import Gatherer
-from bot.stages.intake import Intake
-from bot.stages.materials import MaterialReader
-from bot.stages.notices import Notices
-from bot.stages.post import Poster
-from bot.stages.recall import Recaller
-from bot.stages.reconcile import Reconciler
-from bot.stages.reply import Replier
-from bot.stages.sourcing import Sourcing
-from bot.stages.timetable import Timetable
-from bot.stages.tool_calls import ToolDesk
-from bot.stages.write import Writer
+from bot.sources.chat_sources import ChatSources
+from bot.sources.feedback import Feedback
+from bot.sources.mirrors import Mirrors
+from bot.sources.open_questions import OpenQuestions
 from core.clock import Clock
 from core.conversation.events import Event, Space
 from core.policy.agenda import Intent
@@ -47,7 +47,7 @@ class Pipeline:
     ) -> None:
         settings, store, locks = services.settings, services.store, services.shared.channel_locks
         self.services, self.clock = services, clock
-        self.outlet = outlet = up_to_date(outlet)
+        self.outlet = outlet = with_optional_methods(outlet)
         services.shared.policies.add(policy := Policy(outlet.me))
         self.agenda = policy.agenda
         self.arrivals = KeyedLocks()
@@ -78,7 +78,7 @@ class Pipeline:
         self.reconciler = Reconciler(
             outlet, clock, store.messages, store.answers, store.evidence, self.mirrors, self.receive
         )
-        self.reach = Reach(outlet, rules, store.records)
+        self.reach = RecallScope(outlet, rules, store.records)
         reader = HistoryReader(
             store.records,
             services.history,
@@ -86,7 +86,7 @@ class Pipeline:
             conversations.aliases,
             services.shared.backlog,
         )
-        self.history = HistoryDesk(
+        self.history = MessageHistory(
             outlet=outlet,
             clock=clock,
             rules=rules,
@@ -99,7 +99,7 @@ class Pipeline:
             members=store.members,
             confirmed=self.reconciler.confirmed,
         )
-        self.timetable = Timetable(
+        self.scheduler = Scheduler(
             outlet=outlet,
             clock=clock,
             store=store,
@@ -115,7 +115,7 @@ class Pipeline:
             desk=self.history,
             reach=self.reach,
             reconciler=self.reconciler,
-            timetable=self.timetable,
+            scheduler=self.scheduler,
         )
         self.changes = Changes(
             policy=policy,

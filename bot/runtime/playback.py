@@ -2,10 +2,10 @@
 
 from datetime import datetime, timedelta
 
+from bot.intake.decision_log import Watcher
 from bot.outlet import Outlet
 from bot.runtime.pipeline import Pipeline
 from bot.runtime.services import Services
-from bot.stages.decision_log import Watcher
 from core.clock import ManualClock
 from core.conversation.events import Event
 
@@ -19,7 +19,7 @@ class PlaybackDriver:
 
     async def receive(self, event: Event) -> None:
         await self.run_timers(event.time)
-        await self.pipeline.timetable.watch(event.space.home)
+        await self.pipeline.scheduler.watch(event.space.home)
         await self.pipeline.receive(event)
 
     async def answer_now(self) -> None:
@@ -29,23 +29,23 @@ class PlaybackDriver:
 
     async def run_timers(self, until: datetime | None = None) -> None:
         """Do all that falls due before `until`. With None, give every reply that is waiting."""
-        agenda, timetable = self.pipeline.agenda, self.pipeline.timetable
-        while dues := list(filter(None, (agenda.next_due, until and timetable.next_due))):
+        agenda, scheduler = self.pipeline.agenda, self.pipeline.scheduler
+        while dues := list(filter(None, (agenda.next_due, until and scheduler.next_due))):
             if until and min(dues) >= until:
                 break
             self._clock.advance_to(min(dues))
             await self._answer_due(min(dues))
-            if until and (due := timetable.next_due) and due <= self._clock.now():
-                await timetable.run()
+            if until and (due := scheduler.next_due) and due <= self._clock.now():
+                await scheduler.run()
         if until:
             self._clock.advance_to(until)
 
     async def finish(self) -> None:
         """At the end of a log: the waiting replies, a day's digests, and every reminder."""
         await self.run_timers()
-        timetable = self.pipeline.timetable
+        scheduler = self.pipeline.scheduler
         await self.run_timers(self._clock.now() + timedelta(days=1))
-        while timetable.has_reminders and (due := timetable.next_due):
+        while scheduler.has_reminders and (due := scheduler.next_due):
             await self.run_timers(due + timedelta(seconds=1))
         await self.pipeline.close()
 

@@ -21,11 +21,11 @@ from weakref import WeakSet
 from bot.concurrency import KeyedLocks
 from bot.generators import worker_for
 from bot.health import Health
-from bot.knowledge.history_search import HistorySearch
-from bot.knowledge.search import SourceSearch
+from bot.history.indexes import MessageIndexes
 from bot.rules import Rulebook
 from bot.settings import Settings
 from bot.settings.layers import Override
+from bot.sources.search import SourceSearch
 from bot.workers.backlog import Backlog
 from bot.workers.generator import GeneratorWorker
 from bot.workers.history_checker import HistoryChecker
@@ -81,7 +81,7 @@ class Services:
     listener: ListenerWorker
     generators: Mapping[str, GeneratorWorker]
     sources: SourceSearch
-    history: HistorySearch
+    history: MessageIndexes
     health: Health = field(default_factory=Health)
     shared: SharedState = field(default_factory=SharedState)
     tools: Sequence[ToolServer] = ()
@@ -151,7 +151,7 @@ async def open_services(
                 await asyncio.gather(opening, languages)
             listening = ListenerWorker(listener, lambda: load_listener(settings))
             stack.callback(listening.close)
-            history = stack.enter_context(closing(HistorySearch(store.records, listening)))
+            history = stack.enter_context(closing(MessageIndexes(store.records, listening)))
             tools = [ToolServer(name, own) for name, own in settings.tools.items()]
             checker = stack.enter_context(closing(HistoryChecker(settings.history.checker)))
             services = Services(

@@ -28,8 +28,8 @@ from bot.settings.quiet_hours import parse_quiet_hours
 from bot.settings.sources import DocsSettings, SourceSettings
 from bot.settings.tools import ToolSettings
 from core.generators.options import GeneratorName
-from core.history.digests import checked_schedule
 from core.policy.rules import Mode, QuietHours, Recall, Rules, Style
+from core.recaps.schedules import checked_schedule
 
 ENV_PREFIX = "CHIMEIN_"
 _A_DAY = 24 * 3600

@@ -10,10 +10,10 @@ from pathlib import Path
 
 from bot.findings import Finding, Grade
 from bot.generators import load_generator
-from bot.knowledge.libraries import Library
 from bot.runtime.leftovers import leftovers
 from bot.runtime.services import database_location, key_source, live_database
 from bot.settings import Settings
+from bot.sources.libraries import Library
 from bot.workers.images import has_ocr
 from bot.workers.tool_servers import ToolServer
 from core.conversation.turns import Turn

@@ -9,8 +9,8 @@ from contextlib import suppress
 
 from bot.workers.late_loading import in_background
 from core.errors import ChimeinError
-from core.history.answering import Match
-from core.history.checking import Margins, checked
+from core.search.checking import Margins, checked
+from core.search.message_results import Match
 
 _log = logging.getLogger(__name__)
 
@@ -18,7 +18,7 @@ _LONGEST_WAIT_SECONDS, _SECONDS_BETWEEN_TRIES = 20.0, 3600.0
 
 
 def load_checker(name: str) -> Margins:
-    from core.history.checker import Checker
+    from core.search.checker import Checker
 
     return Checker(name).margins
 

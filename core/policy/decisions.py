@@ -19,7 +19,7 @@ class Reason(StrEnum):
     """An emoji, in place of words."""
     REMINDER = "reminder"
     DIGEST = "digest"
-    """These two come from the timetable, and never from the policy."""
+    """These two come from the scheduler, and never from the policy."""
 
     @property
     def is_explicit(self) -> bool:

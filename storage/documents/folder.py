@@ -7,8 +7,8 @@ from pathlib import Path
 from urllib.parse import quote
 
 from core.evidence import Document
-from core.knowledge.prompt_injection import cleaned
 from core.passages import Passage, passages_of
+from core.sources.prompt_injection import cleaned
 from storage.documents.reading import LARGEST_FILE, UnreadableDocument, ending_of, read_document
 from storage.errors import StorageError
 

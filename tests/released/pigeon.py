@@ -1,6 +1,6 @@
-"""A platform and a generator from another package, written against release 733cd59.
+"""A platform and a generator from another package, written against release 857a23a.
 
-They follow that release's `docs/architecture.md`, and use its names. Do not update them: they stand
+They follow that release's `docs/extending.md`, and use its names. Do not update them: they stand
 for the programs that people have already written.
 """
 
@@ -8,14 +8,13 @@ import asyncio
 from datetime import UTC, datetime
 from itertools import count
 
-from bot.runtime.outlet import Outlet
-from bot.runtime.vitals import Link
-
 from bot.commands.call import Call, Desk
 from bot.commands.dispatch import run_typed
 from bot.errors import PassingError
+from bot.health import Link
+from bot.outlet import Outlet
 from bot.runtime.live import LiveDriver
-from bot.runtime.serve import Connection
+from bot.runtime.platform import Connection
 from bot.runtime.supervising import as_owner
 from bot.settings.layers import Channel
 from core.conversation.events import Content, Deletion, Message, Person, Server, Space, Visibility
@@ -113,10 +112,10 @@ class DuckTypedOutlet:
     async def history(self, space, limit):
         return self._post.history[-limit:]
 
-    async def stirred(self, server, since, known):
+    async def active_spaces(self, server, since, known):
         return [YARD]
 
-    async def missed(self, space, since):
+    async def messages_since(self, space, since):
         return [message for message in self._post.history if message.time > since]
 
 

@@ -11,8 +11,6 @@ from bot.settings import Settings
 from tests.released.pigeon import DuckTypedOutlet, Parrot, PigeonOutlet, Post, connection_to
 from tests.support.running import rows, until
 
-pytestmark = pytest.mark.filterwarnings("ignore::DeprecationWarning")
-
 
 @asynccontextmanager
 async def serving(post, outlet_class=PigeonOutlet):
@@ -48,7 +46,7 @@ async def test_the_generators_error_becomes_an_apology_and_its_cause_is_kept():
 
 
 @pytest.mark.parametrize("outlet_class", [PigeonOutlet, DuckTypedOutlet])
-async def test_stirred_and_missed_still_give_a_catch_up(outlet_class):
+async def test_the_optional_methods_give_a_catch_up(outlet_class):
     async with serving(post := Post(), outlet_class):
         await post.say("bo", "morning")
     await post.say("ann", "@chime is anybody in?")

@@ -8,10 +8,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from core.answering.source_quotes import THERE_IS_MORE, quotation
 from core.evidence import Document
-from core.knowledge.citing import THERE_IS_MORE, quotation
-from core.knowledge.whole_thoughts import excerpt_of
 from core.passages import passages_of
+from core.search.excerpts import excerpt_of
 from storage.documents.reading import UnreadableDocument, read_document
 
 FILLER = "".join(

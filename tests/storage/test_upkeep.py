@@ -12,9 +12,9 @@ from bot.runtime.leftovers import leftovers
 from bot.runtime.services import database_location, key_source, live_database
 from bot.settings import Settings
 from core.conversation.events import Server
-from core.knowledge.answers import Standing, answer_from
 from core.passages import Section
 from core.policy.decisions import Decision, Outcome
+from core.sources.answers import Standing, answer_from
 from storage import rotation, schema
 from storage.answers import AnswerRepository
 from storage.audit import AuditRepository, Change

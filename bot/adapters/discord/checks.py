@@ -20,11 +20,11 @@ from bot.adapters.discord.incoming import PLATFORM
 from bot.adapters.discord.reading import described
 from bot.errors import PlatformError
 from bot.findings import Finding, Grade, verdict
+from bot.intake.notices import MEMBER_ROLE_CURE
 from bot.runtime.services import stored_overrides
 from bot.settings import Settings
 from bot.settings.layers import layered
 from bot.settings.model import DiscordSettings
-from bot.stages.notices import MEMBER_ROLE_CURE
 from core.conversation.events import Server
 
 _MOST_SERVERS, _INIT_WAITS_SECONDS = 20, 5

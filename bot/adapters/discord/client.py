@@ -37,7 +37,7 @@ from core.conversation.events import (
     Server,
     Space,
 )
-from core.knowledge.answers import Standing
+from core.sources.answers import Standing
 
 _log = logging.getLogger(__name__)
 

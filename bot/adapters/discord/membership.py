@@ -6,9 +6,9 @@ from datetime import timedelta
 import discord
 
 from bot.adapters.discord.incoming import PLATFORM, space_of
+from bot.intake.notices import MEMBER_ROLE_CURE
 from bot.runtime.erasure import erase_server
 from bot.runtime.pipeline import Pipeline
-from bot.stages.notices import MEMBER_ROLE_CURE
 from core.conversation.events import Server
 from core.policy.rules import Mode
 

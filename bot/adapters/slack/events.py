@@ -10,9 +10,9 @@ from bot.runtime.erasure import erase_server
 from bot.runtime.live import LiveDriver
 from core.conversation.events import Event, Purge, Repinning, Server, Space
 from core.formats.slack_messages import SPEECH
-from core.knowledge.answers import Standing
 from core.policy.budgets import STALE_AFTER
 from core.policy.rules import Mode
+from core.sources.answers import Standing
 
 _ABOUT_A_CHANNEL = (
     "channel_rename",

@@ -33,11 +33,11 @@ def sources(
     """Answers from documents: the right source, or silence."""
     from bot.cli.progress import progress
     from core.conversation.addressing import without_address
-    from core.knowledge.finder import Finder
     from core.listening.listener import Listener
     from core.research.evaluation import question_sets
     from core.research.evaluation import sources as measure
     from core.research.evaluation.scores import Table
+    from core.search.documents import Finder
     from storage.decoding import decode
     from storage.documents.folder import DocumentFolder
 

@@ -10,8 +10,19 @@ from typing import Any, NamedTuple
 
 import bm25s
 
+from core.answering.wishes import Wish, wish_in
 from core.conversation.events import Content, Message, Person
-from core.history.answering import (
+from core.listening.listener import Listener
+from core.recaps.catch_up import catch_up, size_of
+from core.research.corpus.labelled import FOLDER
+from core.research.corpus.splits import Split
+from core.research.evaluation.scores import Row, Table, percent
+from core.search.checking import Margins, checked, is_worth_checking
+from core.search.message_index import Entry, HistoryIndex
+from core.search.message_query import PastQuestion, past_question
+from core.search.message_ranking import WEIGHTS, View, Weights, ranked
+from core.search.message_records import StoredMessage, record_of
+from core.search.message_results import (
     ANSWERS,
     Match,
     candidates_in_passing,
@@ -20,17 +31,6 @@ from core.history.answering import (
     told_in,
     within,
 )
-from core.history.catching_up import catch_up, size_of
-from core.history.checking import Margins, checked, is_worth_checking
-from core.history.index import Entry, HistoryIndex
-from core.history.questions import PastQuestion, past_question
-from core.history.ranking import WEIGHTS, View, Weights, ranked
-from core.history.records import Remembered, record_of
-from core.history.wishes import Wish, wish_in
-from core.listening.listener import Listener
-from core.research.corpus.labelled import FOLDER
-from core.research.corpus.splits import Split
-from core.research.evaluation.scores import Row, Table, percent
 from core.text.words import keywords
 
 logging.getLogger("bm25s").setLevel(logging.WARNING)  # It sets itself to DEBUG.
@@ -47,7 +47,7 @@ class Room:
         readings = listener.afresh().hear(messages)
         self.encoder, self.index = listener.encoder, HistoryIndex()
         self.lines = [
-            Remembered(m, record_of(m, r)) for m, r in zip(messages, readings, strict=True)
+            StoredMessage(m, record_of(m, r)) for m, r in zip(messages, readings, strict=True)
         ]
         self.index.put(
             [Entry(n, m.id, "", m.time, m.author.id, r) for n, (m, r) in enumerate(self.lines)]
@@ -63,7 +63,7 @@ class Room:
         hits = ranked([View(self.index)], question, weights)
         return [Match(self.lines[hit.position], hit) for hit in hits]
 
-    def quotes(self, text: str, margins: Margins | None) -> list[Remembered]:
+    def quotes(self, text: str, margins: Margins | None) -> list[StoredMessage]:
         """As the bot chooses them, by what the listener takes the question for."""
         wish, question = wish_in(text, [], _ME, self.encoder), self.question(text)
         matches: Sequence[Match] = self.matches(question)
@@ -75,7 +75,7 @@ class Room:
         lines = quotes_for(question, matches, least)
         return lines if wish is Wish.PAST or (wish is Wish.QUESTION and told_in(lines)) else []
 
-    def by_keywords(self, text: str) -> list[Remembered]:
+    def by_keywords(self, text: str) -> list[StoredMessage]:
         if not (known := self._keywords.get_tokens_ids(keywords(text))):
             return []
         return [self.lines[n] for n in (-self._keywords.get_scores_from_ids(known)).argsort()[:200]]
@@ -88,14 +88,14 @@ class Case:
     needs: Sequence[Sequence[str]]
     """For each fact, the ids of the lines that give it. Empty if nothing answers."""
 
-    def is_in(self, lines: Sequence[Remembered]) -> bool:
+    def is_in(self, lines: Sequence[StoredMessage]) -> bool:
         ids = {line.message.id for line in lines}
         return all(ids.intersection(need) for need in self.needs)
 
 
 class Stretch(NamedTuple):
     room: Room
-    lines: Sequence[Remembered]
+    lines: Sequence[StoredMessage]
     points: Sequence[Sequence[str]]
 
 
@@ -153,10 +153,10 @@ def recall_table(key: str, name: str, cases: Sequence[Case]) -> Table:
     cases = [case for case in cases if case.needs]
     questions = {case.text: case.room.question(case.text) for case in cases}
 
-    def ours(weights: Weights) -> Callable[[Case], list[Remembered]]:
+    def ours(weights: Weights) -> Callable[[Case], list[StoredMessage]]:
         return lambda case: [m.line for m in case.room.matches(questions[case.text], weights)]
 
-    systems: dict[str, Callable[[Case], list[Remembered]]] = {
+    systems: dict[str, Callable[[Case], list[StoredMessage]]] = {
         "the last lines": lambda case: case.room.lines[:-200:-1],
         "BM25": lambda case: case.room.by_keywords(case.text),
         "Chimein, each line alone": ours(_ALONE),
@@ -206,14 +206,14 @@ def _quoting_row(cases: Sequence[Case], margins: Margins | None) -> Row:
 
 
 def catch_up_table(stretches: Sequence[Stretch]) -> Table:
-    def first_that_fit(lines: Sequence[Remembered], room: int) -> list[Remembered]:
+    def first_that_fit(lines: Sequence[StoredMessage], room: int) -> list[StoredMessage]:
         spent = 0
         return [line for line in lines if (spent := spent + size_of(line)) <= room]
 
-    def people(stretch: Stretch) -> list[Remembered]:
+    def people(stretch: Stretch) -> list[StoredMessage]:
         return [line for line in stretch.lines if not line.message.author.is_bot]
 
-    systems: dict[str, Callable[[Stretch, int], list[Remembered]]] = {
+    systems: dict[str, Callable[[Stretch, int], list[StoredMessage]]] = {
         "the last lines": lambda s, room: first_that_fit(people(s)[::-1], room),
         "the longest lines": lambda s, room: first_that_fit(
             sorted(people(s), key=lambda line: -len(line.message.text)), room

@@ -10,15 +10,15 @@ from pathlib import Path
 
 from core.conversation.turns import Turn
 from core.errors import CorpusError
-from core.knowledge.finder import Finder, Finding
-from core.knowledge.questions import MOST_POINTERS, MOST_WEIGHED, Query, queries_for
-from core.knowledge.search_index import SearchIndex, Vectors
 from core.listening.purposes import PurposeReader
 from core.passages import Passage
 from core.prompts.request import Request
 from core.research.corpus.labelled import key_of
 from core.research.corpus.logs import Log
 from core.research.evaluation.scores import Row, percent
+from core.search.document_index import SearchIndex, Vectors
+from core.search.documents import Finder, Finding
+from core.search.query import MOST_POINTERS, MOST_WEIGHED, Query, queries_for
 
 SHIPPED = Path(__file__).with_name("questions")
 """Written and labelled by a language model."""

@@ -3,9 +3,9 @@
 import re
 from collections.abc import Callable
 
-from core.knowledge.questions import plain_question
 from core.listening.purposes import Purpose
 from core.policy.phrases import plainly_asks_for_quiet
+from core.search.query import plain_question
 from core.text.words import keywords
 
 _NO_LONGER_NEEDED = re.compile(

@@ -1,0 +1,1 @@
+"""Storing what arrives, and following edits, deletions and gaps."""

@@ -1,0 +1,120 @@
+"""What one connection holds of each conversation: the stored messages, the listener's memory
+and the index of history.
+
+They must change together, under the channel's lock. Every method here expects it to be held,
+unless it says otherwise.
+"""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from datetime import datetime
+
+from bot.history.indexes import MessageIndexes
+from bot.outlet import Outlet
+from bot.workers.listener import ListenerJob, ListenerWorker
+from core.conversation.addressing import address
+from core.conversation.context import Context
+from core.conversation.events import Message, Person, Space
+from core.conversation.roster import Roster
+from core.evidence import Post
+from core.listening.purposes import PurposeReader
+from core.listening.reading import Heard, Reading
+from core.prompts.instructions import ROOMY_TOKENS
+from storage.store import Store
+
+_MOST_OF_A_THREAD = 1000
+
+
+class Conversations:
+    def __init__(
+        self,
+        store: Store,
+        listener: ListenerWorker,
+        history: MessageIndexes,
+        outlet: Outlet,
+        own_name: str,
+    ) -> None:
+        self._contexts, self._messages = store.contexts, store.messages
+        self._listener, self._history = listener, history
+        self._outlet, self._own_name = outlet, own_name
+
+    def aliases(self, space: Space) -> list[Person]:
+        """The bot, once for each name that it answers to there. It needs no lock."""
+        me = self._outlet.me
+        names = (self._own_name, *self._outlet.names_in(space), me.name)
+        return [replace(me, name=name) for name in dict.fromkeys(names)]
+
+    async def context(self, space: Space, prompt_tokens: int = 0) -> Context:
+        """With a large budget for a prompt, it goes beyond what is held in memory."""
+        if prompt_tokens < ROOMY_TOKENS:
+            return await self._contexts.context(space)
+        return await self._contexts.at_length(space, min(prompt_tokens // 8, _MOST_OF_A_THREAD))
+
+    async def find(self, space: Space, message_id: str) -> Message | None:
+        return await self._contexts.find(space, message_id)
+
+    async def find_all(self, posts: Sequence[Post]) -> dict[Post, Message]:
+        """It needs no lock."""
+        return await self._messages.get_all(posts)
+
+    async def addressed(self, message: Message) -> Message:
+        """The bot's names come first, so that nobody diverts its mentions by taking one."""
+        target = None
+        if message.reply_to and not message.reply_to_author:
+            target = await self.find(message.space, message.reply_to)
+        spaces = dict.fromkeys((message.space, message.space.parent))
+        rosters = [(await self.context(space)).roster for space in spaces]
+        return address(message, [Roster(self.aliases(message.space)), *rosters], target)
+
+    async def add(self, message: Message, listen: bool) -> tuple[bool, Reading | None]:
+        """Whether it is new, and what the listener makes of it."""
+        earlier = (await self.context(message.space)).messages
+        if not await self._contexts.add(message):
+            return False, None
+        job = ListenerJob(message, earlier, self.aliases(message.space))
+        if reading := await self._listener.hear(job) if listen else None:
+            await self._history.note(message, reading)
+        return True, reading
+
+    async def add_earlier(self, space: Space, earlier: Sequence[Message]) -> int:
+        """Returns how many are new. They are of just that space, oldest first."""
+        addressed, roster = [], Roster()
+        for message in earlier:
+            addressed.append(address(message, [Roster(self.aliases(space)), roster]))
+            roster.add(message.author)
+        if count := await self._contexts.add_earlier(space, addressed):
+            self._history.evict(space)
+            await self._listener.forget_space(space)
+        return count
+
+    async def links(self, context: Context) -> list[Heard]:
+        """Who the listener thinks was replying to whom."""
+        space = context.space
+        return await self._listener.recall(space, context.messages, self.aliases(space))
+
+    async def purpose_reader(self) -> PurposeReader:
+        """It needs no lock."""
+        return await self._listener.purpose_reader()
+
+    async def revise(self, message: Message, edited_at: datetime) -> bool:
+        """False for an edit that a later one has overtaken."""
+        if is_latest := await self._contexts.revise(message, edited_at):
+            await self._listener.revise(message)
+            await self._history.drop(message.space, message.id)
+        return is_latest
+
+    async def delete(self, space: Space, message_id: str, now: datetime) -> None:
+        await self._contexts.delete(space, message_id, now)
+        await self._listener.forget(space, message_id)
+        await self._history.drop(space, message_id)
+
+    async def evict(self, space: Space, message_id: str) -> None:
+        """For a message whose row has been erased already."""
+        self._contexts.remove(space, message_id)
+        await self._listener.forget(space, message_id)
+        await self._history.drop(space, message_id)
+
+    async def purge(self, space: Space, now: datetime) -> None:
+        await self._contexts.purge(space, now)
+        self._history.evict(space)
+        await self._listener.forget_space(space)

@@ -1,1 +1,0 @@
-"""Sources at run time: keeping them current, and looking in them."""

@@ -1,0 +1,1 @@
+"""Notes and reminders, and whatever is posted at a set time."""

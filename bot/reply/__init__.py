@@ -1,0 +1,1 @@
+"""From a request to a posted reply: search, draft, verify, act and post."""

@@ -1,0 +1,1 @@
+"""Documents, websites, pins and saved answers: keeping them indexed, and searching them."""

@@ -1,0 +1,170 @@
+"""Searching everything that the bot may answer from, away from the event loop.
+
+Each library has an index, and so has each server, for its uploads and its knowledge from chat.
+"""
+
+import asyncio
+from collections.abc import Awaitable, Callable, Collection, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from typing import TYPE_CHECKING, TypeVar
+
+from bot.rules import Rulebook
+from bot.settings import Settings
+from bot.sources.indexer import Indexer
+from bot.sources.libraries import Library
+from bot.sources.library_keeper import LibraryKeeper
+from bot.sources.server_indexes import ServerIndexes
+from bot.workers.fair_queue import FairQueue
+from core.conversation.events import Person, Server
+from core.evidence import Audience, Destination, Evidence, Kind, Post, ServerMembers, may_see
+from core.passages import Passage
+from core.policy.decisions import Reason
+from core.search.query import Query
+from core.sources.answers import Answer
+from core.sources.verdicts import digest_of
+from storage.answers import AnswerRepository
+from storage.documents.stored import UploadRepository, VectorRepository
+
+if TYPE_CHECKING:
+    from core.listening.line_encoder import LineEncoder
+    from core.search.documents import Finding, View
+
+T = TypeVar("T")
+
+
+class SourceSearch:
+    def __init__(
+        self,
+        settings: Settings,
+        answers: AnswerRepository,
+        uploads: UploadRepository,
+        vectors: VectorRepository,
+        rulebook: Rulebook,
+    ) -> None:
+        self._settings, self._answers, self._uploads = settings, answers, uploads
+        self._indexer = Indexer(settings)
+        self.libraries = LibraryKeeper(settings, vectors, rulebook, self._indexer)
+        self._servers = ServerIndexes(settings, answers, uploads, self._indexer)
+        self._queue, self._is_open = FairQueue(2), asyncio.Event()
+        self._searching = ThreadPoolExecutor(1, thread_name_prefix="Search")
+
+    async def open(
+        self, load: Callable[[Callable[[], None]], Awaitable[None]] | None = None
+    ) -> None:
+        """Read the folders, and fail now if a model cannot be had. Searches wait until then.
+
+        `load` runs the loading of the models, which by default holds up the event loop.
+        """
+        if self.libraries.configured and load:
+            await load(lambda: self._indexer.finder.load())  # noqa: PLW0108 - the import is slow
+        await self.libraries.open()
+        self._is_open.set()
+
+    def close(self) -> None:
+        self.libraries.close()
+        self._indexer.close()
+        self._searching.shutdown(wait=False, cancel_futures=True)
+
+    async def rebuild(self, server: Server) -> None:
+        """Take what has been erased out of the server's index now.
+
+        What is left keeps its vectors.
+        """
+        if server in self._servers.held:
+            await self._servers.up_to_date(server)
+
+    def folders_for(self, destination: Destination) -> list[Library]:
+        return self.libraries.shared_with(destination)
+
+    async def has_any(self, destination: Destination) -> bool:
+        """Whether there might be a source, which is known without a search."""
+        server = destination.space.home
+        await self.libraries.sites_of(server)
+        return bool(
+            self.folders_for(destination)
+            or await self._answers.of(server)
+            or await self._uploads.of(server)
+        )
+
+    async def find(
+        self,
+        queries: Sequence[Query],
+        destination: Destination,
+        reason: Reason = Reason.MENTION,
+        barred: Collection[str] = (),
+        encoder: "LineEncoder | None" = None,
+    ) -> "Finding | None":
+        """Servers take turns. Raises `WithheldError` if the search is shed.
+
+        `barred` are digests of sections. `encoder` is the listener's, for other languages.
+        """
+        if not queries or not (views := await self._views(destination)):
+            return None
+        if barred:
+            views = [(index, partial(_is_open, admits, barred)) for index, admits in views]
+        async with self._queue.take(destination.space.home, reason):
+            return await self._run(lambda: self._indexer.finder.find(queries, views, encoder))
+
+    async def evidence_for(self, passage: Passage, destination: Destination) -> list[Evidence]:
+        """What stands behind a passage that was found. Nothing, if it may no longer be used there.
+
+        It reads no file and builds no index, so it is quick enough for the last check of a reply.
+        """
+        origin, server = passage.origin, destination.space.home
+        if isinstance(origin, Post):
+            for answer in await self._answers.of(server):
+                is_it = answer.post == origin and answer.is_source(self._settings.sources.trusted)
+                audience = answer.audience(destination.faqs)
+                if is_it and may_see(destination, audience) and _holds(answer.passages(), passage):
+                    found = Evidence(Kind.SOURCE, passage.text, origin, audience)
+                    return [found, *_question_of(answer, audience)]
+            return []
+        indexes = [(bound.audience, bound.index) for bound in self.folders_for(destination)]
+        held, uploads = self._servers.held.get(server), await self._uploads.of(server)
+        if held and held.uploads.get(origin.name) == uploads.get(origin.name):
+            indexes.append((ServerMembers(server), held.index))
+        return [
+            Evidence(Kind.SOURCE, passage.text, origin, audience)
+            for audience, index in indexes
+            if index and may_see(destination, audience) and _holds(index.passages, passage)
+        ][:1]
+
+    async def is_to_the_point(self, queries: Sequence[Query], source: Passage, text: str) -> bool:
+        check = partial(self._indexer.finder.is_to_the_point, queries, source, text)
+        return await self._run(check)
+
+    async def _views(self, destination: Destination) -> list["View"]:
+        await self._is_open.wait()
+        await self.libraries.sites_of(server := destination.space.home)
+        await self.libraries.look_over(libraries := self.folders_for(destination))
+        views: list[View] = [(each.index, lambda passage: True) for each in libraries if each.index]
+        if may_see(destination, ServerMembers(server)) and (
+            held := await self._servers.up_to_date(server)
+        ):
+            views.append((held.index, partial(held.admits, destination)))
+        return views
+
+    async def _run(self, work: Callable[[], T]) -> T:
+        return await asyncio.get_running_loop().run_in_executor(self._searching, work)
+
+
+def _holds(passages: Sequence[Passage], answer: Passage) -> bool:
+    """Whether the section that an answer was cut from is there as it was."""
+    return any(
+        p.heading == answer.heading and p.section_key == answer.section_key for p in passages
+    )
+
+
+def _is_open(admits: Callable[[Passage], bool], barred: Collection[str], passage: Passage) -> bool:
+    return admits(passage) and digest_of(passage) not in barred
+
+
+def _question_of(answer: Answer, audience: Audience) -> list[Evidence]:
+    """The question that an answer from chat is filed under is another member's words."""
+    if not answer.question_id:
+        return []
+    asked = Post(
+        answer.post.space, answer.question_id, Person(answer.asker_id, ""), answer.post.time
+    )
+    return [Evidence(Kind.QUESTION, answer.question, asked, audience)]

@@ -1,1 +1,0 @@
-"""Remembering the room: search of its past, catch-ups, and reading times."""

@@ -1,1 +1,0 @@
-"""Sources: passages, the search among them, and the check that one answers a question."""

@@ -1,0 +1,1 @@
+"""Catch-ups and digests that are made of chosen lines."""

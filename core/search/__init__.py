@@ -1,0 +1,1 @@
+"""Searching documents and messages, into one ranked list of results."""

@@ -1,0 +1,182 @@
+"""Taking a question about the past apart: whom it names, what time it means, and its subject."""
+
+import re
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field
+from datetime import datetime
+from functools import lru_cache
+
+import numpy as np
+from numpy.typing import NDArray
+
+from core.listening.line_encoder import LineEncoder
+from core.search.message_records import MEANING_SIZE, shortened_meaning, terms_of
+from core.text.times import Period, past_period
+from core.text.words import keywords, subject_words, words
+
+_LONGEST, _MOST_WORDS = 400, 40
+_FUNCTION_WORDS, _COMMON_WORDS, _EVERYDAY_WORDS = 60, 300, 3000
+_NAME_PARTS = re.compile(r"[A-Z]?[^\W\d_A-Z]{3,}")
+_SPEAKING = words("say said tell told mentioned talked wrote asked")
+_ABOUT_TALK = [*_SPEAKING, *words("discussed happened remember earlier")]
+_KNOWING = words("know tell remember recall remind find")
+_ABOUT_DECIDING = ["decided", "agreed", "decision"]
+"""The encoder finds the words that mean the same as these, in any language."""
+_SAME_MEANING = 0.7
+_NOT_OF_THE_PAST = frozenset(words("can could would will do"))
+_I = frozenset(words("i me my ich mir mich yo je moi io mi eu ik mij я мне меня"))
+_YOU = frozenset(words("you u du tú tu vous você jij ты вы dijiste"))
+
+
+@dataclass(frozen=True)
+class PastQuestion:
+    terms: Sequence[int]
+    meaning: NDArray[np.float32] = field(repr=False)
+    people: Sequence[str] = ()
+    """The ids of those whose words it asks for."""
+    period: Period | None = None
+    bot_id: str = ""
+    asker_id: str = ""
+    """Set if it says "I" or "me"."""
+    own_ids: Sequence[str] = ()
+    """The messages that ask it."""
+    is_about_deciding: bool = False
+    common_terms: Collection[int] = ()
+    """Those of `terms` that are among the language's commonest words, such as "going"."""
+    is_about_the_bot: bool = False
+    """As "which version do you use?" is, and "do you know which version we use?" is not."""
+
+    @property
+    def has_subject(self) -> bool:
+        return bool(self.terms)
+
+    @property
+    def names_a_member(self) -> bool:
+        return any(person not in (self.bot_id, self.asker_id) for person in self.people)
+
+
+def past_question(
+    text: str,
+    now: datetime | None,
+    names: Mapping[str, str],
+    encoder: LineEncoder | None,
+    *,
+    asker_id: str = "",
+    bot_id: str = "",
+    own_ids: Sequence[str] = (),
+) -> PastQuestion:
+    """`names` are those of the people who have spoken, by id. Times are read in the zone of `now`,
+    if it is given.
+    """
+    period, rest = past_period(text, now) if now else (None, text[:_LONGEST])
+    named = _people_in(rest, {k: name for k, name in names.items() if k != bot_id}, encoder)
+    for name in named:
+        rest = re.sub(rf"(?i)@?(?<![^\W_]){re.escape(name)}(?![^\W_])", " ", rest)
+    said = words(rest)[:_MOST_WORDS]
+    subject = [word for word in said if _is_of_the_subject(word, encoder)]
+    people = list(dict.fromkeys(key for keys in named.values() for key in keys))
+    common = [w for w in subject if encoder and 0 < (encoder.rank(w) or 0) < _COMMON_WORDS]
+    says_i = not _I.isdisjoint(said)
+    # "Can you tell me what we decided" asks for nobody's words, and "what did you tell me" does.
+    if not people and _is_teller(_YOU, said, encoder):
+        people = [bot_id]
+    elif not people and _is_teller(_I, said, encoder):
+        people = [asker_id]
+    meaning = np.zeros(MEANING_SIZE, np.float32)
+    if encoder:
+        meaning = shortened_meaning(encoder.meaning_of(" ".join(subject)))
+    return PastQuestion(
+        terms_of(subject_words(" ".join(subject))).tolist(),
+        meaning,
+        people,
+        period,
+        bot_id,
+        asker_id * says_i,
+        own_ids,
+        any(_means(word, _ABOUT_DECIDING, encoder) for word in said),
+        frozenset(terms_of(subject_words(" ".join(common))).tolist()),
+        _is_about_you(said, encoder),
+    )
+
+
+def asks_what_was_said_then(text: str, now: datetime, encoder: LineEncoder) -> bool:
+    """Whether it asks what "you" or "I" said on an earlier day, which the listener often misses."""
+    said = words(text[:_LONGEST])[:_MOST_WORDS]
+    if not _is_teller(_I | _YOU, said, encoder):
+        return False
+    period, _ = past_period(text, now)
+    return period is not None and period.end <= now
+
+
+def _people_in(
+    text: str, names: Mapping[str, str], encoder: LineEncoder | None
+) -> dict[str, list[str]]:
+    """By the words that name them. An everyday word names somebody only if it is their whole name,
+    or has a capital.
+    """
+    folded, found = f" {' '.join(words(text))} ", dict[str, list[str]]()
+    said = set(words(text))
+    capitals = {word.casefold() for word in re.findall(r"(?<=[ @])[A-Z]\w+", text)}
+
+    def rank(word: str) -> int:
+        known = encoder.rank(word) if encoder else None if keywords(word) else 0
+        return _EVERYDAY_WORDS if known is None else known
+
+    rare = {word for word in said if len(word) > 2 and rank(word) >= _EVERYDAY_WORDS}
+    for key, name in names.items():
+        if not (parts := words(name)):
+            continue
+        if f" {' '.join(parts)} " in folded and (
+            len(parts) > 1 or rank(parts[0]) > _FUNCTION_WORDS
+        ):
+            forms = parts
+        elif not name.isascii() and len(name) > 1 and name.casefold() in text.casefold():
+            forms = [name]  # Some scripts put no space after a name.
+        else:
+            short = {
+                parts[0].strip("0123456789"),
+                *map(str.casefold, _NAME_PARTS.findall(name)[:1]),
+            }
+            forms = [
+                word
+                for word in rare | capitals
+                if word in short
+                or (word in capitals and len(word) > 3 and parts[0].startswith(word))
+            ]
+        for form in forms:
+            found.setdefault(form, []).append(key)
+    return found
+
+
+def _is_of_the_subject(word: str, encoder: LineEncoder | None) -> bool:
+    rank = encoder.rank(word) if encoder else None
+    is_empty = not keywords(word) or (rank is not None and rank < _FUNCTION_WORDS and len(word) < 6)
+    is_frame = word in _I or word in _YOU or _means(word, [*_ABOUT_TALK, *_ABOUT_DECIDING], encoder)
+    return not (is_empty or is_frame)
+
+
+def _is_teller(pronouns: Collection[str], said: Sequence[str], encoder: LineEncoder | None) -> bool:
+    """Whether the last verb of speaking has one of the pronouns for its subject, as far as order
+    shows.
+    """
+    verbs = [place for place, word in enumerate(said) if _means(word, _SPEAKING, encoder)]
+    before = said[max(verbs[-1] - 3, 0) : verbs[-1]] if verbs else []
+    first = next((word for word in before if word in _I or word in _YOU), None)
+    return first in pronouns and _NOT_OF_THE_PAST.isdisjoint(before)
+
+
+def _is_about_you(said: Sequence[str], encoder: LineEncoder | None) -> bool:
+    is_frame = any(_means(word, _KNOWING, encoder) for word in said)
+    return "your" in said or not (is_frame or _YOU.isdisjoint(said))
+
+
+def _means(word: str, others: Sequence[str], encoder: LineEncoder | None) -> bool:
+    if encoder is None:
+        return word in others
+    meaning = _meaning(word, encoder)
+    return any(meaning @ _meaning(other, encoder) >= _SAME_MEANING for other in others)
+
+
+@lru_cache(128)
+def _meaning(word: str, encoder: LineEncoder) -> NDArray[np.float32]:
+    return encoder.meaning_of_word(word)
