@@ -66,12 +66,12 @@ async def measure(settings, said):
     started = time.perf_counter()
     async with open_services(settings, live_database(settings)) as services:
         print(f"start-up: {time.perf_counter() - started:.2f} s")
-        desk = Pipeline(services, LocalOutlet(ME, SystemClock(), print), SystemClock()).history
+        history = Pipeline(services, LocalOutlet(ME, SystemClock(), print), SystemClock()).history
         before, reader = psutil.Process().memory_info().rss, Reader(ROOM, [ROOM], lambda m: True)
         lines = random.Random(0).sample([m.text for m in said if 30 < len(m.text) < 80], 41)
         now = datetime.now(UTC)
         first, *rest = [
-            await timed(desk.matches(reader, f"who said {text}", now)) for text in lines
+            await timed(history.search(reader, f"who said {text}", now)) for text in lines
         ]
         print(f"the first search, which builds the index: {first:.1f} s")
         median, most = (1000 * figure(rest) for figure in (statistics.median, max))

@@ -12,8 +12,7 @@ import time
 from collections.abc import Callable
 from datetime import UTC, datetime
 
-from core.knowledge import answers, citing, prompt_injection, questions
-
+from core.answering import grounding, source_quotes
 from core.conversation.addressing import address, without_address
 from core.conversation.events import Content, Message, Person, Space
 from core.conversation.roster import Roster
@@ -21,13 +20,15 @@ from core.conversation.turns import Turn
 from core.evidence import Document
 from core.formats import discord_markup, mrkdwn
 from core.generators.base import Written
-from core.guard import commands, grounding, links, own_turn
+from core.guard import commands, links, own_turn
 from core.guard.guard import Guard
 from core.listening import names
 from core.passages import Passage, Section, passages_of
 from core.policy import phrases
 from core.prompts import chat, escaping
 from core.prompts.request import Request
+from core.search import query
+from core.sources import answers
 from core.text import (
     excerpts,
     language,
@@ -54,13 +55,16 @@ UNITS = [
 ]  # fmt: skip
 
 ANN, ROOM = Person("ann", "ann"), Space("bench", "", "main")
-SOURCE = Passage("Keys", "Hold the button down. It takes 5 seconds.", Document("keys.md"))
+
 GUARD = Guard(links.AllowList(), longest=10**6)
 
 
 def asked(text: str = "why?") -> Request:
     turns = [Turn("ann", (), text), Turn("ann", ("bot",), text)]
     return Request(turns, "bot", "ann", 1, {"ann": "ann", "bot": "chime"})
+
+
+GROUNDS = grounding.Grounds("It takes 5 seconds.", "", (), "why?")
 
 
 def said(text: str) -> Message:
@@ -82,14 +86,13 @@ FUNCTIONS: dict[str, Callable[[str], object]] = {
     "Guard.check, cut off": lambda text: GUARD.check(Written(text, False), asked()),
     "Guard.check_start": lambda text: GUARD.check_start(text, asked()),
     "own_turn": lambda text: own_turn.own_turn(text, asked()),
-    "keeps_to": lambda text: grounding.keeps_to(text, SOURCE, "why?"),
+    "unsupported_in": lambda text: grounding.unsupported_in(text, GROUNDS),
     "without_links": lambda text: links.without_links(text, lambda link: False),
     "address": lambda text: without_address(said(text)),
     "chat_for": lambda text: chat.chat_for(asked(text), 1000, lambda text: len(text) // 3),
     "passages_of": lambda text: passages_of([Section("", text)], Document("a.md")),
     "a pin's passages": pin,
-    "quotation": lambda text: citing.quotation(passage(text)),
-    "without_injections": lambda text: prompt_injection.without_injections(passage(text)),
+    "quotation": lambda text: source_quotes.quotation(passage(text)),
     "split_message": lambda text: splitting.split_message(text, 2000),
     "split_for_slack": lambda text: mrkdwn.split_for_slack(text, 3800),
     "to_markdown": lambda text: mrkdwn.to_markdown(text, {}),
@@ -102,7 +105,7 @@ FUNCTIONS: dict[str, Callable[[str], object]] = {
         language.language_of, names.plain_words, links.with_file_names_as_code, markup.own_words,
         markup.without_markup, masking.mask, mrkdwn.tagged_ids, mrkdwn.to_mrkdwn,
         phrases.plainly_asks_for_quiet, phrases.is_wordless,
-        questions.plain_question, reasoning.without_reasoning, safety.is_destructive,
+        query.query_for, reasoning.without_reasoning, safety.is_destructive,
         safety.is_offensive, secrets.without_secrets, sentences.sentences,
         sentences.whole_sentences, tidying.tidy, words.subject_words,
     )

@@ -9,9 +9,7 @@ from typing import Any, Protocol, cast
 
 from bot.errors import DeliveryError
 from bot.settings.layers import Channel
-from core.answering.source_quotes import citation
 from core.conversation.events import Content, Deletion, Edit, Message, Person, Purge, Server, Space
-from core.evidence import Post
 from core.passages import Passage
 from core.policy.decisions import Reason
 from core.text.splitting import split_message
@@ -38,7 +36,13 @@ class Reply:
     """Markdown. It must ping nobody, whatever it holds; only the addressee may be notified."""
     source: Passage | None = None
     cited: Sequence[str] = ()
-    """What it cites beside `source`, best first: the ids of messages, or the names of documents."""
+    """All that it cites, best first: the ids of messages, or the names of documents."""
+    results: Sequence[str] = ()
+    """The same, for what it shows only as the closest matches."""
+    can_be_undone: bool = False
+    """It holds the receipt for a change."""
+    model_calls: int = 0
+    tokens: int = 0
 
     @property
     def addressee(self) -> Person:
@@ -125,6 +129,10 @@ class Outlet(Protocol):
         """
         return False
 
+    def has_undo_button(self) -> bool:
+        """Whether `post` puts one under a reply that `can_be_undone`, to run `undo`."""
+        return False
+
     async def announce(self, space: Space, text: str) -> str | None:
         """Post a short text that pings nobody, and return its id. Raises `DeliveryError`."""
 
@@ -149,6 +157,10 @@ class Outlet(Protocol):
     async def has_outsiders(self, channel: Space) -> bool:
         """Whether some who read it cannot read the server's public channels. If unsure, True."""
         return True
+
+    async def reads_public_channels(self, dm: Space, person: Person) -> bool:
+        """Whether they can read every public channel of the server that holds the DM."""
+        return False
 
     async def is_admin(self, space: Space, person: Person) -> bool:
         """By the platform's own ranks. If unsure, False."""
@@ -196,13 +208,6 @@ class Outlet(Protocol):
         out, and are then not used. None, the default, means that stored messages are trusted.
         """
         return None
-
-
-def citation_of(passage: Passage, outlet: Outlet) -> str:
-    origin = passage.origin
-    if isinstance(origin, Post) and origin.id:
-        return citation(passage, outlet.link_to(origin.space, origin.id))
-    return citation(passage)
 
 
 def with_optional_methods(outlet: Outlet) -> Outlet:

@@ -109,6 +109,8 @@ class Destination:
     """Where an admin has widened recall: the other channels that all who read here can read too,
     by id, each with its visibility now.
     """
+    member: Person | None = None
+    """Whom the reply is for. In a DM nobody else reads it."""
 
 
 def may_see(destination: Destination, audience: Audience) -> bool:
@@ -118,7 +120,7 @@ def may_see(destination: Destination, audience: Audience) -> bool:
         case ChannelReaders(said_in, visibility, in_private_thread):
             is_here = said_in == space if in_private_thread else said_in.parent == space.parent
             if not is_here and said_in.channel in destination.recalls:
-                is_open = not (is_dm or in_private_thread) and said_in.home == space.home
+                is_open = not in_private_thread and said_in.home == space.home
                 return is_open and visibility in (
                     Visibility.PUBLIC,
                     destination.recalls[said_in.channel],

@@ -8,7 +8,7 @@ from core.evidence import Document, Post
 from core.text.sentences import sentences
 
 _WORDS = 110
-"""About what the reranker reads at a glance, and what a chat message can quote."""
+"""About what the encoder reads at a glance, and what a chat message can quote."""
 _FENCE = re.compile(r"(^[ \t]*(?:```|~~~).*?\n[ \t]*(?:```|~~~)[ \t]*$)", re.DOTALL | re.MULTILINE)
 _CLOSING_FENCE = re.compile(r"^[ \t]*(?:```|~~~)[ \t]*$", re.MULTILINE)
 _LONGEST_PIECE = 1500

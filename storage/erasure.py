@@ -15,6 +15,7 @@ from storage import schema
 from storage.database import Database
 from storage.derived import Erased, among, erase_replies, in_runs, keys_from, replies_drawing_on
 from storage.message_rows import from_row, to_row
+from storage.notes import past_undoing
 from storage.schema import (
     MESSAGE_KEY,
     answers,
@@ -172,6 +173,7 @@ class Erasure:
             (evidence, evidence.c.recorded_at < before - timedelta(days=1)),
             (schema.deletions, schema.deletions.c.deleted_at < before),
             (schema.replies, schema.replies.c.claimed_at < min(before, now - _BUDGETS_LOOK_BACK)),
+            (schema.notes, past_undoing(now)),
             (schema.hushes, schema.hushes.c.until < now),
             (schema.audit, schema.audit.c.done_at < now - _AUDIT_LASTS),
         )
@@ -193,6 +195,7 @@ class Erasure:
             posts,
             evidence,
             given_answers,
+            schema.notes,
             schema.deletions,
             schema.replies,
             schema.audit,

@@ -1,4 +1,4 @@
-"""The answers that the bot gave from sources, each with the room's verdict."""
+"""The answers that the bot gave, each with the room's verdict."""
 
 from collections.abc import Sequence
 from datetime import datetime
@@ -18,7 +18,7 @@ class GivenAnswerRepository:
     async def add(self, question: Message, given: Given, now: datetime) -> None:
         key = key_of(question.space, question.id)
         body = self._database.cipher.seal_json(
-            [given.sections, given.terms], "given", *key.values()
+            [given.sections, given.terms, given.messages], "given", *key.values()
         )
         row = {"asker_id": given.asker_id, "verdict": given.verdict, "given_at": now, "body": body}
         insert = self._database.insert(given_answers).values(**key, **row)
@@ -46,8 +46,8 @@ class GivenAnswerRepository:
     async def _read(self, rows: sa.ColumnElement[bool]) -> list[Given]:
         def given(row: Row) -> Given:
             place = ("given", row.platform, row.server, row.channel, row.message_id)
-            sections, terms = self._database.cipher.unseal_json(row.body, *place)
-            return Given(sections, terms, Verdict(row.verdict), row.asker_id)
+            sections, terms, *later = self._database.cipher.unseal_json(row.body, *place)
+            return Given(sections, terms, Verdict(row.verdict), row.asker_id, *later)
 
         return self._database.readable(
             await self._database.rows(sa.select(given_answers).where(rows)), given

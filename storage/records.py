@@ -1,5 +1,6 @@
 """The record beside each message, which the search of history is made from."""
 
+import asyncio
 import json
 from collections.abc import Collection, Iterable, Sequence
 from datetime import datetime
@@ -10,6 +11,7 @@ import sqlalchemy as sa
 from core.conversation.events import Message, Server, Space
 from core.search.message_index import Entry
 from core.search.message_records import Record, StoredMessage, record_of
+from core.text.times import Period
 from storage.database import Database, Row
 from storage.derived import in_runs
 from storage.message_rows import from_row
@@ -77,13 +79,18 @@ class RecordRepository:
         rows = await self._database.rows(query.order_by(messages.c.position.desc()).limit(limit))
         return list(reversed(rows))
 
-    async def latest(self, space: Space, limit: int, reader: int | None) -> list[StoredMessage]:
+    async def latest(
+        self, space: Space, limit: int, reader: int | None, period: Period | None = None
+    ) -> list[StoredMessage]:
         """Of a thread, or of a channel with its threads. Oldest first."""
         here = in_space(messages, space)
         if space.thread:
             here |= in_channel(messages, space) & (messages.c.message_id == space.thread)
+        if period:
+            here &= (messages.c.sent_at >= period.start) & (messages.c.sent_at < period.end)
         query = sa.select(messages).where(here).order_by(messages.c.position.desc()).limit(limit)
-        found = self.remembered(reversed(await self._database.rows(query)), reader).values()
+        rows = reversed(await self._database.rows(query))
+        found = (await asyncio.to_thread(self.stored_messages, rows, reader)).values()
         return sorted(found, key=lambda line: line.message.time)
 
     async def channels(self, server: Server, with_unread: bool = False) -> list[Space]:
@@ -109,7 +116,7 @@ class RecordRepository:
 
         return self._database.readable(rows, entry)
 
-    def remembered(self, rows: Iterable[Row], reader: int | None) -> dict[int, StoredMessage]:
+    def stored_messages(self, rows: Iterable[Row], reader: int | None) -> dict[int, StoredMessage]:
         """By position."""
 
         def line(row: Row) -> tuple[int, StoredMessage]:

@@ -179,22 +179,28 @@ notes = sa.Table(
     "notes",
     metadata,
     *_message_key(primary=True),
+    sa.Column("number", sa.Integer, primary_key=True, autoincrement=False, server_default="0"),
     *_texts("thread", "author_id"),
     sa.Column("sent_at", Instant, nullable=False),
+    # Its last change, and the channel and id of the request that made it.
+    sa.Column("change", sa.Text, nullable=False, server_default=""),
+    sa.Column("changed_by", sa.Text, nullable=False, server_default=""),
+    sa.Column("changed_at", Instant),
+    sa.Column("due_before", Instant),
     # Only a reminder has these. The second is set just before it is posted.
     sa.Column("due_at", Instant),
     sa.Column("sending_at", Instant),
     _sealed_body(),
 )
 
-# Each answer from a source, by the message that it answered, and what the room made of it.
+# Each answer, by the message that it answered, and what the room made of it.
 given_answers = sa.Table(
     "given_answers",
     metadata,
     *_message_key(primary=True),
     *_texts("asker_id", "verdict"),
     sa.Column("given_at", Instant, nullable=False),
-    # Sealed: digests of its sections, and of the question's keywords.
+    # Sealed: digests of its sections and of the question's keywords, and the ids that it cited.
     _sealed_body(),
 )
 

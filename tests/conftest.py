@@ -1,9 +1,11 @@
+import asyncio
 import os
 from functools import cache
 
 import pytest
 from hypothesis import HealthCheck, settings
 
+from bot.intake.reconcile import Reconciler
 from tests.support.communities import Discord, Slack
 from tests.support.discord_server import DiscordServer
 from tests.support.model_server import ModelServer
@@ -71,9 +73,8 @@ async def place(request):
 
 @pytest.fixture(autouse=True, scope="session")
 def models_loaded_once():
-    from bot.workers import history_checker
     from core.listening.listener import Listener
-    from core.search import documents as finder
+    from core.search import documents
 
     load, shipped = Listener.load, cache(Listener.load)
 
@@ -82,9 +83,7 @@ def models_loaded_once():
 
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(Listener, "load", load_listener)
-        for name in ("CrossEncoder", "SentenceEncoder"):
-            patch.setattr(finder, name, cache(getattr(finder, name)))
-        patch.setattr(history_checker, "load_checker", cache(history_checker.load_checker))
+        patch.setattr(documents, "SentenceEncoder", cache(documents.SentenceEncoder))
         yield
 
 
@@ -107,3 +106,9 @@ def engine(request):
     if request.param == "postgresql":
         request.getfixturevalue("postgres")
     return request.param
+
+
+@pytest.fixture
+def no_slow_pass(monkeypatch):
+    """So that only a reply's own check can find a change."""
+    monkeypatch.setattr(Reconciler, "go_over", lambda *arguments: asyncio.sleep(0))

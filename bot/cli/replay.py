@@ -153,9 +153,10 @@ def _for_programs(reply: "Reply", posted: "Message") -> str:
             "addressee": reply.addressee.name,
             "reason": reply.reason,
             "text": reply.text,
-            "sources": list(
-                dict.fromkeys((reply.source.name, *reply.cited) if reply.source else reply.cited)
-            ),
+            "sources": list(dict.fromkeys(reply.cited)),
+            "results": list(dict.fromkeys(reply.results)),
+            "model_calls": reply.model_calls,
+            "tokens": reply.tokens,
         }
     )
 

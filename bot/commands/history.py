@@ -1,48 +1,53 @@
 """`search`, `catchup` and `backfill`"""
 
 import asyncio
-from datetime import datetime
+from datetime import datetime, timedelta
 
 from bot.commands.call import Call
 from bot.commands.spec import ROOT, Command, Kind, Parameter, Refusal, UsageError
 from bot.commands.values import counted, moment
 from bot.history.messages import Reader
 from bot.intake.deep_backfill import Progress
+from core.answering.plans import is_worth_showing
 from core.conversation.events import Space
-from core.search.message_results import quotes_for, sureness
+from core.search.message_results import shown_of, what_was_said
+from core.search.results import messages_in, ranked
 from core.text.language import language_of
-from core.text.times import past_period
+from core.text.times import Period, past_period
 
-_MOST_RESULTS, _WORTH_LISTING, _LONGEST_RESULT = 8, 0.45, 200
+_MOST_RESULTS, _LONGEST_RESULT = 8, 200
 _IS_OFF = "I do not look back in this channel, as I am off here or an admin has turned recall off."
 
 
 async def _search(call: Call, words: str) -> str:
-    desk, reach = call.pipeline.history, call.pipeline.reach
+    history, scope = call.pipeline.history, call.pipeline.scope
     channels = [
         channel
-        for channel in await reach.channels(call.space)
+        for channel in await scope.channels(call.space)
         if await call.can_read(channel.channel) and await _is_on(call, channel)
     ]
-    now = desk.now(await call.rules())
-    question, matches = await desk.matches(_reader(call, channels), words, now)
-    close = (m.line for m in matches if question.has_subject and sureness(m.hit) >= _WORTH_LISTING)
-    best = list(dict.fromkeys([*quotes_for(question, matches), *close]))[:_MOST_RESULTS]
-    if not (lines := await desk.standing(best)):
+    now = history.now(await call.rules())
+    query, found = await history.search(_reader(call, channels), words, now)
+    best = what_was_said(query, found)
+    if query.has_subject:
+        results = messages_in(ranked([], found, {"sounds_like_talk": 1.0}))
+        groups = shown_of([r for r in results if is_worth_showing(r)], results, _MOST_RESULTS)
+        best = [line for group in groups for line in group][:_MOST_RESULTS]
+    if not (lines := await history.standing(best)):
         return "I find nothing about that in the channels that you can read."
     places = (line.message.space.channel for line in lines)
-    wording = await desk.wording(call.space, now, language_of(words) or "en", places)
-    return "\n".join(wording.quote(line.message, _LONGEST_RESULT, words) for line in lines)
+    quoter = await history.quoter(call.space, now, language_of(words) or "en", places)
+    return "\n".join(quoter.quote(line.message, _LONGEST_RESULT, words) for line in lines)
 
 
 async def _catch_up(call: Call, since: str | None = None) -> str:
     if not await _is_on(call, call.space.parent):
         raise Refusal(_IS_OFF)
-    desk = call.pipeline.history
-    now = desk.now(await call.rules())
-    start = await _start(since, now) if since else None
-    found, start = await desk.catch_up(_reader(call, [call.space.parent]), now, start)
-    return (await desk.wording(call.space, now, "en")).catch_up(found, start)
+    history = call.pipeline.history
+    now = history.now(await call.rules())
+    period = Period(await _start(since, now), now + timedelta(minutes=1)) if since else None
+    found, start = await history.catch_up(_reader(call, [call.space.parent]), now, period)
+    return (await history.quoter(call.space, now, "en")).catch_up(found, start)
 
 
 async def _start(since: str, now: datetime) -> datetime:
@@ -56,7 +61,7 @@ async def _start(since: str, now: datetime) -> datetime:
 
 async def _is_on(call: Call, channel: Space) -> bool:
     is_here = channel == call.space.parent
-    return await call.pipeline.reach.is_on(channel, call.visibility if is_here else None)
+    return await call.pipeline.scope.is_on(channel, call.visibility if is_here else None)
 
 
 def _reader(call: Call, channels: list[Space]) -> Reader:
@@ -77,7 +82,7 @@ async def _backfill(call: Call) -> str:
             del deep.progress[call.server]
         return _reported(progress)
     every = [Space(*call.server, channel.id) for channel in await call.outlet.channels(call.server)]
-    if not (channels := [channel for channel in every if await call.pipeline.reach.is_on(channel)]):
+    if not (channels := [channel for channel in every if await call.pipeline.scope.is_on(channel)]):
         raise Refusal("There is no channel here whose past I may read.")
     deep.start(call.server, channels)
     await call.audit("began reading the channels' past")

@@ -1,12 +1,12 @@
-"""`me notes` and `me discard`"""
+"""`me notes`, `me discard` and `undo`"""
 
 from zoneinfo import ZoneInfo
 
 from bot.commands.call import Call
 from bot.commands.spec import ROOT, Command, Parameter, Refusal
 from bot.commands.values import counted, whole_number
+from core.reminders.notes import Note
 from core.text.excerpts import excerpt
-from storage.notes import Note
 
 
 async def notes_of(call: Call) -> list[Note]:
@@ -40,7 +40,22 @@ async def _discard(call: Call, number: str) -> str:
     return f"I dropped {dropped}."
 
 
+async def _undo(call: Call) -> str:
+    """From a receipt's button or menu it undoes that one, and otherwise the latest here."""
+    request_id = ""
+    if call.target:
+        reply = await call.store.posts.reply_holding(call.target.space, call.target.id)
+        request_id = reply[0].answers_id if reply else call.target.id
+    return (await call.pipeline.notes.undo(call.space, call.caller, request_id)).in_language("en")
+
+
 COMMANDS = [
+    Command(
+        "undo",
+        "Take back your last change to a reminder or a note",
+        _undo,
+        for_admins=False,
+    ),
     Command("me notes", "List your notes and reminders", _list, for_admins=False),
     Command(
         "me discard",

@@ -6,17 +6,17 @@ from collections import Counter
 from bot.commands.call import Call
 from bot.commands.spec import Command, Kind, Parameter, Refusal, UsageError
 from bot.commands.values import counted
-from bot.outlet import citation_of
 from bot.settings.fields import web_address
 from bot.settings.layers import SERVER
 from bot.sources.websites import prefix_of
-from core.answering.source_quotes import quotation
+from core.answering.plans import MOST_SHOWN, is_sure_of, is_worth_showing
+from core.answering.without_a_model import answer, closest
 from core.conversation.events import Space, Visibility
 from core.evidence import Post, may_see
 from core.passages import Section
 from core.policy.rules import Mode
-from core.search.excerpts import excerpt_of
 from core.search.query import query_for
+from core.search.results import ranked, sections_in
 from core.sources.answers import Standing
 from core.text.excerpts import excerpt
 from core.text.secrets import without_secrets
@@ -173,22 +173,27 @@ async def _remove(call: Call, source: str) -> str:
 async def _try(call: Call, question: str) -> str:
     destination = await call.pipeline.mirrors.destination(call.space, call.visibility)
     barred = await call.pipeline.feedback.barred_for(call.space, question)
-    finding = await call.services.sources.find(
-        [query_for(question)],
-        destination,
-        barred=barred,
-        encoder=await call.services.listener.encoder(),
+    encoder = await call.services.listener.encoder()
+    found = await call.services.sources.find(
+        query_for(question), destination, barred=barred, encoder=encoder
     )
-    origin = finding.passage.origin if finding else None
-    if isinstance(origin, Post) and origin.id and not await call.can_read(origin.space.channel):
-        return "The nearest source is in an FAQ channel that you cannot read."
-    if finding is None:
+    asked, _ = await call.services.requests.read(question)
+    results = [r for r in sections_in(ranked(found, [], asked.signals)) if is_worth_showing(r)]
+    if not results:
         return "No source here comes near that, so in `help` mode I would not answer."
-    citation = citation_of(finding.passage, call.outlet)
-    if not finding.answers:
-        return f"No source answers that surely enough. The nearest:\n{citation}"
-    quoted = quotation(excerpt_of(finding.passage, question))
-    return f"I would answer from this:\n{quoted}\n{citation}"
+    readable = [
+        result
+        for result in results[:MOST_SHOWN]
+        if not (isinstance(origin := result.found.origin, Post) and origin.id)
+        or await call.can_read(origin.space.channel)
+    ]
+    if results[0] not in readable:
+        return "The nearest source is in an FAQ channel that you cannot read."
+    quoter = await call.pipeline.history.quoter(call.space, call.now, "en")
+    if is_sure_of(results[0]):
+        return f"I would answer from this:\n{answer(results[:1], results, quoter).text}"
+    shown = closest(readable, results, quoter).text
+    return f"No source answers that surely enough, so I would show results:\n{shown}"
 
 
 COMMANDS = [

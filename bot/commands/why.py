@@ -55,7 +55,7 @@ async def _evidence(call: Call, asked: Message) -> str:
             parts.append(await call.link(piece.space, piece.message_id, "a message"))
         else:
             parts.append("a saved answer")
-    return ", and ".join(parts)
+    return ", and ".join(dict.fromkeys(parts))
 
 
 async def _decision(call: Call, reference: str | None) -> Decision | None:
@@ -72,7 +72,7 @@ async def _wrong(call: Call, message: str | None = None) -> str:
         key = (call.space, latest[0].id if latest else "")
     match await call.pipeline.feedback.mark(*key, call.caller, False, await call.desk.is_admin()):
         case None:
-            raise Refusal("That is no answer of mine from a source. Give a link to one.")
+            raise Refusal("That is no answer of mine. Give a link to one.")
         case Verdict.BARRED:
             await call.audit("marked an answer wrong", key[0].channel)
             return "I will not give that answer to that question again, until its source changes."

@@ -17,11 +17,12 @@ from bot.workers.listener import ListenerWorker
 from core.caches import evict_where
 from core.conversation.events import Message, Server, Space
 from core.listening.reading import Reading
-from core.search.message_index import HistoryIndex
-from core.search.message_query import PastQuestion
-from core.search.message_ranking import Hit, View, ranked
+from core.search.message_index import MessageIndex
+from core.search.message_query import MessageQuery
+from core.search.message_ranking import ChannelView, search_messages
 from core.search.message_records import Flag, record_of
-from core.search.message_results import Match
+from core.search.message_results import MessageResult
+from core.search.results import Result
 from storage.database import Row
 from storage.records import RecordRepository
 
@@ -30,7 +31,7 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 
-Asking = Callable[[Mapping[str, str], "LineEncoder | None"], PastQuestion]
+Asking = Callable[[Mapping[str, str], "LineEncoder | None"], MessageQuery]
 """Given the names of those who have spoken, by id."""
 
 _ROWS_AT_ONCE = 5000
@@ -40,7 +41,7 @@ _MOST_MESSAGES = 1_200_000
 
 @dataclass(eq=False)
 class _Held:
-    index: HistoryIndex = field(default_factory=HistoryIndex)
+    index: MessageIndex = field(default_factory=MessageIndex)
     changed: set[int] = field(default_factory=set)
     """The positions of the rows that must be read again."""
 
@@ -65,24 +66,27 @@ class MessageIndexes:
 
     async def find(
         self, here: Space, channels: Sequence[Space], asking: Asking
-    ) -> tuple[PastQuestion, list[Match]]:
+    ) -> tuple[MessageQuery, list[MessageResult]]:
         """Best first. The caller must check who may see each. `here` is where it is asked."""
         encoder = await self._listener.encoder()
         views = [
-            View((await self._up_to_date(channel)).index, here.thread * (channel == here.parent))
+            ChannelView(
+                (await self._up_to_date(channel)).index, here.thread * (channel == here.parent)
+            )
             for channel in channels
         ]
 
-        def search() -> tuple[PastQuestion, list[Hit]]:
+        def search() -> tuple[MessageQuery, list[Result[int]]]:
             names = {key: name for view in views for key, name in view.history.names.items()}
             question = asking(names, encoder)
-            return question, ranked(views, question)
+            return question, search_messages(views, question)
 
         question, hits = await self._run(search)
-        rows = await self._records.rows_at(here.home, [hit.position for hit in hits])
-        lines = self._records.remembered(rows, await self.reader())
+        rows = await self._records.rows_at(here.home, [hit.found for hit in hits])
+        lines = self._records.stored_messages(rows, await self.reader())
         self._let_go(channels)
-        return question, [Match(lines[hit.position], hit) for hit in hits if hit.position in lines]
+        kept = (hit for hit in hits if hit.found in lines)
+        return question, [Result(lines[hit.found], hit.signals, question.text) for hit in kept]
 
     async def has_unread(self, channel: Space) -> bool:
         index = (await self._up_to_date(channel)).index

@@ -96,7 +96,9 @@ class HistoryReader:
             start = _LEAD_IN if len(page) == _PAGE else 0
             first = next(n for n in range(start, len(page)) if page[n].record is None)
             rows = page[max(first - _LEAD_IN, 0) :]
-            said = {at: line.message for at, line in self._records.remembered(rows, None).items()}
+            said = {
+                at: line.message for at, line in self._records.stored_messages(rows, None).items()
+            }
             me = self._aliases(channel)
             records = await asyncio.to_thread(_records_of, list(said.values()), listener, me)
             made = dict(zip(said, records, strict=False))

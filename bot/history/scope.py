@@ -1,6 +1,6 @@
 """Which other channels a reply may quote, once an admin has widened recall to the server."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 
 from bot.outlet import Outlet
@@ -23,9 +23,7 @@ class RecallScope:
     async def widened(self, here: Destination, only: Collection[str] | None = None) -> Destination:
         """With its `recalls`. The platform itself is asked about the channels of `only`."""
         space, here = here.space, replace(here, recalls={})
-        if here.visibility is Visibility.DM or (
-            only is not None and not set(only) - {space.channel}
-        ):
+        if only is not None and not set(only) - {space.channel}:
             return here
         if (await self.rules.at(space, here.visibility)).recall is not Recall.SERVER:
             return here
@@ -35,6 +33,8 @@ class RecallScope:
             others = [Space(*space.home, channel_id) for channel_id in only]
             for each in (space.parent, *others):
                 self.outlet.invalidate(each)
+        if here.visibility is Visibility.DM:
+            return replace(here, recalls=await self._open_to_member(here, others))
         own = await self.outlet.channel(space.parent)
         if own is None or await self.outlet.has_outsiders(space.parent):
             return here
@@ -54,6 +54,20 @@ class RecallScope:
         return [c for c in stored if not listed or c.channel in {*listed, here.channel}][
             :MOST_CHANNELS
         ]
+
+    async def _open_to_member(
+        self, here: Destination, others: Sequence[Space]
+    ) -> dict[str, Visibility]:
+        """A DM may draw on the public channels, if its member can read them all."""
+        if not (here.member and await self.outlet.reads_public_channels(here.space, here.member)):
+            return {}
+        recalls = {}
+        for other in (other for other in others if other != here.space.parent):
+            channel = await self.outlet.channel(other)
+            is_public = channel and not (channel.is_private or channel.guards_history)
+            if channel and is_public and not channel.barred and await self.is_on(other):
+                recalls[other.channel] = Visibility.PUBLIC
+        return recalls
 
     async def is_on(self, channel: Space, visibility: Visibility | None = None) -> bool:
         rules = await self.rules.at(channel, visibility)

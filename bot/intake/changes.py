@@ -9,7 +9,7 @@ from bot.concurrency import KeyedLocks
 from bot.history.fetches import HistoryFetches
 from bot.intake.conversations import Conversations
 from bot.intake.decision_log import DecisionLog
-from bot.reminders.notes import Errands
+from bot.reminders.notes import Notes
 from bot.rules import ChannelRules
 from bot.settings.layers import Channel
 from bot.sources.chat_sources import ChatSources
@@ -46,7 +46,7 @@ class Changes:
     fetches: HistoryFetches
     chat_sources: ChatSources
     mirrors: Mirrors
-    errands: Errands
+    notes: Notes
     log: DecisionLog
 
     async def receive(self, event: Event) -> None:
@@ -92,7 +92,7 @@ class Changes:
         before = await self.conversations.find(edit.space, edit.id)
         if before and before.content == edit.content:
             return None
-        await self.errands.revise(edit, rules)
+        await self.notes.revise(edit, before, rules)
         # A pin or an approved answer may be older than anything stored.
         was_a_source = await self.chat_sources.on_edit(edit.space, edit.id, edit.content, rules)
         erasure, now = self.store.erasure, self.clock.now()

@@ -19,7 +19,6 @@ from core.conversation.roster import Roster
 from core.evidence import Post
 from core.listening.purposes import PurposeReader
 from core.listening.reading import Heard, Reading
-from core.prompts.instructions import ROOMY_TOKENS
 from storage.store import Store
 
 _MOST_OF_A_THREAD = 1000
@@ -45,13 +44,17 @@ class Conversations:
         return [replace(me, name=name) for name in dict.fromkeys(names)]
 
     async def context(self, space: Space, prompt_tokens: int = 0) -> Context:
-        """With a large budget for a prompt, it goes beyond what is held in memory."""
-        if prompt_tokens < ROOMY_TOKENS:
+        """With a budget for a prompt, it goes beyond what is held in memory."""
+        if not prompt_tokens:
             return await self._contexts.context(space)
         return await self._contexts.at_length(space, min(prompt_tokens // 8, _MOST_OF_A_THREAD))
 
     async def find(self, space: Space, message_id: str) -> Message | None:
         return await self._contexts.find(space, message_id)
+
+    async def stored(self, channel: Space, message_id: str) -> Message | None:
+        """It needs no lock."""
+        return await self._messages.get(channel, message_id)
 
     async def find_all(self, posts: Sequence[Post]) -> dict[Post, Message]:
         """It needs no lock."""

@@ -22,6 +22,7 @@ class Seen:
     decision: Decision | None = None
     given_for: Reason | None = None
     """Of a reply by the bot, why it was given."""
+    can_be_undone: bool = False
 
 
 def view_of(seen: Seen, me: Person) -> View:
@@ -39,6 +40,7 @@ def view_of(seen: Seen, me: Person) -> View:
         "replyTo": message.reply_to,
         "to": [person.name for person in named],
         "givenFor": seen.given_for,
+        "canBeUndone": seen.can_be_undone,
     }
     if reading:
         view["conversation"] = reading.conversation

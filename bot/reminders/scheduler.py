@@ -2,30 +2,28 @@
 
 import logging
 from collections import Counter
-from collections.abc import Awaitable, Callable
-from dataclasses import dataclass, field
+from collections.abc import Awaitable, Callable, Iterable
+from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime, timedelta
 from zoneinfo import ZoneInfo
 
 from bot.errors import DeliveryError, PassingError
-from bot.history.messages import MessageHistory
+from bot.history.messages import MessageHistory, Reader
 from bot.history.scope import RecallScope
-from bot.intake.reconcile import Reconciler
 from bot.outlet import Outlet, Reply
-from bot.reply.found import evidence_of
-from bot.reply.recall import reader_at
 from bot.rules import ChannelRules, Rulebook
-from core.answering.message_quotes import phrase
 from core.clock import Clock
 from core.conversation.events import Content, Event, Message, Server, Space, Visibility
-from core.evidence import Destination, Post
+from core.evidence import Destination, Evidence, Kind, Post
 from core.guard.inert import inert
 from core.policy.decisions import Reason
 from core.policy.rules import Mode, Rules
 from core.recaps.schedules import Schedule
+from core.reminders.notes import Note
 from core.text.language import language_of
+from core.text.phrases import Phrase
+from core.text.times import Period
 from core.text.words import words
-from storage.notes import Note
 from storage.store import Store
 
 _log = logging.getLogger(__name__)
@@ -43,9 +41,9 @@ class Scheduler:
     store: Store
     rules: ChannelRules
     rulebook: Rulebook
-    desk: MessageHistory
-    reach: RecallScope
-    reconciler: Reconciler
+    history: MessageHistory
+    scope: RecallScope
+    confirm: Callable[[Iterable[Post]], Awaitable[None]]
     receive: Callable[[Event], Awaitable[None]]
     _reminders: dict[Server, datetime] = field(default_factory=dict)
     _digests: dict[Space, datetime] = field(default_factory=dict)
@@ -76,7 +74,7 @@ class Scheduler:
         for channel_id in await self.rulebook.channels_with(server, "digest"):
             rules = await self.rules.at(channel := Space(*server, channel_id))
             if rules.digest:
-                schedule, now = Schedule.parse(rules.digest), self.desk.now(rules)
+                schedule, now = Schedule.parse(rules.digest), self.history.now(rules)
                 due = schedule.latest(now)
                 is_owed = now - due < may_be_late or self._digests.get(channel) == due
                 digests[channel] = (due if is_owed else due + schedule.period).astimezone(UTC)
@@ -108,16 +106,16 @@ class Scheduler:
         notes, asked, now = self.store.notes, note.message, self.clock.now()
         rules = await self.rules.at(asked.space, asked.visibility)
         language = language_of(asked.text) or "en"
-        text = phrase("reminder", language, text=inert(asked.text))
+        text = Phrase.REMINDER.in_language(language, text=inert(asked.text))
         is_allowed = rules.mode is not Mode.OFF and await self.store.members.may_keep(asked)
         has_failed = note.sending_at and note.sending_at - (note.due_at or now) > _GIVE_UP_AFTER
         if has_failed or not is_allowed:
             await notes.drop([note])
             return
         if rules.muted_until and rules.is_muted(now):
-            await notes.revise(Note(asked, min(rules.muted_until, now + _TRY_AGAIN_AFTER)))
+            await notes.revise(replace(note, due_at=min(rules.muted_until, now + _TRY_AGAIN_AFTER)))
             return
-        await self.reconciler.confirm([Post.of(asked)])  # A deleted request is a cancelled one.
+        await self.confirm([Post.of(asked)])  # A deleted request is a cancelled one.
         try:
             is_posted = note.sending_at is not None and await self._was_posted(note, text)
             if not is_posted and await notes.begin_sending(note, now):
@@ -150,27 +148,29 @@ class Scheduler:
         ):
             return
         visibility = Visibility.PRIVATE if described.is_private else Visibility.PUBLIC
-        here = await self.reach.widened(Destination(channel, visibility))
-        now, since = self.desk.now(rules), due - Schedule.parse(rules.digest).period
-        found, since = await self.desk.catch_up(reader_at(here), now, since)
-        here = await self.reach.widened(here, {line.message.space.channel for line in found.lines})
-        found = found.only([line for line in found.lines if reader_at(here).may_see(line.message)])
+        here = await self.scope.widened(Destination(channel, visibility))
+        now, since = self.history.now(rules), due - Schedule.parse(rules.digest).period
+        found, since = await self.history.catch_up(Reader.at(here), now, Period(since, now))
+        here = await self.scope.widened(here, {line.message.space.channel for line in found.lines})
+        found = found.only([line for line in found.lines if Reader.at(here).may_see(line.message)])
         if not (lines := found.lines):
             return
         languages = Counter(language_of(line.message.text) or "en" for line in lines)
-        wording = await self.desk.wording(
+        quoter = await self.history.quoter(
             channel, now, languages.most_common(1)[0][0], here.recalls
         )
         occasion = Message(
             channel, f"digest-{due:%Y-%m-%d}", now, self.outlet.me, Content(""), visibility
         )
-        await self.store.evidence.record(channel, occasion.id, evidence_of(lines), now)
+        await self.store.evidence.record(
+            channel, occasion.id, [Evidence.of(line.message, Kind.PAST) for line in lines], now
+        )
         stored = await self.store.messages.get_all([Post.of(line.message) for line in lines])
         if not (
             found := found.only([line for line in lines if line.message in stored.values()])
         ).lines:
             return
-        text = wording.catch_up(found, since, is_personal=False)
+        text = quoter.catch_up(found, since, is_personal=False)
         digest = Reply(
             occasion, Reason.DIGEST, text, cited=[line.message.id for line in found.lines]
         )

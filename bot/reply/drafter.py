@@ -1,181 +1,164 @@
-"""Making one draft: wait for the generator, gather, write, call tools, and guard."""
+"""Making the draft that the plan calls for."""
 
 import asyncio
-from collections.abc import Sequence
+import logging
 from dataclasses import dataclass, replace
-from functools import partial
 
-from bot.intake.notices import Notices
-from bot.reply import drafts
-from bot.reply.drafts import Draft
-from bot.reply.found import Found, Gathered, StaleEvidenceError
-from bot.reply.gather import Gatherer
-from bot.reply.outside_tools import ToolCalls
-from bot.reply.recalled_prompts import SEARCH, search_again
-from bot.reply.streaming import Streamer
-from bot.reply.verify import Checker
-from bot.reply.write import Writer
-from bot.rules import guard_for
-from bot.settings import Settings
-from bot.sources.search import SourceSearch
+from bot.reply.drafts import Basis, Draft, StaleEvidenceError
+from bot.reply.findings import Findings
+from bot.reply.job import Job
+from bot.reply.model_drafts import ModelDrafter
+from bot.reply.usable import UsableEvidence
 from bot.workers.fair_queue import WithheldError
-from core.answering.source_quotes import reference
-from core.answering.wishes import ERRANDS
-from core.clock import Clock
-from core.guard.composing import Composed, composed, deserves_retry, retry_of
-from core.guard.guard import Fault
-from core.guard.unread import needs_what_is_unread
-from core.policy.agenda import Agenda, Intent
+from bot.workers.request_reader import RequestReading
+from core.answering import without_a_model as shown
+from core.answering.plans import (
+    NO_MODEL,
+    Act,
+    MarkWrong,
+    Plan,
+    Quote,
+    Recap,
+    Say,
+    Show,
+    Silence,
+    Write,
+    plan_for,
+)
+from core.answering.request_kinds import RequestKind
+from core.answering.without_a_model import Shown
+from core.errors import GeneratorError
+from core.evidence import Evidence
 from core.policy.decisions import Outcome
-from core.policy.rules import Mode, Rules
-from core.search.excerpts import has_structure
-from core.search.query import queries_for
+from core.policy.rules import Mode
+from core.reminders.notes import Action, Add, Drop, Move, UndoLast
+from core.reminders.requests import NoteRequest
+from core.text.phrases import Phrase
 from storage.errors import UnavailableError
 
-_NO_GENERATOR = (Outcome.SHED, Outcome.TOKEN_LIMIT)
-
-
-@dataclass(frozen=True)
-class Job:
-    """One reply in the making. Its stream and its tool calls outlast a draft that goes stale."""
-
-    intent: Intent
-    rules: Rules
-    streamer: Streamer
-    tool_calls: ToolCalls
+_log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True, kw_only=True)
 class Drafter:
-    settings: Settings
-    agenda: Agenda
-    clock: Clock
-    gatherer: Gatherer
-    writer: Writer
-    checker: Checker
-    sources: SourceSearch
-    notices: Notices
+    model: ModelDrafter
+    usable: UsableEvidence
+    requests: RequestReading
 
-    async def draft(self, job: Job, found: Found) -> Draft:
-        """The generator is waited for only if it has something to do."""
-        recalled, feedback = found.recalled, self.gatherer.sourcing.feedback
-        if found.disputed:
-            gathered = await self._gather(job, found)
-            await feedback.mark(job.intent.space, found.disputed, job.intent.addressee, False)
-            return drafts.acknowledging(gathered)
-        if found.wish in ERRANDS:
-            asked = (await self._gather(job, found)).request.evidence_of(())
-            return Draft(await self.gatherer.errands.run(job.intent, found.wish, job.rules), asked)
-        if recalled is None:
-            return await self._draft(job, found)
-        if recalled.quoted and not recalled.shown:
-            return drafts.quoting_history(recalled.quoted, await self._gather(job, found))
-        if recalled.search_again and found.abilities.calls_tools:
-            job.tool_calls.offer_own(SEARCH, partial(search_again, recalled))
-        try:
-            draft = await self._draft(job, found)
-        except WithheldError as withheld:
-            if not (recalled.quoted and withheld.outcome in _NO_GENERATOR):
-                raise
-            return drafts.quoting_history(recalled.quoted, await self._gather(job, found))
-        return drafts.worded_history(draft, recalled, await self._gather(job, found))
+    async def draft(self, job: Job, findings: Findings) -> Draft:
+        draft = await self._draft(job, findings, plan_for(findings.situation))
+        if not job.intent.fragments:
+            raise StaleEvidenceError
+        return replace(draft, basis=Basis([*map(Evidence.of, job.intent.fragments)]) + draft.basis)
 
-    async def _draft(self, job: Job, found: Found) -> Draft:
-        intent, rules = job.intent, job.rules
-        abilities = self.writer.abilities(rules)
-        if found.source and (not abilities.follows_prompts or not _may_be_worded(found)):
-            return drafts.quoting(await self._gather(job, found))
-        if not found.source and rules.mode is Mode.HELP:
-            return await self._without_source(job, found)
-        if not abilities.writes:
-            return Draft("", (await self._gather(job, found)).used(()))
-        if abilities.calls_tools and not found.source:
-            await job.tool_calls.offer(found.destination)
+    async def _draft(self, job: Job, findings: Findings, plan: Plan) -> Draft:
+        quoter, situation = findings.quoter, findings.situation
+        match plan:
+            case Write():
+                return await self._written(job, findings)
+            case Quote(results):
+                return await self._of(shown.answer(results, situation.results, quoter), findings)
+            case Show(results, outcome):
+                closest = shown.closest(results, situation.results, quoter, findings.solved)
+                return replace(await self._of(closest, findings), outcome=outcome)
+            case Recap(only_what_is_theirs):
+                stretch = findings.stretch
+                assert stretch
+                recap = shown.recap(stretch.chosen, stretch.since, only_what_is_theirs, quoter)
+                return await self._of(recap, findings)
+            case Act(_, then):
+                done = await self._acting(job, findings, plan)
+                if then is None:
+                    return done
+                answer = await self._draft(job, findings, then)
+                text = "\n".join(filter(None, (answer.text, done.text)))
+                basis = answer.basis + done.basis
+                return replace(answer, text=text, basis=basis, actions=done.actions)
+            case MarkWrong():
+                return Draft("", marks_wrong=True)
+            case Say(Phrase.ABILITIES):
+                days = job.rules.retention_days if situation.may_recall else 0
+                writes = situation.abilities.writes and job.rules.mode is not Mode.HELP
+                return Draft(shown.abilities(quoter, findings.has_documents, days, writes))
+            case Say(Phrase.DONT_KNOW, outcome) if findings.solved:
+                return Draft(shown.solved_before(findings.solved, quoter), outcome=outcome)
+            case Say(phrase, outcome):
+                return Draft(quoter.phrase(phrase), outcome=outcome)
+            case Silence(outcome):
+                return Draft(None, outcome=outcome)
+
+    async def _written(self, job: Job, findings: Findings) -> Draft:
+        """If the generator gives nothing that may be posted, the bot goes on without it."""
         try:
-            gathered, result, turns_read = await self._write(job, found)
+            draft = await self.model.draft(job, findings)
         except WithheldError as withheld:
-            if not (found.source and withheld.outcome in _NO_GENERATOR):
+            if withheld.outcome not in (Outcome.SHED, Outcome.TOKEN_LIMIT):
                 raise
-            if withheld.outcome is Outcome.TOKEN_LIMIT:
-                await self.notices.on_limit(withheld.outcome, intent, rules, self.clock.now())
-            return await self._unworded(job, found)
+            job.has_met_token_limit = withheld.outcome is Outcome.TOKEN_LIMIT
+            draft = Draft(None, outcome=withheld.outcome)
         except (StaleEvidenceError, UnavailableError):
             raise
         except Exception as error:
-            apology = drafts.after_failure(intent, await self._gather(job, found), error)
-            return await self._unworded(job, found) if found.source else apology
-        if not found.source:
-            return drafts.in_own_words(intent, result, gathered.used(turns_read))
-        if result.fault is Fault.NO_ANSWER:
-            return await self._draft(job, replace(found, source=None))
-        if result.is_fixed:
-            return await self._unworded(job, found)
-        draft = Draft(result.text, gathered.used(turns_read), source=found.source)
-        draft = drafts.weighed(result.text, gathered) if found.is_large_model else draft
-        queries = queries_for(gathered.request)
-        is_judged = bool(queries) and queries[0].language == "en"
-        if is_judged and not await self.sources.is_to_the_point(
-            queries, found.source, draft.text or ""
-        ):
-            return await self._unworded(job, found)
+            draft = _after_failure(job, findings, error)
+        if draft.outcome in (Outcome.REPLIED, Outcome.NO_SOURCE):
+            return draft
+        plan = plan_for(replace(findings.situation, abilities=NO_MODEL))
+        is_some_use = not isinstance(plan, Say | Silence) or plan == Say(Phrase.ABILITIES)
+        if is_some_use and not draft.actions:
+            without = await self._draft(job, findings, plan)
+            is_results = isinstance(plan, Show) and not job.intent.reason.is_unprompted
+            why = f"\n{findings.quoter.phrase(Phrase.WITHOUT_MY_MODEL)}" if is_results else ""
+            return replace(without, text=f"{without.text}{why}", cause=draft.cause)
+        if draft.outcome in (Outcome.SHED, Outcome.TOKEN_LIMIT):
+            raise WithheldError(draft.outcome)
         return draft
 
-    async def _unworded(self, job: Job, found: Found) -> Draft:
-        if found.is_sure:
-            return drafts.quoting(await self._gather(job, found))
-        return await self._without_source(job, replace(found, source=None))
+    async def _acting(self, job: Job, findings: Findings, plan: Act) -> Draft:
+        quoter, kind, notes = findings.quoter, plan.asked.kind, findings.notes
+        if kind in (RequestKind.LIST_REMINDERS, RequestKind.LIST_NOTES):
+            return await self._listing(findings, Phrase.WHAT_I_HOLD)
+        then = job.intent.message.time.astimezone(quoter.now.tzinfo)
+        others = [note for note in notes if not job.intent.covers(note.message.id)]
+        request = NoteRequest(plan.asked.text, then, others, self.requests.asking_words)
+        action = await asyncio.to_thread(_action_for, kind, request)
+        if action in (Phrase.WHICH_ONE, Phrase.I_HOLD_NOTHING):
+            return await self._listing(findings, Phrase.WHICH_ONE)
+        if isinstance(action, Phrase):
+            return Draft(quoter.phrase(action))
+        changed = [action.note] if isinstance(action, Move | Drop) else []
+        basis = await self.usable.basis_of(changed, findings.destination)
+        return Draft("", basis, actions=[action])
 
-    async def _without_source(self, job: Job, found: Found) -> Draft:
-        gathered, solved = await self._gather(job, found), ""
-        if post := found.solved:
-            link, day = (
-                self.gatherer.outlet.link_to(post.space, post.id),
-                f"{post.time.day} {post.time:%B}",
-            )
-            solved = f"[{day}]({link})" if link else f"{day}, message {post.id}"
-        return drafts.without_source(
-            job.intent, gathered, list(map(reference, found.nearest)), solved
-        )
+    async def _listing(self, findings: Findings, heading: Phrase) -> Draft:
+        notes, has_more = findings.notes, findings.has_notes_elsewhere
+        text = shown.notes_listed(notes, heading, has_more, findings.quoter)
+        return Draft(text, await self.usable.basis_of(notes, findings.destination))
 
-    async def _write(
-        self, job: Job, found: Found
-    ) -> tuple[Gathered, Composed, Sequence[int] | None]:
-        """It writes once more if the guard refuses. Tools run while others have the generator."""
-        intent, rules, is_retry = job.intent, job.rules, False
-        guard = guard_for(self.settings, rules)
-        while True:
-            async with self.writer.turn(intent, rules):
-                while True:
-                    gathered = await self._gather(job, found)
-                    request = retry_of(gathered.request) if is_retry else gathered.request
-                    if needs_what_is_unread(request):
-                        return gathered, composed("", request), ()
-                    written = await job.streamer.follow(
-                        partial(self.writer.write, intent, rules), request, gathered, found, guard
-                    )
-                    if written.tool_calls and request.tools and request.may_call_tools:
-                        break
-                    verdict = await asyncio.to_thread(guard.check, written, request)
-                    if is_retry or not deserves_retry(verdict, request):
-                        result = composed(verdict, request, written.read_in_part)
-                        return gathered, result, written.turns_read
-                    is_retry = True
-            may_go_on = partial(
-                self.checker.check, intent, found, Draft(None, gathered.used(None)), False
-            )
-            await job.tool_calls.run(written.tool_calls, gathered.is_sensitive, may_go_on)
-
-    async def _gather(self, job: Job, found: Found) -> Gathered:
-        """A reply that is no longer wanted goes no further, and costs the generator nothing."""
-        await self.checker.is_wanted(job.intent)
-        shown = [part.id for part in job.streamer.stream.parts] if job.streamer.stream else []
-        gathered = await self.gatherer.gather(job.intent, job.rules, found, shown)
-        if not self.agenda.is_open(job.intent):
-            raise WithheldError(Outcome.WITHDRAWN)
-        return gathered if found.source else job.tool_calls.added_to(gathered)
+    async def _of(self, what: Shown, findings: Findings) -> Draft:
+        basis = await self.usable.basis_of(what.pieces, findings.destination)
+        if what.is_asserted:
+            return Draft(what.text, basis, cited=what.pieces)
+        return Draft(what.text, basis, results=what.pieces)
 
 
-def _may_be_worded(found: Found) -> bool:
-    """A small model's few sentences would leave out a step, a warning or a second answer."""
-    assert found.source
-    return found.is_large_model or not (found.more_sources or has_structure(found.source))
+def _action_for(kind: RequestKind, request: NoteRequest) -> Action | Phrase:
+    match kind:
+        case RequestKind.SET_REMINDER:
+            return request.set_reminder()
+        case RequestKind.MOVE_REMINDER:
+            return request.move_reminder()
+        case RequestKind.CANCEL_REMINDER | RequestKind.DROP_NOTE:
+            return request.drop(is_reminder=kind is RequestKind.CANCEL_REMINDER)
+        case RequestKind.KEEP_NOTE:
+            return Add(request.text)
+    return UndoLast()
+
+
+def _after_failure(job: Job, findings: Findings, error: Exception) -> Draft:
+    """The asker gets an apology. The cause quotes nobody."""
+    is_known, intent = isinstance(error, GeneratorError), job.intent
+    cause = str(error) if is_known else f"The generator raised {type(error).__name__}."
+    trace = None if is_known else error
+    _log.error("The generator failed on message %s. %s", intent.message.id, cause, exc_info=trace)
+    apology = None if intent.reason.is_unprompted else findings.quoter.phrase(Phrase.APOLOGY)
+    return Draft(apology, outcome=Outcome.GENERATOR_FAILED, cause=cause)

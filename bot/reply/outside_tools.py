@@ -14,18 +14,18 @@ from typing import Any
 
 from bot.errors import DeliveryError
 from bot.outlet import Outlet
-from bot.reply.found import Gathered
 from bot.workers.tool_servers import ToolError, ToolServer
 from core.clock import Clock
 from core.evidence import Destination, Document, Evidence, Kind, may_see
 from core.policy.agenda import Intent
-from core.prompts.request import Tool, ToolCall, ToolResult
+from core.prompts.request import Request, Tool, ToolCall, ToolResult
 from core.text.secrets import without_secrets
 from storage.audit import AuditRepository, Change
 
 _log = logging.getLogger(__name__)
 
 MOST_CALLS = 6
+MOST_OWN_CALLS = 10
 LONGEST_ARGUMENTS = 1500
 """In characters, so that the member can read all that they allow."""
 LONGEST_RESULT = 8000
@@ -33,7 +33,7 @@ APPROVAL_SECONDS = 120.0
 
 
 @dataclass(frozen=True, kw_only=True)
-class ToolDesk:
+class OutsideTools:
     """What the calls of every reply share."""
 
     servers: Sequence[ToolServer]
@@ -43,22 +43,22 @@ class ToolDesk:
 
 
 class ToolCalls:
-    def __init__(self, desk: ToolDesk, intent: Intent) -> None:
-        self._desk, self._intent = desk, intent
+    def __init__(self, shared: OutsideTools, intent: Intent) -> None:
+        self._shared, self._intent = shared, intent
         self._offered: dict[str, tuple[ToolServer, Tool]] = {}
         """By the name that the model knows."""
-        self._own: dict[str, tuple[Tool, Callable[[str], Awaitable[str]]]] = {}
         self._rounds: list[list[ToolResult]] = []
-        self._evidence: list[Evidence] = []
-        self._left = MOST_CALLS
+        self.evidence: list[Evidence] = []
+        """One piece for each call of an outside tool."""
+        self._left, self._own_left = MOST_CALLS, MOST_OWN_CALLS
 
     async def offer(self, destination: Destination) -> None:
         """Only a member's own mention, reply or DM is offered any."""
         asker = self._intent.addressee
-        is_own = self._intent.is_own_request(self._desk.outlet.me)
+        is_own = self._intent.is_own_request(self._shared.outlet.me)
         if not (is_own and self._intent.reason.is_explicit) or asker.is_bot or asker.relay:
             return
-        for server in self._desk.servers:
+        for server in self._shared.servers:
             roles = set(server.settings.roles)
             has_role = not roles or roles.intersection((asker.id, *asker.roles))
             if has_role and may_see(destination, server.settings.audience):
@@ -69,50 +69,51 @@ class ToolCalls:
                 except ToolError as error:
                     _log.warning("%s", error)
 
-    def offer_own(self, tool: Tool, run: Callable[[str], Awaitable[str]]) -> None:
-        """One of the bot's own, which only reads, and sends nothing anywhere."""
-        self._own[tool.name] = tool, run
-
-    def added_to(self, gathered: Gathered) -> Gathered:
-        request = replace(
-            gathered.request,
-            tools=[
-                *(tool for tool, _ in self._own.values()),
-                *(replace(tool, name=name) for name, (_, tool) in self._offered.items()),
-            ],
+    def added_to(self, request: Request, own: Sequence[Tool]) -> Request:
+        outside = (replace(tool, name=name) for name, (_, tool) in self._offered.items())
+        return replace(
+            request,
+            tools=[*own, *outside],
             tool_results=list(self._rounds),
-            may_call_tools=self._left > 0,
+            may_call_tools=min(self._left, self._own_left) > 0,
         )
-        is_sensitive = gathered.is_sensitive or bool(self._rounds)
-        return Gathered(request, [*gathered.more, *self._evidence], is_sensitive=is_sensitive)
 
     def start_again(self) -> None:
-        """No call is made twice. Its arguments go, since they may repeat what has been erased."""
-        self._rounds = [
-            [r for r in results if r.call.name not in self._own] for results in self._rounds
-        ]
-        self._rounds, self._own = list(filter(None, self._rounds)), {}
+        """No outside call is made twice. Its arguments go, as they may repeat erased text."""
+        outside = (
+            [
+                replace(r, call=replace(r.call, arguments="{}"))
+                for r in results
+                if r.call.name in self._offered
+            ]
+            for results in self._rounds
+        )
+        self._rounds, self._own_left = list(filter(None, outside)), MOST_OWN_CALLS
         if self._rounds:
             self._left = 0
-            self._rounds = [
-                [replace(r, call=replace(r.call, arguments="{}")) for r in results]
-                for results in self._rounds
-            ]
 
     async def run(
-        self, calls: Sequence[ToolCall], is_sensitive: bool, check: Callable[[], Awaitable[None]]
+        self,
+        calls: Sequence[ToolCall],
+        is_sensitive: bool,
+        check: Callable[[], Awaitable[None]],
+        run_own: Callable[[ToolCall], Awaitable[str | None]] | None,
     ) -> None:
         """`check` raises if the question has been withdrawn, or its evidence has changed."""
         self._rounds.append(results := list[ToolResult]())
-        for call in calls[: self._left]:
-            self._left -= 1
-            results.append(ToolResult(call, await self._run(call, is_sensitive, check)))
+        for call in calls:
+            if min(self._left, self._own_left) <= 0:
+                break
+            if run_own and (text := await run_own(call)) is not None:
+                self._own_left -= 1
+            else:
+                self._left -= 1
+                text = await self._run(call, is_sensitive, check)
+            results.append(ToolResult(call, text))
 
     async def _run(
         self, call: ToolCall, is_sensitive: bool, check: Callable[[], Awaitable[None]]
     ) -> str:
-        if call.name in self._own:
-            return await self._own[call.name][1](call.arguments)
         if call.name not in self._offered:
             return "There is no such tool."
         if (arguments := _parsed(call.arguments)) is None:
@@ -141,7 +142,7 @@ class ToolCalls:
         text = f"May I run the tool `{name[:100]}`? {risk}.\n```\n{_shown(arguments)}\n```"
         try:
             async with asyncio.timeout(APPROVAL_SECONDS):
-                return await self._desk.outlet.ask_approval(self._intent.message, text)
+                return await self._shared.outlet.ask_approval(self._intent.message, text)
         except DeliveryError as error:
             _log.warning("%s", error)
         except TimeoutError:
@@ -150,10 +151,10 @@ class ToolCalls:
 
     async def _record(self, server: ToolServer, what: str) -> None:
         """It comes before the call, so that a crash cannot hide one. It holds no arguments."""
-        asked, desk = self._intent.message, self._desk
-        self._evidence.append(Evidence(Kind.TOOL, "", Document(what), server.settings.audience))
-        change = Change(desk.clock.now(), asked.author, asked.space.channel, f"asked for {what}")
-        await desk.audit.record(asked.space.home, change)
+        asked, shared = self._intent.message, self._shared
+        self.evidence.append(Evidence(Kind.TOOL, "", Document(what), server.settings.audience))
+        change = Change(shared.clock.now(), asked.author, asked.space.channel, f"asked for {what}")
+        await shared.audit.record(asked.space.home, change)
 
 
 def _parsed(text: str) -> dict[str, Any] | None:

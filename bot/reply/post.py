@@ -5,8 +5,7 @@ from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
 from dataclasses import dataclass
 
 from bot.errors import DeliveryError
-from bot.outlet import Outlet, Reply, Stream, citation_of
-from bot.reply.drafts import Draft
+from bot.outlet import Outlet, Reply, Stream
 from core.clock import Clock
 from core.conversation.events import Deletion, Edit, Event, Message
 from core.evidence import Post
@@ -25,18 +24,9 @@ class Poster:
     clock: Clock
     receive: Callable[[Event], Awaitable[None]]
 
-    def text_of(self, draft: Draft) -> str | None:
-        """As it is posted: with its citation, if it has a source."""
-        if draft.text is None or draft.source is None:
-            return draft.text
-        citations = (citation_of(each, self.outlet) for each in (draft.source, *draft.more_sources))
-        return "\n".join((draft.text, *dict.fromkeys(citations)))
-
-    async def post(self, intent: Intent, draft: Draft, stream: Stream | None = None) -> bool:
+    async def post(self, intent: Intent, reply: Reply, stream: Stream | None = None) -> bool:
         """False if the platform refused it. With a stream, it replaces what has been shown."""
-        cited = [*draft.cited, *(source.name for source in draft.more_sources)]
-        reply = Reply(intent.message, intent.reason, self.text_of(draft) or "", draft.source, cited)
-        origin = draft.source.origin if draft.source else None
+        origin = reply.source.origin if reply.source else None
         quoted = origin.author.id if isinstance(origin, Post) else ""
         state, posted = ReplyState.SENT, []
         try:

@@ -1,40 +1,45 @@
 """The second half of a message's way, in a straight line.
 
-    claim -> search -> wait for the generator -> gather -> write -> guard -> check -> post
+    claim -> search -> plan -> draft -> verify -> act -> post
 
-The room moves on while a reply waits and is written. So the evidence is gathered only once the
-generator is free, and is checked again just before posting. If it has changed, the reply starts
-again from the search.
+The room moves on while a reply waits and is written. So its evidence is checked again just before
+posting. If any has changed, the reply starts again from the search.
 """
 
 import asyncio
-from collections.abc import Awaitable, Callable, Iterator
+from collections.abc import Awaitable, Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 
 from bot.intake.decision_log import DecisionLog
 from bot.intake.notices import Notices
-from bot.outlet import Outlet
+from bot.outlet import Outlet, Reply
+from bot.reminders.notes import Notes
 from bot.reply.claims import Claims
-from bot.reply.drafter import Drafter, Job
-from bot.reply.drafts import Draft
-from bot.reply.found import Found, StaleEvidenceError
-from bot.reply.gather import Gatherer
-from bot.reply.outside_tools import ToolCalls, ToolDesk
+from bot.reply.drafter import Drafter
+from bot.reply.drafts import Draft, StaleEvidenceError
+from bot.reply.findings import Findings
+from bot.reply.job import Job
+from bot.reply.outside_tools import OutsideTools, ToolCalls
 from bot.reply.post import Poster
-from bot.reply.recall import asked_in
+from bot.reply.search import Searcher, asked_in
 from bot.reply.streaming import Streamer
-from bot.reply.verify import Checker
+from bot.reply.verify import Verifier
+from bot.reply.write import Writer
 from bot.rules import ChannelRules
 from bot.sources.feedback import Feedback
 from bot.sources.open_questions import OpenQuestions
 from bot.workers.fair_queue import WithheldError
+from core.answering.plans import Silence, plan_for
 from core.clock import Clock
 from core.conversation.events import Message, Space
+from core.passages import Passage
 from core.policy.agenda import Agenda, Intent
 from core.policy.budgets import veto
 from core.policy.decisions import Decision, Outcome, Reason
 from core.policy.rules import Rules
+from core.sources.verdicts import Verdict
+from core.text.phrases import Phrase
 from storage.errors import UnavailableError
 
 _MOST_DRAFTS = 3
@@ -46,11 +51,13 @@ class Replier:
     clock: Clock
     rules: ChannelRules
     claims: Claims
-    gatherer: Gatherer
+    searcher: Searcher
+    writer: Writer
     drafter: Drafter
-    checker: Checker
+    verifier: Verifier
+    notes: Notes
     poster: Poster
-    tools: ToolDesk
+    tools: OutsideTools
     log: DecisionLog
     notices: Notices
     open_questions: OpenQuestions
@@ -86,7 +93,8 @@ class Replier:
         if intent.reason is Reason.UNANSWERED and not veto(intent, rules, self.clock.now()):
             with suppress(StaleEvidenceError):
                 found = await self._search(intent, rules)
-        outcome = await self.claims.claim(intent, rules, bool(found and not found.source))
+        lacks_source = found is not None and isinstance(plan_for(found.situation), Silence)
+        outcome = await self.claims.claim(intent, rules, lacks_source)
         if outcome not in (Outcome.WAITING, Outcome.SHADOW):
             return intent.decided(outcome) if outcome else None
         is_live = outcome is Outcome.WAITING
@@ -97,17 +105,19 @@ class Replier:
                 Outcome.REPLIED if await self.poster.react(intent) else Outcome.POST_FAILED
             )
         may_stream = is_live and rules.stream and not intent.reason.is_unprompted
-        streamer = Streamer(intent, may_stream, self.checker, self.claims, self.poster)
+        streamer = Streamer(intent, may_stream, self.verifier, self.claims, self.poster)
         job = Job(intent, rules, streamer, ToolCalls(self.tools, intent))
         for _ in range(_MOST_DRAFTS):
             try:
                 with typing_shown(self.outlet, intent.space, is_live):
                     found = found or await self._search(intent, rules)
                     draft = await self.drafter.draft(job, found)
+                if draft.actions:  # The receipt needs a message of its own, with its button.
+                    await streamer.take_back()
                 is_to_send = is_live and draft.text is not None and not streamer.stream
                 if is_to_send and not await self.claims.begin_sending(intent):
                     return None
-                await self.checker.check(intent, found, draft)
+                await self.verifier.verify(intent, found.destination, draft)
             except (StaleEvidenceError, WithheldError) as error:
                 await streamer.take_back()
                 if isinstance(error, WithheldError):
@@ -115,31 +125,59 @@ class Replier:
                 found = None
                 job.tool_calls.start_again()
                 continue
-            if is_live:
+            if is_live or draft.text is None:
                 return await self._post(job, found, draft)
-            return replace(intent.decided(outcome), draft=self.poster.text_of(draft))
+            return replace(intent.decided(outcome), draft=draft.text)
         raise WithheldError(Outcome.WITHDRAWN)
 
-    async def _search(self, intent: Intent, rules: Rules) -> Found:
-        return await self.gatherer.search(intent, rules, self.drafter.writer.abilities(rules))
+    async def _search(self, intent: Intent, rules: Rules) -> Findings:
+        return await self.searcher.search(intent, rules, self.writer.abilities(rules))
 
-    async def _post(self, job: Job, found: Found, draft: Draft) -> Decision:
+    async def _post(self, job: Job, found: Findings, draft: Draft) -> Decision:
         intent = job.intent
         if draft.text is None:
             await job.streamer.take_back()
             await self.claims.release(intent)
             return intent.decided(draft.outcome, draft.cause)
-        is_posted = await self.poster.post(intent, draft, job.streamer.stream)
-        if is_posted and draft.source:
-            await self.feedback.note(
-                intent.message, asked_in(intent), [draft.source, *draft.more_sources]
-            )
+        reply = await self._acted_on(job, found, draft)
+        is_posted = await self.poster.post(intent, reply, job.streamer.stream)
+        if job.has_met_token_limit:
+            await self.notices.on_limit(Outcome.TOKEN_LIMIT, intent, job.rules, self.clock.now())
+        if is_posted and draft.cited:
+            await self.feedback.note(intent.message, asked_in(intent), draft.cited)
         # An erasure during the posting came too early to find the reply, so it is erased here.
-        if not await self.checker.stood_while_posting(found, draft):
+        basis = draft.basis.without_notes() if draft.actions else draft.basis
+        if not await self.verifier.stood_while_posting(found.destination, basis):
             await self.erase_reply_to(intent.message)
         if not is_posted:
             return intent.decided(Outcome.POST_FAILED)
         return intent.decided(draft.outcome, draft.cause)
+
+    async def _acted_on(self, job: Job, found: Findings, draft: Draft) -> Reply:
+        """Carry out what the draft planned. Returns the reply, with a receipt for each change."""
+        intent, quoter, lines = job.intent, found.quoter, [draft.text]
+        if draft.marks_wrong and found.last_answer_id:
+            mark = await self.feedback.mark(
+                intent.space, found.last_answer_id, intent.addressee, False
+            )
+            is_marked = mark in (Verdict.WRONG, Verdict.BARRED)
+            lines.append(quoter.phrase(Phrase.REOPENED if is_marked else Phrase.NO_GOOD_ANSWER))
+        receipts = await self.notes.carry_out(intent.message, draft.actions, quoter)
+        lines += [receipt.text for receipt in receipts]
+        can_be_undone = any(receipt.can_be_undone for receipt in receipts)
+        if can_be_undone and not self.outlet.has_undo_button():
+            lines.append(quoter.phrase(Phrase.HOW_TO_UNDO))
+        return Reply(
+            intent.message,
+            intent.reason,
+            "\n".join(filter(None, lines)),
+            source=next((piece for piece in draft.cited if isinstance(piece, Passage)), None),
+            cited=_names_of(draft.cited),
+            results=_names_of(draft.results),
+            can_be_undone=can_be_undone,
+            model_calls=job.model_calls,
+            tokens=job.tokens,
+        )
 
 
 @contextmanager
@@ -150,6 +188,10 @@ def typing_shown(outlet: Outlet, space: Space, is_wanted: bool) -> Iterator[None
     finally:
         if typing:
             typing.cancel()
+
+
+def _names_of(pieces: Sequence[Passage | Message]) -> list[str]:
+    return [piece.name if isinstance(piece, Passage) else piece.id for piece in pieces]
 
 
 def _leaves_a_question(decision: Decision) -> bool:

@@ -14,12 +14,11 @@ from bot.errors import DeliveryError
 from bot.outlet import Reply, Stream
 from bot.reply.claims import Claims
 from bot.reply.drafts import Draft
-from bot.reply.found import Found, Gathered
 from bot.reply.post import Poster
-from bot.reply.verify import Checker
+from bot.reply.verify import Verifier
 from bot.workers.fair_queue import WithheldError
+from core.evidence import Destination
 from core.generators.base import Written
-from core.guard.guard import Guard
 from core.policy.agenda import Intent
 from core.policy.decisions import Outcome
 from core.prompts.request import Progress, Request
@@ -33,27 +32,23 @@ _GRACE_SECONDS = 0.025
 
 class Streamer:
     def __init__(
-        self, intent: Intent, may_stream: bool, checker: Checker, claims: Claims, poster: Poster
+        self, intent: Intent, may_stream: bool, verifier: Verifier, claims: Claims, poster: Poster
     ) -> None:
         self.stream: Stream | None = None
         """Set once a piece has been sent."""
         self._intent, self._may_stream = intent, may_stream
-        self._checker, self._claims, self._poster = checker, claims, poster
+        self._verifier, self._claims, self._poster = verifier, claims, poster
 
     async def follow(
         self,
         write: Callable[[Request], Coroutine[Any, Any, Written]],
         request: Request,
-        gathered: Gathered,
-        found: Found,
-        guard: Guard,
+        here: Destination,
+        piece_of: Callable[[str], Draft | None],
     ) -> Written:
-        """A reply from a source or from the past is not streamed: it is checked as a whole."""
+        """`piece_of` gives what may be shown of the text so far. It runs on a thread."""
         reply = Reply(self._intent.message, self._intent.reason, "")
-        may_stream = self._may_stream and not (
-            request.sources or (found.recalled and found.recalled.quoted)
-        )
-        stream = self.stream or self._poster.outlet.stream(reply) if may_stream else None
+        stream = self.stream or self._poster.outlet.stream(reply) if self._may_stream else None
         if stream is None:
             return await write(replace(request, progress=Progress()))
         loop, grown, so_far, shown = asyncio.get_running_loop(), asyncio.Event(), "", ""
@@ -69,11 +64,12 @@ class Streamer:
         try:
             while self._may_stream and await grown.wait() and not writing.done():
                 grown.clear()
-                text = await asyncio.to_thread(guard.check_start, so_far, request)
-                if text and text != shown:
+                piece = await asyncio.to_thread(piece_of, so_far)
+                if piece and piece.text != shown:
                     await asyncio.wait([writing], timeout=_GRACE_SECONDS)
                     if not writing.done():
-                        await self._show(stream, found, Draft(shown := text, gathered.used(None)))
+                        shown = piece.text or ""
+                        await self._show(stream, here, piece)
                         await asyncio.wait([writing], timeout=stream.seconds_between)
                 if writing.done():
                     break
@@ -87,11 +83,11 @@ class Streamer:
             self.stream = None
             await self._poster.take_back(stream.parts)
 
-    async def _show(self, stream: Stream, found: Found, piece: Draft) -> None:
+    async def _show(self, stream: Stream, here: Destination, piece: Draft) -> None:
         intent = self._intent
         if not (self.stream or await self._claims.begin_sending(intent, ReplyState.STREAMING)):
             raise WithheldError(Outcome.WITHDRAWN)
-        await self._checker.check(intent, found, piece, is_last=False)
+        await self._verifier.verify(intent, here, piece, is_last=False)
         self.stream = stream
         try:
             await self._poster.show(intent, stream, piece.text or "")

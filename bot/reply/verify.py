@@ -4,25 +4,27 @@ from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 
 from bot.concurrency import KeyedLocks
+from bot.intake.conversations import Conversations
 from bot.reply.claims import Claims
-from bot.reply.drafts import Draft
-from bot.reply.found import Found, StaleEvidenceError
-from bot.reply.gather import Gatherer
+from bot.reply.drafts import Basis, Draft, StaleEvidenceError
+from bot.reply.usable import UsableEvidence
 from bot.rules import ChannelRules
 from bot.workers.fair_queue import WithheldError
 from core.clock import Clock
 from core.conversation.events import Space
+from core.evidence import Destination
 from core.policy.agenda import Agenda, Intent
 from storage.evidence import EvidenceRepository
 
 
 @dataclass(frozen=True, kw_only=True)
-class Checker:
+class Verifier:
     agenda: Agenda
     clock: Clock
     rules: ChannelRules
     claims: Claims
-    gatherer: Gatherer
+    usable: UsableEvidence
+    conversations: Conversations
     evidence: EvidenceRepository
     channel_locks: KeyedLocks
     wait_for_arrivals: Callable[[Space], Awaitable[None]]
@@ -33,19 +35,21 @@ class Checker:
         if outcome := await self.claims.late_objection(intent, rules):
             raise WithheldError(outcome)
 
-    async def check(self, intent: Intent, found: Found, draft: Draft, is_last: bool = True) -> None:
+    async def verify(
+        self, intent: Intent, here: Destination, draft: Draft, is_last: bool = True
+    ) -> None:
         """Every event that has arrived has its say first.
 
         Raises `WithheldError` or `StaleEvidenceError`.
         """
-        space = intent.space
+        space, basis = intent.space, draft.basis
         if draft.text is not None:
-            await self.evidence.record(space, intent.message.id, draft.evidence, self.clock.now())
-        destination = await self.gatherer.as_it_is_now(found, draft.source, draft.evidence)
+            await self.evidence.record(space, intent.message.id, basis.evidence, self.clock.now())
+        here = await self.usable.as_it_is_now(here, basis)
         await self.wait_for_arrivals(space)
         rules = await self.rules.at(space, intent.message.visibility)
         async with self.channel_locks[space.parent]:
-            stands = await self.gatherer.still_stands(draft.evidence, draft.source, destination)
+            stands = await self._stands(basis, here)
             if outcome := await self.claims.late_objection(intent, rules):
                 raise WithheldError(outcome)
             if not stands:
@@ -53,6 +57,10 @@ class Checker:
             if is_last:
                 self.agenda.close(intent)
 
-    async def stood_while_posting(self, found: Found, draft: Draft) -> bool:
-        async with self.channel_locks[found.destination.space.parent]:
-            return await self.gatherer.still_stands(draft.evidence, draft.source, found.destination)
+    async def stood_while_posting(self, here: Destination, basis: Basis) -> bool:
+        async with self.channel_locks[here.space.parent]:
+            return await self._stands(basis, here)
+
+    async def _stands(self, basis: Basis, here: Destination) -> bool:
+        context = await self.conversations.context(here.space)
+        return await self.usable.still_stands(basis, here, context.messages)

@@ -11,6 +11,7 @@ from datetime import datetime, timedelta
 
 from bot.pages.views import Seen
 from bot.runtime.pipeline import Pipeline
+from core.answering.plans import is_sure_of
 from core.clock import ManualClock
 from core.conversation.context import Context
 from core.conversation.events import Deletion, Message, Server, Space, Visibility
@@ -20,6 +21,8 @@ from core.policy.decisions import Outcome, Reason
 from core.policy.policy import Policy
 from core.policy.rules import Rules
 from core.prompts.context import request_for
+from core.search.query import query_in
+from core.search.results import ranked
 
 
 class Simulation:
@@ -105,8 +108,10 @@ class Simulation:
                 request, purposes=await self._pipeline.services.listener.purpose_reader()
             )
             here = await self._pipeline.mirrors.destination(intent.space, intent.message.visibility)
-            source = await self._pipeline.gatherer.find_source(request, here, intent.reason)
-            self._sourced[key] = source is not None
+            found = await self._pipeline.replier.searcher.sections(query_in(request), here, intent)
+            asked, _ = await self._pipeline.services.requests.read(request.question)
+            best = ranked(found, [], asked.signals)[:1]
+            self._sourced[key] = any(is_sure_of(each, is_unprompted=True) for each in best)
         return self._sourced[key]
 
     async def _rules_for(self, message: Message) -> Rules:

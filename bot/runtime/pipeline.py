@@ -14,18 +14,21 @@ from bot.intake.messages import Intake
 from bot.intake.notices import Notices
 from bot.intake.reconcile import Reconciler
 from bot.outlet import Outlet, with_optional_methods
-from bot.reminders.notes import Errands
+from bot.reminders.notes import Notes
 from bot.reminders.scheduler import Scheduler
 from bot.reply.claims import Claims
 from bot.reply.drafter import Drafter
 from bot.reply.gather import Gatherer
+from bot.reply.last_answer import LastAnswers
 from bot.reply.materials import MaterialReader
-from bot.reply.outside_tools import ToolDesk
+from bot.reply.model_drafts import ModelDrafter
+from bot.reply.outside_tools import OutsideTools
+from bot.reply.own_tools import ToolParts
 from bot.reply.post import Poster
-from bot.reply.recall import Recaller
 from bot.reply.replier import Replier
-from bot.reply.sourcing import Sourcing
-from bot.reply.verify import Checker
+from bot.reply.search import Searcher
+from bot.reply.usable import UsableEvidence
+from bot.reply.verify import Verifier
 from bot.reply.write import Writer
 from bot.rules import ChannelRules
 from bot.runtime.services import Services
@@ -78,7 +81,7 @@ class Pipeline:
         self.reconciler = Reconciler(
             outlet, clock, store.messages, store.answers, store.evidence, self.mirrors, self.receive
         )
-        self.reach = RecallScope(outlet, rules, store.records)
+        self.scope = RecallScope(outlet, rules, store.records)
         reader = HistoryReader(
             store.records,
             services.history,
@@ -91,10 +94,9 @@ class Pipeline:
             clock=clock,
             rules=rules,
             listener=services.listener,
-            search=services.history,
-            checker=services.checker,
-            backlog=services.shared.backlog,
+            indexes=services.history,
             reader=reader,
+            rereader=services.sources.rereader,
             records=store.records,
             members=store.members,
             confirmed=self.reconciler.confirmed,
@@ -105,17 +107,19 @@ class Pipeline:
             store=store,
             rules=rules,
             rulebook=services.rulebook,
-            desk=self.history,
-            reach=self.reach,
-            reconciler=self.reconciler,
+            history=self.history,
+            scope=self.scope,
+            confirm=self.reconciler.confirm,
             receive=self.receive,
         )
-        errands = Errands(
-            notes=store.notes,
-            desk=self.history,
-            reach=self.reach,
-            reconciler=self.reconciler,
+        self.notes = Notes(
+            me=outlet.me,
+            clock=clock,
+            repository=store.notes,
+            scope=self.scope,
             scheduler=self.scheduler,
+            confirm=self.reconciler.confirm,
+            is_confirmed=self.reconciler.is_confirmed,
         )
         self.changes = Changes(
             policy=policy,
@@ -127,7 +131,7 @@ class Pipeline:
             fetches=fetches,
             chat_sources=self.chat_sources,
             mirrors=self.mirrors,
-            errands=errands,
+            notes=self.notes,
             log=self.log,
         )
         self.backfill = Backfill(
@@ -159,33 +163,6 @@ class Pipeline:
             log=self.log,
             health=services.health,
         )
-        self.gatherer = Gatherer(
-            outlet=outlet,
-            channel_locks=locks,
-            conversations=conversations,
-            members=store.members,
-            sources=services.sources,
-            mirrors=self.mirrors,
-            backfill=self.backfill,
-            reconciler=self.reconciler,
-            backlog=services.shared.backlog,
-            materials=MaterialReader(outlet, settings.private_link_hosts),
-            recaller=Recaller(self.history, self.reach),
-            errands=errands,
-            sourcing=Sourcing(services.sources, self.feedback, store.answers, services.listener),
-            clock=clock,
-        )
-        claims = Claims(store.replies, self.agenda, outlet.me, clock)
-        checker = Checker(
-            agenda=self.agenda,
-            clock=clock,
-            rules=rules,
-            claims=claims,
-            gatherer=self.gatherer,
-            evidence=store.evidence,
-            channel_locks=locks,
-            wait_for_arrivals=self.wait_for_arrivals,
-        )
         self.poster = Poster(
             outlet=outlet,
             posts=store.posts,
@@ -193,31 +170,95 @@ class Pipeline:
             clock=clock,
             receive=self.receive,
         )
-        self._replier = Replier(
+        self.replier = self._replier(conversations, questions)
+
+    def _replier(self, conversations: Conversations, questions: OpenQuestions) -> Replier:
+        services, outlet, clock = self.services, self.outlet, self.clock
+        store, shared = services.store, services.shared
+        usable = UsableEvidence(
+            outlet=outlet,
+            conversations=conversations,
+            members=store.members,
+            sources=services.sources,
+            mirrors=self.mirrors,
+            history=self.history,
+            scope=self.scope,
+            notes=self.notes,
+            reconciler=self.reconciler,
+        )
+        gatherer = Gatherer(
+            me=outlet.me,
+            channel_locks=shared.channel_locks,
+            conversations=conversations,
+            members=store.members,
+            reconciler=self.reconciler,
+            backlog=shared.backlog,
+            clock=clock,
+        )
+        searcher = Searcher(
+            outlet=outlet,
+            backfill=self.backfill,
+            gatherer=gatherer,
+            materials=MaterialReader(outlet, services.settings.private_link_hosts),
+            requests=services.requests,
+            mirrors=self.mirrors,
+            sources=services.sources,
+            history=self.history,
+            scope=self.scope,
+            usable=usable,
+            notes=self.notes,
+            feedback=self.feedback,
+            last_answers=LastAnswers(
+                channel_locks=shared.channel_locks,
+                conversations=conversations,
+                members=store.members,
+                feedback=self.feedback,
+                sources=services.sources,
+                usable=usable,
+            ),
+        )
+        claims = Claims(store.replies, self.agenda, outlet.me, clock)
+        verifier = Verifier(
             agenda=self.agenda,
             clock=clock,
-            rules=rules,
+            rules=self.rules,
             claims=claims,
-            gatherer=self.gatherer,
-            drafter=Drafter(
-                settings=settings,
-                agenda=self.agenda,
-                clock=clock,
-                gatherer=self.gatherer,
-                writer=Writer(
-                    generators=services.generators,
-                    spending=store.spending,
-                    backlog=services.shared.backlog,
-                    health=services.health,
-                    clock=clock,
-                ),
-                checker=checker,
-                sources=services.sources,
-                notices=self.notices,
-            ),
-            checker=checker,
+            usable=usable,
+            conversations=conversations,
+            evidence=store.evidence,
+            channel_locks=shared.channel_locks,
+            wait_for_arrivals=self.wait_for_arrivals,
+        )
+        writer = Writer(
+            generators=services.generators,
+            spending=store.spending,
+            backlog=shared.backlog,
+            health=services.health,
+            clock=clock,
+        )
+        model = ModelDrafter(
+            settings=services.settings,
+            agenda=self.agenda,
+            gatherer=gatherer,
+            usable=usable,
+            writer=writer,
+            verifier=verifier,
+            tool_parts=ToolParts(searcher=searcher, history=self.history, usable=usable),
+        )
+        return Replier(
+            agenda=self.agenda,
+            clock=clock,
+            rules=self.rules,
+            claims=claims,
+            searcher=searcher,
+            writer=writer,
+            drafter=Drafter(model=model, usable=usable, requests=services.requests),
+            verifier=verifier,
+            notes=self.notes,
             poster=self.poster,
-            tools=ToolDesk(servers=services.tools, outlet=outlet, audit=store.audit, clock=clock),
+            tools=OutsideTools(
+                servers=services.tools, outlet=outlet, audit=store.audit, clock=clock
+            ),
             log=self.log,
             notices=self.notices,
             open_questions=questions,
@@ -230,7 +271,7 @@ class Pipeline:
         await self.intake.receive(event, listen)
 
     async def answer(self, intent: Intent) -> None:
-        await self._replier.answer(intent)
+        await self.replier.answer(intent)
 
     async def close(self) -> None:
         """Stop whatever it has running in the background."""

@@ -28,9 +28,9 @@ from bot.settings.layers import Override
 from bot.sources.search import SourceSearch
 from bot.workers.backlog import Backlog
 from bot.workers.generator import GeneratorWorker
-from bot.workers.history_checker import HistoryChecker
 from bot.workers.late_loading import StillLoading, in_background
 from bot.workers.listener import ListenerWorker
+from bot.workers.request_reader import RequestReading
 from bot.workers.tool_servers import ToolServer
 from core.conversation.events import Event, Server
 from core.errors import ChimeinError
@@ -82,10 +82,10 @@ class Services:
     generators: Mapping[str, GeneratorWorker]
     sources: SourceSearch
     history: MessageIndexes
+    requests: RequestReading
     health: Health = field(default_factory=Health)
     shared: SharedState = field(default_factory=SharedState)
     tools: Sequence[ToolServer] = ()
-    checker: HistoryChecker = field(default_factory=partial(HistoryChecker, ""))
 
 
 def key_source(settings: Settings) -> KeySource:
@@ -153,7 +153,6 @@ async def open_services(
             stack.callback(listening.close)
             history = stack.enter_context(closing(MessageIndexes(store.records, listening)))
             tools = [ToolServer(name, own) for name, own in settings.tools.items()]
-            checker = stack.enter_context(closing(HistoryChecker(settings.history.checker)))
             services = Services(
                 settings,
                 store,
@@ -162,8 +161,8 @@ async def open_services(
                 generators,
                 sources,
                 history,
+                RequestReading(listening),
                 tools=tools,
-                checker=checker,
             )
             if loads_late:
                 _load_late(services, generators, stack)

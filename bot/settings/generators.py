@@ -34,6 +34,7 @@ class IcredLmSettings(Section):
 
 class InstructSettings(Section):
     model: str = Field(default=InstructOptions.model, pattern=r"\S")
+    large_model: bool | None = InstructOptions.large_model
     quantise: bool = InstructOptions.quantise
     prompt_tokens: int | None = Field(default=InstructOptions.prompt_tokens, ge=_LEAST_PROMPT)
     reply_tokens: int | None = Field(default=InstructOptions.reply_tokens, ge=16, le=4096)
@@ -45,6 +46,8 @@ class EndpointSettings(Section):
     url: Annotated[str, AfterValidator(api_address)] = EndpointOptions.url
     model: str = EndpointOptions.model
     api_key: Annotated[Secret, AfterValidator(fits_a_header)] = None
+    large_model: bool = EndpointOptions.large_model
+    calls_tools: bool = EndpointOptions.calls_tools
     prompt_tokens: int = Field(default=EndpointOptions.prompt_tokens, ge=_LEAST_PROMPT)
     reply_tokens: int = Field(default=EndpointOptions.reply_tokens, ge=16)
     temperature: float = Field(default=EndpointOptions.temperature, ge=0, le=2)

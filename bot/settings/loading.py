@@ -36,9 +36,9 @@ _PATHS = (
 _HUB_NAMES_OR_PATHS = (
     ("instruct", "model"),
     ("icred_lm", "base"),
-    ("sources", "reranker"),
-    ("sources", "checker"),
 )
+_RETIRED = (("sources", "reranker"), ("sources", "checker"), ("history", "checker"))
+"""Config files of earlier releases hold these. They named models that are no longer used."""
 
 
 def load_settings(path: Path | None = None, **flags: Any) -> Settings:
@@ -49,11 +49,21 @@ def load_settings(path: Path | None = None, **flags: Any) -> Settings:
         "the environment": _read_environment(),
         "the command line": {name: value for name, value in flags.items() if value is not None},
     }
+    for layer in layers.values():
+        _drop_retired(layer)
     try:
         return Settings(**reduce(_merged, layers.values()))
     except ValidationError as error:
         # Not chained: pydantic's own message quotes the values, and one may be a token.
         raise SettingsError(error_message(error, layers)) from None
+
+
+def _drop_retired(layer: Layer) -> None:
+    for section, key in _RETIRED:
+        if isinstance(table := layer.get(section), dict):
+            table.pop(key, None)
+            if not table:
+                del layer[section]
 
 
 def find_file() -> Path | None:

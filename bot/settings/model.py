@@ -87,10 +87,6 @@ class ListenerSettings(Section):
     encoder: UserPath | None = None
 
 
-class HistorySettings(Section):
-    checker: str = "deepset/tinyroberta-squad2"
-
-
 class DiscordSettings(Section):
     token: Secret = None
     servers: list[Annotated[str, Field(pattern=r"^\d+$")]] = []
@@ -177,7 +173,6 @@ class Settings(BaseSettings, RuleSettings):
     discord: DiscordSettings = DiscordSettings()
     slack: SlackSettings = SlackSettings()
     web: WebSettings = WebSettings()
-    history: HistorySettings = HistorySettings()
     sources: SourceSettings = SourceSettings()
     docs: list[DocsSettings] = []
     channels: dict[str, ChannelSettings] = {}

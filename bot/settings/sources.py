@@ -10,8 +10,6 @@ from bot.settings.fields import Section, SharedSection, UserPath, web_address
 
 class SourceSettings(Section):
     trusted: list[str] = []
-    reranker: str = "cross-encoder/ms-marco-MiniLM-L6-v2"
-    checker: str = "cross-encoder/qnli-electra-base"
 
 
 class DocsSettings(SharedSection):

@@ -35,10 +35,6 @@ async def check_host(settings: Settings, config: Path | None) -> AsyncIterator[F
     checks: list[tuple[str, Callable[[], str]]] = [("device", lambda: _device(settings))]
     checks += [("generator", partial(_generator, name, settings)) for name in settings.generators]
     checks += [("listener", lambda: _listener(settings))]
-    checks += [
-        ("sources", partial(_available, name))
-        for name in (settings.sources.reranker, settings.sources.checker)
-    ]
     for subject, check in checks:
         try:
             yield Finding(Grade.OK, subject, await asyncio.to_thread(check))

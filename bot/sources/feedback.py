@@ -34,8 +34,8 @@ class Feedback:
     staff: Collection[str]
     """The ids of members and of roles, beside the platform's own admins."""
 
-    async def note(self, question: Message, text: str, sources: Sequence[Passage]) -> None:
-        given = Given.of(sources, text, question.author.id)
+    async def note(self, question: Message, text: str, cited: Sequence[Passage | Message]) -> None:
+        given = Given.of(cited, text, question.author.id)
         await self.store.given_answers.add(question, given, self.clock.now())
 
     async def barred_for(self, space: Space, question: str) -> set[str]:
@@ -45,17 +45,18 @@ class Feedback:
             key for each in barred if is_same_question(each.terms, terms) for key in each.sections
         }
 
-    async def answer_meant_by(self, message: Message, earlier: Sequence[Message]) -> str | None:
-        """The id of the bot's answer from a source that the message follows, if there is one."""
+    def answer_meant_by(self, message: Message, earlier: Sequence[Message]) -> str | None:
+        """The id of the bot's answer that the message follows, if there is one."""
         mine = [m for m in earlier if m.author == self.outlet.me and m.time <= message.time]
-        to_them = [
-            m for m in mine if m in earlier[-_LOOKED_BACK:] and message.author in m.addressees
-        ]
-        replied_to = [m for m in mine if m.id == message.reply_to]
-        for post in replied_to if message.reply_to else to_them[-1:]:
-            if await self._given(post.space, post.id):
-                return post.id
-        return None
+        if message.reply_to and message.reply_to != message.space.thread:
+            return next((m.id for m in mine if m.id == message.reply_to), None)
+        recent = earlier[-_LOOKED_BACK:]
+        return next(
+            (m.id for m in mine[::-1] if m in recent and message.author in m.addressees), None
+        )
+
+    async def given_in(self, space: Space, post_id: str) -> Given | None:
+        return found[1] if (found := await self._given(space, post_id)) else None
 
     async def on_message(
         self, message: Message, earlier: Sequence[Message], reading: Reading | None
@@ -63,7 +64,7 @@ class Feedback:
         """Under the channel's lock. It takes in thanks; a dispute gets a reply, which marks it."""
         if not (reading and reading.addressee == self.outlet.me and verdict_in(reading.purposes)):
             return
-        if post_id := await self.answer_meant_by(message, earlier):
+        if post_id := self.answer_meant_by(message, earlier):
             await self._record(message.space, post_id, message.author, Verdict.HELPFUL, False)
 
     async def on_reaction(self, reaction: Reaction) -> None:
@@ -74,10 +75,10 @@ class Feedback:
     async def mark(
         self, space: Space, post_id: str, by: Person, is_helpful: bool, is_admin: bool = False
     ) -> Verdict | None:
-        """What it now counts as. None if it is no answer from a source."""
+        """What it now counts as. None if it is no answer of the bot's."""
         if not (found := await self._given(space, post_id)):
             return None
-        question_id, before = found
+        question, before = found
         if (
             status := await self.store.members.status(space.home, by.id)
         ).ignored or status.opted_out:
@@ -90,7 +91,7 @@ class Feedback:
             space, post_id, by, Verdict.HELPFUL if is_helpful else wrong, is_staff
         )
         is_news = now is not before.verdict and now is not Verdict.HELPFUL
-        if is_news and (question := await self.store.messages.get(space, question_id)):
+        if is_news:
             rules = await self.rules.at(question.space, question.visibility)
             await self.open_questions.reopen(question, rules)
         return now
@@ -101,17 +102,21 @@ class Feedback:
         """Staff overrule the asker, and the asker any other member."""
         if not (found := await self._given(space, post_id)):
             return None
-        question_id, given = found
+        question, given = found
         is_asker = by.id == given.asker_id and given.verdict is not Verdict.BARRED
         if not (is_staff or is_asker or given.verdict is Verdict.NONE):
             return given.verdict
-        await self.store.given_answers.judge(space, question_id, verdict)
+        if verdict is not Verdict.HELPFUL:  # Thanks for a joke is not an answered question.
+            await self.store.given_answers.add(question, given, self.clock.now())
+        await self.store.given_answers.judge(space, question.id, verdict)
         return verdict
 
-    async def _given(self, space: Space, post_id: str) -> tuple[str, Given] | None:
+    async def _given(self, space: Space, post_id: str) -> tuple[Message, Given] | None:
+        """Its question too. An answer that cites nothing is recorded only once it is marked."""
         for post in await self.store.posts.reply_holding(space, post_id):
             if post.id == post_id and (
-                given := await self.store.given_answers.to(space, post.answers_id)
+                asked := await self.store.messages.get(space, post.answers_id)
             ):
-                return post.answers_id, given
+                given = await self.store.given_answers.to(space, asked.id)
+                return asked, given or Given.of((), asked.text, asked.author.id)
         return None

@@ -50,7 +50,7 @@ class LibraryKeeper:
             [*(each.folder.path for each in self.configured), *added]
         )
         for library in self.configured:
-            self._indexer.finder.load()
+            self._indexer.load()
             await self._update(library)
             if library.is_due and not library.folder.passages:
                 await self._fetch(library)
@@ -155,7 +155,7 @@ class LibraryKeeper:
         if len(passages) > 1000 + len(known):
             _log.warning("Indexing %d passages of %s.", len(passages), library.label)
         library.is_indexed = False  # Should encoding fail, the next look tries again.
-        library.index, vectors = self._indexer.finder.index(passages, known, library.index)
+        library.index, vectors = self._indexer.search.index(passages, known, library.index)
         library.is_indexed = True
         _log.info("Read %d passages from %s.", len(passages), library.label)
         return vectors.keys() != known.keys()

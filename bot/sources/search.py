@@ -16,19 +16,21 @@ from bot.sources.libraries import Library
 from bot.sources.library_keeper import LibraryKeeper
 from bot.sources.server_indexes import ServerIndexes
 from bot.workers.fair_queue import FairQueue
+from bot.workers.rereader import Rereader
 from core.conversation.events import Person, Server
 from core.evidence import Audience, Destination, Evidence, Kind, Post, ServerMembers, may_see
 from core.passages import Passage
 from core.policy.decisions import Reason
 from core.search.query import Query
-from core.sources.answers import Answer
-from core.sources.verdicts import digest_of
+from core.search.results import Result
+from core.sources.answers import Answer, Standing
+from core.sources.verdicts import digest_of, is_same_question, terms_in
 from storage.answers import AnswerRepository
 from storage.documents.stored import UploadRepository, VectorRepository
 
 if TYPE_CHECKING:
     from core.listening.line_encoder import LineEncoder
-    from core.search.documents import Finding, View
+    from core.search.documents import OpenIndex
 
 T = TypeVar("T")
 
@@ -44,6 +46,8 @@ class SourceSearch:
     ) -> None:
         self._settings, self._answers, self._uploads = settings, answers, uploads
         self._indexer = Indexer(settings)
+        self.rereader = Rereader(self._indexer.search)
+        """It shares the encoder."""
         self.libraries = LibraryKeeper(settings, vectors, rulebook, self._indexer)
         self._servers = ServerIndexes(settings, answers, uploads, self._indexer)
         self._queue, self._is_open = FairQueue(2), asyncio.Event()
@@ -57,7 +61,7 @@ class SourceSearch:
         `load` runs the loading of the models, which by default holds up the event loop.
         """
         if self.libraries.configured and load:
-            await load(lambda: self._indexer.finder.load())  # noqa: PLW0108 - the import is slow
+            await load(self._indexer.load)
         await self.libraries.open()
         self._is_open.set()
 
@@ -79,32 +83,60 @@ class SourceSearch:
 
     async def has_any(self, destination: Destination) -> bool:
         """Whether there might be a source, which is known without a search."""
-        server = destination.space.home
+        server, trusted = destination.space.home, self._settings.sources.trusted
         await self.libraries.sites_of(server)
         return bool(
             self.folders_for(destination)
-            or await self._answers.of(server)
+            or any(each.is_source(trusted) for each in await self._answers.of(server))
             or await self._uploads.of(server)
         )
 
     async def find(
         self,
-        queries: Sequence[Query],
+        query: Query,
         destination: Destination,
         reason: Reason = Reason.MENTION,
         barred: Collection[str] = (),
         encoder: "LineEncoder | None" = None,
-    ) -> "Finding | None":
+    ) -> list[Result[Passage]]:
         """Servers take turns. Raises `WithheldError` if the search is shed.
 
         `barred` are digests of sections. `encoder` is the listener's, for other languages.
         """
-        if not queries or not (views := await self._views(destination)):
-            return None
+        if not (indexes := await self._indexes(destination)):
+            return []
         if barred:
-            views = [(index, partial(_is_open, admits, barred)) for index, admits in views]
+            indexes = [(index, partial(_is_open, admits, barred)) for index, admits in indexes]
         async with self._queue.take(destination.space.home, reason):
-            return await self._run(lambda: self._indexer.finder.find(queries, views, encoder))
+            return await self._run(lambda: self._indexer.search.search(query, indexes, encoder))
+
+    async def sections_by_digest(
+        self, digests: Sequence[str], destination: Destination
+    ) -> list[Passage]:
+        """Those that have not been rewritten since."""
+        if not digests or not (indexes := await self._indexes(destination)):
+            return []
+
+        def find() -> list[Passage]:
+            openings = (
+                p for i, admits in indexes for p in i.passages if p.is_opening and admits(p)
+            )
+            known = {digest_of(passage): passage for passage in openings}
+            return [known[digest] for digest in digests if digest in known]
+
+        return await self._run(find)
+
+    async def solved_before(self, question: str, destination: Destination) -> Post | None:
+        """Where the same question got an answer that its asker liked, and nobody has approved."""
+        terms = terms_in(question)
+        for answer in reversed(await self._answers.of(destination.space.home)):
+            if (
+                answer.standing is Standing.SUGGESTED
+                and may_see(destination, answer.audience(()))
+                and is_same_question(terms_in(answer.question), terms)
+            ):
+                return answer.post
+        return None
 
     async def evidence_for(self, passage: Passage, destination: Destination) -> list[Evidence]:
         """What stands behind a passage that was found. Nothing, if it may no longer be used there.
@@ -130,20 +162,18 @@ class SourceSearch:
             if index and may_see(destination, audience) and _holds(index.passages, passage)
         ][:1]
 
-    async def is_to_the_point(self, queries: Sequence[Query], source: Passage, text: str) -> bool:
-        check = partial(self._indexer.finder.is_to_the_point, queries, source, text)
-        return await self._run(check)
-
-    async def _views(self, destination: Destination) -> list["View"]:
+    async def _indexes(self, destination: Destination) -> list["OpenIndex"]:
         await self._is_open.wait()
         await self.libraries.sites_of(server := destination.space.home)
         await self.libraries.look_over(libraries := self.folders_for(destination))
-        views: list[View] = [(each.index, lambda passage: True) for each in libraries if each.index]
+        indexes: list[OpenIndex] = [
+            (each.index, lambda passage: True) for each in libraries if each.index
+        ]
         if may_see(destination, ServerMembers(server)) and (
             held := await self._servers.up_to_date(server)
         ):
-            views.append((held.index, partial(held.admits, destination)))
-        return views
+            indexes.append((held.index, partial(held.admits, destination)))
+        return indexes
 
     async def _run(self, work: Callable[[], T]) -> T:
         return await asyncio.get_running_loop().run_in_executor(self._searching, work)

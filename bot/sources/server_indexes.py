@@ -14,7 +14,6 @@ from core.conversation.events import Server
 from core.evidence import Destination, Document, may_see
 from core.passages import Passage, passages_of
 from core.sources.answers import Answer
-from core.sources.prompt_injection import cleaned
 from storage.answers import AnswerRepository
 from storage.documents.stored import UploadRepository, Uploads
 
@@ -66,10 +65,10 @@ class ServerIndexes:
     def _index(
         self, answers: Sequence[Answer], uploads: Uploads, known: "Vectors"
     ) -> tuple["SearchIndex", dict[int, Answer]]:
-        posted = [(p, answer) for answer in answers for p in cleaned(answer.passages())]
+        posted = [(p, answer) for answer in answers for p in answer.passages()]
         passages = [passage for passage, _ in posted]
         for name, sections in uploads.items():
-            passages += cleaned(passages_of(sections, Document(name)))
-        return self._indexer.finder.index(passages, known)[0], {
+            passages += passages_of(sections, Document(name))
+        return self._indexer.search.index(passages, known)[0], {
             id(p): answer for p, answer in posted
         }

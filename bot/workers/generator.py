@@ -10,6 +10,7 @@ import time
 from collections.abc import AsyncIterator, Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import asynccontextmanager
+from dataclasses import replace
 from inspect import iscoroutinefunction
 from typing import cast
 
@@ -27,7 +28,7 @@ class GeneratorWorker:
     def __init__(
         self, generator: Generator | AsyncGenerator, abilities: Abilities, limit_seconds: float
     ) -> None:
-        self.abilities = abilities
+        self._abilities = abilities
         self._generator, self._limit_seconds = generator, limit_seconds
         size, self._lanes = abilities.batch_size, abilities.concurrency
         self._queue = FairQueue(size * self._lanes, in_rounds=size > 1)
@@ -38,6 +39,14 @@ class GeneratorWorker:
         self._gathering = 0
         """How many have a turn, and are not waiting in `write`."""
         self._changed = asyncio.Event()
+
+    @property
+    def abilities(self) -> Abilities:
+        """As they are now, since an endpoint learns what its server takes."""
+        return replace(
+            getattr(self._generator, "abilities", self._abilities),
+            batch_size=self._abilities.batch_size,
+        )
 
     @property
     def is_busy(self) -> bool:

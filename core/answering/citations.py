@@ -1,106 +1,222 @@
-"""Showing remembered lines to a model, and holding its answer to them."""
+"""Numbering evidence for a model, and turning the numbers in its answer into citations.
+
+A message is cited where its number stood, by its speaker and date. A section gets a line at the
+end. Nothing is cited that the model did not cite.
+"""
 
 import re
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 
+from core.answering.grounding import Grounds, unsupported_in
 from core.answering.message_quotes import MessageQuoter
-from core.conversation.events import Message
-from core.search.message_records import StoredMessage
-from core.search.message_results import LONGEST_LINE
-from core.text.excerpts import plain_name, shortened
-from core.text.markup import outside_code
-from core.text.sentences import sentences
-from core.text.words import subject_words, words
+from core.conversation.events import Message, Person
+from core.evidence import Document
+from core.guard.guard import Guard
+from core.guard.links import link_key, links_in
+from core.passages import Passage
+from core.text.excerpts import plain_name
+from core.text.markup import CODE, LINK, blank_out, outside_code
+from core.text.phrases import Phrase
+from core.text.words import words
 
-HOW_TO_ANSWER = (
-    "Answer from the earlier messages. Say who said each thing, and put its number in square "
-    "brackets after it, like [3]. A later message outranks an earlier one that it corrects. If "
-    "none answers, say so."
+Citable = Passage | Message
+
+_MARKS = re.compile(
+    r" ?(?:\[\d{1,3}(?:, ?\d{1,3}){0,20}\] ?){0,20}\[\d{1,3}(?:, ?\d{1,3}){0,20}\](?!\()"
 )
-HOW_TO_CATCH_UP = (
-    "Catch the asker up on these messages. First what is meant for them. Then each conversation "
-    "that mattered: who, about what, and how it ended. Then questions that are still open. Leave "
-    "out banter. Keep each claim with the person who made it, and put the number of its message in "
-    "square brackets after it, like [3]. If they ask for only a part of this, give only that."
-)
-BACKGROUND = (
-    "Use the earlier messages only if they bear on the question, and then say whose they are."
-)
-
-_MARKS = re.compile(r" ?(?:\[\d{1,4}(?:, ?\d{1,4}){0,8}\]){1,9}(?!\()")
-_MARKS_AFTER_STOP = re.compile(r"([.!?。]) ?((?:\[[\d, ]{1,40}\]){1,9})(?!\()")
-_MOST_LINKS_A_CLAIM = 2
+_MARKS_AFTER_STOP = re.compile(rf"([.!?。])({_MARKS.pattern})")
+_BLOCK = re.compile(r"[ \t]*```.*?(?:```[^\n]*|\Z)|[^\n]+", re.DOTALL)
+_LIKE_OUR_OWN_LINES = re.compile(r"^[ \t*_]*(?:Sources?:.*|[✅☑✔]\ufe0f? ?)")
+"""Only code writes a source line or a receipt."""
+_MOST_LINKS_A_CLAIM = 3
+_ASSERTS_NOTHING = 0
 
 
-class Cited(NamedTuple):
+class UnsupportedError(Exception):
+    """The answer credits its sources with what they lack. The text is for the model, not a log."""
+
+
+class Numbering:
+    """All that one draft has been shown. A piece keeps its number from one call to the next."""
+
+    def __init__(self) -> None:
+        self.pieces: list[Citable] = []
+        self._numbers: dict[object, int] = {}
+
+    def of(self, piece: Citable) -> int:
+        key = piece.section_key if isinstance(piece, Passage) else (piece.space.parent, piece.id)
+        if key not in self._numbers:
+            self.pieces.append(piece)
+            self._numbers[key] = len(self.pieces)
+        return self._numbers[key]
+
+    def get(self, number: int) -> Citable | None:
+        return self.pieces[number - 1] if 0 < number <= len(self.pieces) else None
+
+
+@dataclass(frozen=True)
+class Cited:
     text: str
-    lines: Sequence[StoredMessage]
+    pieces: Sequence[Citable] = ()
+    """What it cites, in order."""
 
 
-def numbered(lines: Sequence[StoredMessage], wording: MessageQuoter, first: int = 1) -> str:
-    """One row for each. Brackets within a text are changed, so that it cannot pass for a row."""
-    names = {line.message.author.id: line.message.author.name for line in lines}
-    rows = []
-    for number, (message, record) in enumerate(lines, first):
-        whom = next((p.name for p in message.addressees), names.get(record.addressee, ""))
-        who = plain_name(message.author.name) + (f" to {plain_name(whom)}" if whom else "")
-        time = message.time.astimezone(wording.now.tzinfo)
-        when = f"{time:%a %Y-%m-%d %H:%M} {wording.place_of(message.space)}".strip()
-        text = re.sub(
-            r"\[(\d+)\]", r"(\1)", shortened(message.content.full_text[:2000], LONGEST_LINE)
+@dataclass(frozen=True, kw_only=True)
+class Citer:
+    """For one reply."""
+
+    numbering: Numbering
+    quoter: MessageQuoter
+    me: Person
+    question: str
+    only_sourced: bool = False
+    """In `help` mode, all of the answer must rest on what it cites."""
+    commands_from_chat: bool = True
+    links_from_chat: bool = True
+
+    def repeatable_links(self) -> dict[str, Citable]:
+        """By `link_key`, each with where it is from. A request to the bot is no source of one."""
+        found: dict[str, Citable] = {}
+        for piece in sorted(self.numbering.pieces, key=_sections_then_oldest):
+            if isinstance(piece, Passage) or self._may_give_links(piece):
+                for link in links_in(_text_of(piece)):
+                    found.setdefault(link_key(link), piece)
+        return found
+
+    def opened(self, guard: Guard) -> Guard:
+        """The guard, with the links of the evidence allowed."""
+        links = self.repeatable_links()
+        of_sources = [key for key, piece in links.items() if isinstance(piece, Passage)]
+        return replace(guard, links_in_evidence=links, links_in_sources=of_sources)
+
+    def cited(self, text: str) -> Cited:
+        """Raises `UnsupportedError`."""
+        text = outside_code(text, lambda prose: _MARKS_AFTER_STOP.sub(r"\2\1", prose))
+        numbers = list(dict.fromkeys(self._numbers_in(text)))
+        if unknown := [n for n in numbers if n != _ASSERTS_NOTHING and not self.numbering.get(n)]:
+            raise UnsupportedError(f"There is no item [{unknown[0]}].")
+        if self.only_sourced and not numbers:
+            raise UnsupportedError("It cites nothing.")
+        text = _BLOCK.sub(lambda block: _LIKE_OUR_OWN_LINES.sub("", block[0]), text).strip()
+        pieces = [piece for number in numbers if (piece := self.numbering.get(number))]
+        grounds, blocks = self._grounds(pieces), _BLOCK.findall(text)
+        faults = [unsupported_in(_MARKS.sub("", block), grounds) for block in blocks]
+        for place, fault in enumerate(faults):
+            if fault and ((self.only_sourced and pieces) or self._is_credited(blocks, place)):
+                raise UnsupportedError(f"`{fault}` is not in what it cites.")
+        if self.only_sourced and not pieces and CODE.search(text) and any(faults):
+            raise UnsupportedError("It gives a command, and cites nothing.")
+        sections = [piece for piece in pieces if isinstance(piece, Passage)]
+        # Where part of the answer is the model's own, the numbers stay to show which part is not.
+        return Cited(self._written_out(text, sections, keeps_numbers=any(faults)), pieces)
+
+    def _written_out(self, text: str, sections: Sequence[Passage], keeps_numbers: bool) -> str:
+        text = self._with_links_credited(text)
+        parts, position, last = [], 0, None
+        for marks in self._marks_in(text):
+            pieces = [self.numbering.get(int(n)) for n in re.findall(r"\d+", marks[0])]
+            own = (f" [{sections.index(p) + 1}]" for p in pieces if isinstance(p, Passage))
+            parts += [text[position : marks.start()], *(own if keeps_numbers else ())]
+            line, citations = text[: marks.start()].rpartition("\n")[2], dict[object, str]()
+            messages = [p for p in pieces if isinstance(p, Message) and p.author != self.me]
+            for message in messages[:_MOST_LINKS_A_CLAIM]:
+                key = (message.author, message.time.replace(second=0, microsecond=0))
+                citations.setdefault(key, self._citation(message, line, last))
+                last = message
+            parts.append(f" ({'; '.join(citations.values())})" if citations else "")
+            position = marks.end()
+        by_file: dict[object, list[Passage]] = {}
+        for number, section in enumerate(sections, 1):
+            by_file.setdefault(number if keeps_numbers else section.origin, []).append(section)
+        lines = [
+            f"{f'[{key}] ' if keeps_numbers else ''}{self.quoter.source_line(*own)}"
+            for key, own in by_file.items()
+        ]
+        body = "".join([*parts, text[position:]]).strip()
+        return "\n".join((body, *dict.fromkeys(lines))) if body else ""
+
+    def _citation(self, message: Message, line: str, last: Message | None) -> str:
+        """Its author and channel are left out if its line or the citation before it names them."""
+        is_same_place = last is not None and last.space.parent == message.space.parent
+        is_same_author = last is not None and last.author == message.author
+        place = self.quoter.place_of(message.space)
+        return self.quoter.citation(
+            message,
+            with_name=not (is_same_author or _names(line, message.author.name)),
+            with_place=not (is_same_place or (place and place in line)),
         )
-        rows.append(f"[{number}] {when}, {who}: {text}")
-    return "\n".join(rows)
+
+    def _with_links_credited(self, text: str) -> str:
+        """A member's link is said to be theirs, unless its line cites them anyway."""
+        origins = self.repeatable_links()
+
+        def credited(line: str) -> str:
+            cited = (self.numbering.get(number) for number in self._numbers_in(line))
+            named = {piece.author for piece in cited if isinstance(piece, Message)}
+            posts = (origins.get(link_key(link)) for link in links_in(line))
+            authors = dict.fromkeys(post.author for post in posts if isinstance(post, Message))
+            names = [author.name for author in authors if author not in named]
+            credits = (self.quoter.phrase(Phrase.POSTED_BY, name=plain_name(n)) for n in names)
+            gap = "\n" if line.endswith("```") else " "
+            return f"{line}{gap}({'; '.join(credits)})" if names else line
+
+        return _BLOCK.sub(lambda block: credited(block[0]), text)
+
+    def _is_credited(self, blocks: Sequence[str], place: int) -> bool:
+        """A block of code goes with the line that leads to it, or with bare numbers after it."""
+        near = [blocks[place]]
+        if blocks[place].lstrip().startswith("```"):
+            after = (b for b in blocks[place + 1 : place + 2] if not words(_MARKS.sub("", b)))
+            near += [*blocks[max(place - 1, 0) : place], *after]
+        return any(n != _ASSERTS_NOTHING for block in near for n in self._numbers_in(block))
+
+    def _grounds(self, pieces: Sequence[Citable]) -> Grounds:
+        messages = [piece for piece in pieces if isinstance(piece, Message)]
+        times = (f"{m.time.astimezone(self.quoter.now.tzinfo):%Y %H:%M}" for m in messages)
+        trusted = (p for p in pieces if isinstance(p, Passage) or self.commands_from_chat)
+        return Grounds(
+            "\n".join((*map(_text_of, pieces), *times, *(m.author.name for m in messages))),
+            "\n".join(map(_text_of, trusted)),
+            self.repeatable_links(),
+            self.question,
+            bool(messages),
+        )
+
+    def _marks_in(self, text: str) -> Iterator[re.Match[str]]:
+        """`items[0]` and `items[99]` are no marks, even outside code."""
+        for marks in _MARKS.finditer(blank_out(text, CODE)):
+            before = text[marks.start() - 1 : marks.start()]
+            is_index = marks[0].startswith("[") and before.isascii() and before.isalnum()
+            if not is_index or self.numbering.get(int(re.findall(r"\d+", marks[0])[0])):
+                yield marks
+
+    def _numbers_in(self, text: str) -> list[int]:
+        return [int(n) for marks in self._marks_in(text) for n in re.findall(r"\d+", marks[0])]
+
+    def _may_give_links(self, message: Message) -> bool:
+        return self.links_from_chat and self.me not in (message.author, *message.addressees)
 
 
-def with_citations(
-    text: str, lines: Sequence[StoredMessage], wording: MessageQuoter
-) -> Cited | None:
-    """Each mark becomes a speaker, a date and a link. None if a claim is given to the wrong person,
-    or to a line that there is not.
-    """
-    text, cited = _MARKS_AFTER_STOP.sub(r" \2\1", text), dict[StoredMessage, None]()
-    people = {line.message.author for line in lines}
-    for claim in sentences(outside_code(text, str, lambda code: "")):
-        numbers = [int(n) for marks in _MARKS.findall(claim) for n in re.findall(r"\d+", marks)]
-        if not all(0 < number <= len(lines) for number in numbers):
-            return None
-        behind = [lines[number - 1] for number in numbers]
-        named = [person.name for person in people if _names(claim, person.name)]
-        if (
-            behind
-            and named
-            and not any(_is_of(line.message, name) for line in behind for name in named)
-        ):
-            return None
-        cited.update(dict.fromkeys(behind))
-    if not cited:
-        return with_likely_sources(text, lines, wording)
-
-    def citation(marks: re.Match[str]) -> str:
-        numbers = [int(n) for n in re.findall(r"\d+", marks[0]) if 0 < int(n) <= len(lines)]
-        shown = (wording.citation(lines[n - 1].message) for n in numbers[:_MOST_LINKS_A_CLAIM])
-        return f" ({'; '.join(shown)})" if numbers else marks[0]
-
-    return Cited(outside_code(text, lambda prose: _MARKS.sub(citation, prose)), list(cited))
+def without_own_numbers(text: str) -> str:
+    """So that a member's "[3]" cannot pass for an item of the evidence."""
+    return outside_code(text, lambda prose: re.sub(r"(?<!\w)\[(\d+)\]", r"(\1)", prose))
 
 
-def with_likely_sources(text: str, lines: Sequence[StoredMessage], wording: MessageQuoter) -> Cited:
-    """For an answer with no marks: the lines that its sentences mostly repeat."""
-    theirs = [subject_words(f"{m.author.name} {m.content.full_text[:2000]}") for m, _ in lines]
-    cited: dict[StoredMessage, None] = {}
-    for said in map(subject_words, sentences(text)):
-        shared, place = max(((len(said & own), n) for n, own in enumerate(theirs)), default=(0, 0))
-        if shared >= max(len(said) / 2, min(2, len(said)), 1):
-            cited[lines[place]] = None
-    sources = "; ".join(wording.citation(line.message) for line in list(cited)[:5])
-    return Cited(f"{text}\nSource: {sources}" if cited else text, list(cited))
+def _text_of(piece: Citable) -> str:
+    if isinstance(piece, Message):
+        return piece.content.full_text
+    url = piece.origin.url if isinstance(piece.origin, Document) else ""
+    return "\n".join((piece.name, url, piece.title, piece.section or piece.text))
+
+
+def _sections_then_oldest(piece: Citable) -> float:
+    return piece.time.timestamp() if isinstance(piece, Message) else float("-inf")
 
 
 def _names(text: str, name: str) -> bool:
-    return len(name) > 1 and f" {' '.join(words(name))} " in f" {' '.join(words(text))} "
-
-
-def _is_of(message: Message, name: str) -> bool:
-    return message.author.name == name or _names(message.content.full_text[:2000], name)
+    """The first part of a name counts, as Theo does for theo_b."""
+    said, parts = words(LINK.sub("", text)), words(name)
+    return bool(parts) and (
+        f" {' '.join(parts)} " in f" {' '.join(said)} " or (len(parts[0]) > 3 and parts[0] in said)
+    )

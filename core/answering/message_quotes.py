@@ -1,31 +1,23 @@
-"""Putting remembered lines into a reply: each with its speaker, its date and a link."""
+"""Putting earlier messages into a reply: each with its speaker, its date and a link."""
 
 import re
-import tomllib
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from datetime import datetime
-from functools import cache
-from pathlib import Path
 
+from core.answering.source_quotes import reference
 from core.conversation.events import Message, Space
+from core.evidence import Document, Post
 from core.guard.commands import wrecks_a_machine
 from core.guard.inert import inert
+from core.passages import Passage
 from core.recaps.catch_up import LONGEST_POINT, CatchUp
 from core.search.message_records import StoredMessage
 from core.search.message_results import LONGEST_LINE
 from core.text.excerpts import plain_name
+from core.text.phrases import Phrase
 from core.text.safety import is_offensive
 from core.text.words import subject_words
-
-
-@cache
-def _phrases() -> dict[str, dict[str, str]]:
-    return tomllib.loads(Path(__file__).with_name("phrases.toml").read_text(encoding="utf-8"))
-
-
-def phrase(key: str, language: str = "en", **values: object) -> str:
-    return _phrases()[key].get(language, _phrases()[key]["en"]).format(**values)
 
 
 @dataclass(frozen=True)
@@ -39,8 +31,8 @@ class MessageQuoter:
     place_of: Callable[[Space], str] = lambda space: ""
     """The name of a channel other than the one that the reply is for."""
 
-    def phrase(self, key: str, **values: object) -> str:
-        return phrase(key, self.language, **values)
+    def phrase(self, phrase: Phrase, **values: object) -> str:
+        return phrase.in_language(self.language, **values)
 
     def moment(self, time: datetime) -> str:
         time = time.astimezone(self.now.tzinfo)
@@ -48,36 +40,60 @@ class MessageQuoter:
             return f"{time:%Y-%m-%d %H:%M}"
         return f"{time.day} {time:%B}{f' {time.year}' * (time.year != self.now.year)} {time:%H:%M}"
 
-    def citation(self, message: Message) -> str:
+    def in_full(self, time: datetime) -> str:
+        """With its weekday and its zone, so that a misread time stands out."""
+        day = f"{time.astimezone(self.now.tzinfo):%A} " if self.language == "en" else ""
+        return f"{day}{self.moment(time)} {self.now.tzinfo}"
+
+    def citation(self, message: Message, with_name: bool = True, with_place: bool = True) -> str:
         """Its author is named, never mentioned."""
         link, when = self.link_to(message.space, message.id), self.moment(message.time)
-        parts = (plain_name(message.author.name), self.place_of(message.space))
-        return ", ".join(filter(None, (*parts, f"[{when}]({link})" if link else when)))
+        name = plain_name(message.author.name) if with_name else ""
+        place = self.place_of(message.space) if with_place else ""
+        parts = (name, place, f"[{when}]({link})" if link else when)
+        return ", ".join(filter(None, parts))
+
+    def reference(self, passage: Passage) -> str:
+        origin = passage.origin
+        if isinstance(origin, Post) and origin.id:
+            return reference(passage, self.link_to(origin.space, origin.id))
+        return reference(passage)
+
+    def source_line(self, first: Passage, *more: Passage) -> str:
+        """`more` are other sections of the same document, which is named once."""
+        headings = (
+            reference(each, with_name=False) for each in more if isinstance(each.origin, Document)
+        )
+        return f"Source: {'; '.join((self.reference(first), *headings))}"
 
     def quote(self, message: Message, longest: int = LONGEST_LINE, about: str = "") -> str:
         text = _part_about(message.content.full_text, about, longest)
         is_unsafe = is_offensive(text) or wrecks_a_machine(text, lambda link: False)
-        shown = self.phrase("not_repeated") if is_unsafe else f"“{inert(text, longest)}”"
+        shown = self.phrase(Phrase.NOT_REPEATED) if is_unsafe else f"“{inert(text, longest)}”"
         return f"- {self.citation(message)}: {shown}"
 
-    def quotes(self, lines: Sequence[StoredMessage], about: str = "") -> str:
+    def quotes(
+        self, lines: Sequence[StoredMessage], about: str = "", longest: int = LONGEST_LINE
+    ) -> str:
         """In the order in which they were said, so that a correction follows what it corrects."""
         said = sorted((line.message for line in lines), key=lambda message: message.time)
-        return "\n".join((self.phrase("was_said"), *(self.quote(m, about=about) for m in said)))
+        return "\n".join(self.quote(message, longest, about) for message in said)
 
     def catch_up(self, found: CatchUp, since: datetime, is_personal: bool = True) -> str:
         def listed(heading: str, lines: Sequence[StoredMessage]) -> str:
             quotes = (self.quote(line.message, LONGEST_POINT) for line in lines)
             return "\n".join((heading, *quotes)) if lines else ""
 
-        parts = [listed(f"**{self.phrase('for_you')}**", found.for_them)]
+        parts = [listed(f"**{self.phrase(Phrase.FOR_YOU)}**", found.for_them)]
         if talks := [listed("", talk).lstrip() for talk in found.talks]:
-            heading = self.phrase("since", time=f"{self.moment(since)} {self.now.tzname()}")
+            heading = self.phrase(Phrase.SINCE, time=f"{self.moment(since)} {self.now.tzname()}")
             parts.append(f"**{heading}**\n" + "\n\n".join(talks))
-        parts.append(listed(f"**{self.phrase('still_open')}**", found.open))
+        parts.append(listed(f"**{self.phrase(Phrase.STILL_OPEN)}**", found.open))
         if not found.lines:
-            return self.phrase("nothing_new")
-        parts.append(self.phrase("nothing_for_you") if is_personal and not found.for_them else "")
+            return self.phrase(Phrase.NOTHING_NEW)
+        parts.append(
+            self.phrase(Phrase.NOTHING_FOR_YOU) if is_personal and not found.for_them else ""
+        )
         return "\n\n".join(filter(None, parts))
 
 

@@ -106,6 +106,11 @@ class Message:
     def text(self) -> str:
         return self.content.text
 
+    @property
+    def own_thread(self) -> Space:
+        """The thread that it is in, or else the one that it opens, or would."""
+        return self.space if self.space.thread else self.space.thread_from(self.id)
+
 
 @dataclass(frozen=True, slots=True)
 class Edit:

@@ -20,7 +20,9 @@ class Abilities:
     """What it reads may be sent to another machine. Members are told, and its tokens are capped."""
     writes: bool = True
     follows_prompts: bool = False
-    """It can put a source into its own words. Otherwise the source is quoted."""
+    """It is given the date, the asker's notes, and the files and pages that they ask about."""
+    is_large_model: bool = False
+    """It can be trusted to judge evidence. It gets every request, with all that search found."""
     prompt_tokens: int | None = None
     """How much it reads, if it reads a prompt."""
     streams: bool = False

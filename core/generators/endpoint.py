@@ -72,14 +72,6 @@ class EndpointGenerator:
         self, options: EndpointOptions, sleep: Callable[[float], None] = time.sleep
     ) -> None:
         self._options, self._sleep, self._shape = options, sleep, RequestShape(options)
-        self.abilities = Abilities(
-            follows_prompts=True,
-            prompt_tokens=options.prompt_tokens,
-            streams=True,
-            sees_images=options.sees_images,
-            calls_tools=True,
-            concurrency=options.concurrency,
-        )
         self.prompter: Prompter = chat_for
         self._may_stream = not _OPENS_ITS_OWN_THOUGHT.search(options.model)
         address, _, query = (options.url or RECIPES[options.provider].url).partition("?")
@@ -101,6 +93,20 @@ class EndpointGenerator:
             max_retries=0,  # Its own retries would know nothing of the time limit for the whole.
             http_client=openai.DefaultHttpxClient(follow_redirects=False),
         ).chat.completions.with_streaming_response
+
+    @property
+    def abilities(self) -> Abilities:
+        """They change if the server turns out to take no tools."""
+        options = self._options
+        return Abilities(
+            follows_prompts=True,
+            is_large_model=options.large_model,
+            prompt_tokens=self._shape.prompt_tokens,
+            streams=True,
+            sees_images=options.sees_images,
+            calls_tools=options.calls_tools and "tools" not in self._shape.refused,
+            concurrency=options.concurrency,
+        )
 
     def generate(self, requests: Sequence[Request]) -> list[Written]:
         return [self._write(request) for request in requests]
@@ -213,7 +219,7 @@ class EndpointGenerator:
             f"The endpoint answered {status}; {_CURES.get(status, 'its own log may say why')}."
         )
         if status in _REFUSALS and (refused := self._shape.learn_from(said, body)):
-            _log.warning("The endpoint refuses %s, so requests go without from now on.", refused)
+            _log.warning("The endpoint refuses %s, so requests go without.", refused)
             return _Mended(message)
         return (
             _PassingFault(message, wait) if status in _PASSING_FAULTS else GeneratorError(message)
@@ -225,7 +231,10 @@ class FallbackGenerator:
 
     def __init__(self, endpoints: Sequence[tuple[str, EndpointGenerator]]) -> None:
         self._endpoints = endpoints
-        self.abilities = endpoints[0][1].abilities
+
+    @property
+    def abilities(self) -> Abilities:
+        return self._endpoints[0][1].abilities
 
     def generate(self, requests: Sequence[Request]) -> list[Written]:
         *earlier, (_, last) = self._endpoints
@@ -238,6 +247,8 @@ class FallbackGenerator:
 
 
 def _within(abilities: Abilities, request: Request) -> Request:
+    if not abilities.calls_tools:
+        request = replace(request, tools=(), tool_results=())
     is_blind = request.images and not abilities.sees_images
     return replace(request, images=(), has_image=True) if is_blind else request
 

@@ -1,7 +1,9 @@
 """The body of a request to an endpoint, and mending it by what the server has refused."""
 
 import base64
+import json
 import re
+import time
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
@@ -16,7 +18,14 @@ from core.prompts.request import Request, ToolResult
 Json = dict[str, Any]
 
 _LEAST_PROMPT, _LEAST_REPLY = 400, 256
-_TOOL_SHARE = 0.5
+_TOOL_SHARE, _LEAST_RESULT, _TOKENS_OF_A_CALL = 0.75, 40, 60
+_CUT_SHORT = "\n[Cut short, to fit.]"
+_TRY_AGAIN_SECONDS = 3600
+"""The operator may load another model, so tools and images are tried again after this long."""
+_LACKS = (
+    r"(?:not|n.t|no endpoints found that) support|unsupported|only supported|unrecognized"
+    r"|unknown (?:field|param)|requires --|not permitted"
+)
 _TOO_LONG = re.compile(
     r"context[ _](?:length|size|window)|maximum context|prompt is too long"
     r"|too many (?:input )?tokens"
@@ -35,20 +44,29 @@ class RequestShape:
 
     def __init__(self, options: EndpointOptions) -> None:
         self._options = options
-        self._prompt_tokens, self._reply_tokens = options.prompt_tokens, options.reply_tokens
-        self._refused: set[str] = set()
+        self.prompt_tokens, self._reply_tokens = options.prompt_tokens, options.reply_tokens
+        self._refusals: dict[str, float] = {}
+        """Until when each holds, by the monotonic clock."""
+
+    @property
+    def refused(self) -> set[str]:
+        return {name for name, until in list(self._refusals.items()) if time.monotonic() < until}
 
     def for_request(
         self, request: Request, prompter: Prompter, may_stream: bool
     ) -> tuple[Json, Chat]:
-        options, refused = self._options, self._refused
+        options, refused = self._options, self.refused
         if request.images and "images" in refused:
             request = replace(request, images=(), has_image=True)
-        results = sum(map(len, request.tool_results))
-        for_each = int(_TOOL_SHARE * self._prompt_tokens) // max(results, 1)
-        rounds = [_round(each, for_each, request.question) for each in request.tool_results]
-        spent = sum(estimate(turn["content"] or "") for turns in rounds for turn in turns)
-        chat = prompter(request, self._prompt_tokens - spent, estimate)
+        if "tools" in refused:
+            request = replace(request, tools=(), tool_results=())
+        tools = _tools(request)
+        budget = self.prompt_tokens - (estimate(json.dumps(tools)) if tools else 0)
+        # Whatever the tools have returned, the instructions and the question keep their place.
+        least = _LEAST_PROMPT + (estimate(request.briefing.instructions) if request.briefing else 0)
+        rounds = _rounds(request, min(int(_TOOL_SHARE * budget), budget - least))
+        spent = sum(estimate(json.dumps(turn, ensure_ascii=False)) for turn in rounds)
+        chat = prompter(request, max(budget - spent, min(least, self.prompt_tokens)), estimate)
         system, first, *rest = (dict[str, Any](turn) for turn in chat)
         joined = {**first, "content": f"{system['content']}\n\n{first['content']}"}
         messages = [joined, *rest] if "system" in refused else [system, first, *rest]
@@ -60,11 +78,11 @@ class RequestShape:
             "temperature": temperature_for(request, options.temperature),
             **({"stream_options": {"include_usage": True}} if stream else {}),
             **({} if options.thinking else RECIPES[options.provider].without_thinking),
-            **_tools(request),
+            **tools,
         }
         body = {
             "model": options.model,
-            "messages": [*messages, *(turn for turns in rounds for turn in turns)],
+            "messages": [*messages, *rounds],
             "stream": stream,
             limit: self._reply_tokens,
             **{name: value for name, value in optional.items() if name not in refused},
@@ -78,10 +96,10 @@ class RequestShape:
         """
         said, extra = refusal.lower(), self._options.extra
         if _TOO_LONG.search(said):
-            before = (self._prompt_tokens, self._reply_tokens)
-            self._prompt_tokens = min(max(before[0] // 2, _LEAST_PROMPT), before[0])
+            before = (self.prompt_tokens, self._reply_tokens)
+            self.prompt_tokens = min(max(before[0] // 2, _LEAST_PROMPT), before[0])
             self._reply_tokens = min(max(before[1] // 2, _LEAST_REPLY), before[1])
-            after = (self._prompt_tokens, self._reply_tokens)
+            after = (self.prompt_tokens, self._reply_tokens)
             return (
                 f"over {after[0]} tokens of prompt and {after[1]} of reply"
                 if after != before
@@ -91,17 +109,18 @@ class RequestShape:
         suspects = {
             "max_tokens": "max_tokens" in body and "max_completion_tokens" in said,
             **{name: name in body and name in said for name in _MAY_BE_DROPPED},
-            "tools": "tools" in body and bool(re.search(r"\btool|function.call", said)),
+            "tools": "tools" in body and _is_lacking(r"\btool|function.call", said),
             "system": messages[0]["role"] == "system" and bool(_NO_SYSTEM.search(said)),
             "images": any(isinstance(m["content"], list) for m in messages)
-            and bool(re.search("image|vision|multimodal", said)),
+            and _is_lacking("image|vision|multimodal", said),
             "stream": body["stream"] and bool(re.search(r"\bstream", said)),
         }
         culprit = next(
             (name for name, is_it in suspects.items() if is_it and name not in extra), None
         )
         if culprit:
-            self._refused |= {culprit, "tool_choice"} if culprit == "tools" else {culprit}
+            lasts = _TRY_AGAIN_SECONDS if culprit in ("tools", "images") else float("inf")
+            self._refusals[culprit] = time.monotonic() + lasts
         return culprit
 
 
@@ -113,6 +132,11 @@ _MAY_BE_DROPPED = (
     "reasoning",
     "thinking",
 )
+
+
+def _is_lacking(ability: str, said: str) -> bool:
+    """One garbled call, or one filtered picture, is also an error that names the ability."""
+    return bool(re.search(ability, said) and re.search(_LACKS, said))
 
 
 def estimate(text: str) -> int:
@@ -143,7 +167,24 @@ def _tools(request: Request) -> Json:
     )
 
 
-def _round(results: Sequence[ToolResult], tokens: int, question: str) -> list[Json]:
+def _rounds(request: Request, tokens: int) -> list[Json]:
+    """Every call with its result. The latest results are the last to be cut."""
+    results = [result for each in request.tool_results for result in each]
+    tokens -= sum(estimate(r.call.arguments) + _TOKENS_OF_A_CALL + _LEAST_RESULT for r in results)
+    turns: list[Json] = []
+    for each in reversed(request.tool_results):
+        texts = {}
+        for done, result in enumerate(sorted(each, key=lambda result: len(result.text))):
+            share = _LEAST_RESULT + max(tokens, 0) // (len(each) - done)
+            whole = escaped(result.text)
+            text = reduced(whole, share, estimate, request.question)
+            texts[id(result)] = text if text == whole else text + _CUT_SHORT
+            tokens -= max(estimate(text) - _LEAST_RESULT, 0)
+        turns[:0] = _round(each, [texts[id(result)] for result in each])
+    return turns
+
+
+def _round(results: Sequence[ToolResult], texts: Sequence[str]) -> list[Json]:
     calls = [
         {
             "id": call.id,
@@ -154,11 +195,7 @@ def _round(results: Sequence[ToolResult], tokens: int, question: str) -> list[Js
         for call in (result.call for result in results)
     ]
     answers = (
-        {
-            "role": "tool",
-            "tool_call_id": r.call.id,
-            "content": reduced(escaped(r.text), tokens, estimate, question),
-        }
-        for r in results
+        {"role": "tool", "tool_call_id": result.call.id, "content": text}
+        for result, text in zip(results, texts, strict=True)
     )
     return [{"role": "assistant", "content": None, "tool_calls": calls}, *answers]

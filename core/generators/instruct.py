@@ -82,9 +82,11 @@ class InstructGenerator:
         self._budget = options.prompt_tokens or (
             _PROMPT_TOKENS_ON_CPU if on_cpu else _PROMPT_TOKENS_ON_GPU
         )
+        seems_large = not on_cpu and options.model != InstructOptions.model
         self.abilities = Abilities(
             leaves_host=False,
             follows_prompts=True,
+            is_large_model=seems_large if options.large_model is None else options.large_model,
             prompt_tokens=self._budget,
             streams=True,
             batch_size=batch_size_on(self.device),

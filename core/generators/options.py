@@ -46,6 +46,8 @@ class IcredLmOptions:
 @dataclass(frozen=True)
 class InstructOptions:
     model: str = "HuggingFaceTB/SmolLM2-1.7B-Instruct"
+    large_model: bool | None = None
+    """None takes it for one if it is on a GPU, and is not the default model."""
     quantise: bool = True
     prompt_tokens: int | None = None
     """None for what suits the device, as for the next."""
@@ -60,7 +62,9 @@ class EndpointOptions:
     url: str = ""
     model: str = ""
     api_key: str | None = field(default=None, repr=False)
-    prompt_tokens: int = 8000
+    large_model: bool = True
+    calls_tools: bool = True
+    prompt_tokens: int = 16_000
     reply_tokens: int = 2000
     temperature: float = 0.4
     timeout_seconds: float = 120.0

@@ -4,11 +4,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 from core.generators.base import Generator
-from core.guard.fixed_lines import FixedLine
 from core.guard.guard import Fault, Guard
-from core.guard.unread import admission, admits_blindness, needs_what_is_unread
+from core.guard.unread import admission, needs_what_is_unread
 from core.prompts.instructions import askers_language
 from core.prompts.request import Request
+from core.text.phrases import Phrase
 
 
 @dataclass(frozen=True)
@@ -29,11 +29,6 @@ class Composed:
         )
 
 
-def deserves_retry(verdict: str | Fault, request: Request) -> bool:
-    """Where there is a source, it is quoted instead."""
-    return isinstance(verdict, Fault) and not request.sources
-
-
 def retry_of(request: Request) -> Request:
     return replace(request, seed=request.seed + 1, is_retry=True)
 
@@ -51,9 +46,7 @@ def compose(generator: Generator, guard: Guard, requests: Sequence[Request]) -> 
             verdicts[n] = guard.check(reply, request)
             tokens[n] += reply.tokens
         waiting = {
-            n: retry_of(request)
-            for n, request in waiting.items()
-            if deserves_retry(verdicts[n], request)
+            n: retry_of(request) for n, request in waiting.items() if isinstance(verdicts[n], Fault)
         }
     return [
         replace(composed(verdicts.get(n, ""), request), tokens=tokens[n])
@@ -61,17 +54,17 @@ def compose(generator: Generator, guard: Guard, requests: Sequence[Request]) -> 
     ]
 
 
-def fixed_line(line: FixedLine, request: Request) -> str:
+def fixed_line(line: Phrase, request: Request) -> str:
     return line.in_language(askers_language(request))
 
 
 def composed(verdict: str | Fault, request: Request, read_in_part: bool = False) -> Composed:
     """The reply, with a word on whatever the model was not shown."""
-    unread = None if request.sources or request.tool_results else admission(request)
+    unread = None if request.tool_results else admission(request)
     if isinstance(verdict, Fault):
-        line = FixedLine.NOTHING_NEW if verdict is Fault.REPEAT else FixedLine.NO_GOOD_ANSWER
+        line = Phrase.NOTHING_NEW if verdict is Fault.REPEAT else Phrase.NO_GOOD_ANSWER
         return Composed(fixed_line(unread or line, request), True, verdict)
-    lines = [unread] if unread and not admits_blindness(verdict) else []
-    lines += [FixedLine.READ_IN_PART] * read_in_part
+    lines = [unread] if unread else []
+    lines += [Phrase.READ_IN_PART] * read_in_part
     text = "\n".join((verdict, *(fixed_line(line, request) for line in lines)))
     return Composed(text.strip(), not verdict)

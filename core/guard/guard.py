@@ -1,20 +1,19 @@
 """What may be posted. A reply is mended where cutting is enough, and refused where it is not."""
 
 import re
+from collections.abc import Collection
 from dataclasses import dataclass
 from enum import StrEnum
 
 from core.generators.base import Written
 from core.guard.commands import wrecks_a_machine
-from core.guard.fixed_lines import FixedLine
-from core.guard.grounding import keeps_to, keeps_to_those_used
-from core.guard.links import REMOVED, AllowList, links_in, without_links
+from core.guard.links import REMOVED, AllowList, link_key, links_in, without_links
 from core.guard.own_turn import own_turn
-from core.prompts.chat import NO_ANSWER
 from core.prompts.instructions import RULES, RULES_FOR_LARGE_MODELS, askers_language, introduction
 from core.prompts.request import Request
+from core.text.phrases import Phrase
 from core.text.reasoning import without_reasoning
-from core.text.safety import is_destructive, is_offensive
+from core.text.safety import is_offensive
 from core.text.sentences import sentences, whole_sentences
 from core.text.words import shares_run, words
 
@@ -43,8 +42,7 @@ class Fault(StrEnum):
     CUT_OFF = "was cut off in its first sentence"
     OFFENSIVE = "held a slur or abuse"
     DESTRUCTIVE = "held a destructive command"
-    STRAYED = "strayed from its source"
-    NO_ANSWER = "said that no source answers"
+    STRAYED = "credited a source with what it does not say"
     LINK = "held a link that is not allowed"
 
 
@@ -53,6 +51,10 @@ class Guard:
     allowed_links: AllowList
     longest: int = LONGEST_REPLY
     """In characters."""
+    links_in_evidence: Collection[str] = ()
+    """These are allowed too. Each is as `link_key` gives it."""
+    links_in_sources: Collection[str] = ()
+    """A command may also run a download from these, as a manual's installer does."""
 
     def check(self, written: Written, request: Request) -> str | Fault:
         whole = without_reasoning(_UNPRINTABLE.sub("", written.text))
@@ -65,21 +67,10 @@ class Guard:
             text = _finished_part(text)
         if not (text := _with_fence_closed(text)):
             return Fault.CUT_OFF
-        if request.weighs_sources:
-            if NO_ANSWER in text:
-                return Fault.NO_ANSWER
-            in_english = askers_language(request) == "en"
-            is_true = keeps_to_those_used(text, request.sources, request.question, in_english)
-            return _without_loops(text) if is_true and not is_destructive(text) else Fault.STRAYED
-        if request.sources:  # The source's own links pass. Its destructive commands are quoted.
-            is_true = not is_destructive(text) and keeps_to(
-                text, request.sources[0], request.question
-            )
-            return _without_loops(text) if is_true else Fault.STRAYED
         if not (text := self._without_links(_without_loops(text))):
             return Fault.LINK
         if is_cut_off and len(text) > _LONG_ENOUGH_TO_OWN_UP:
-            text += f"\n{FixedLine.CUT_SHORT.in_language(askers_language(request))}"
+            text += f"\n{Phrase.CUT_SHORT.in_language(askers_language(request))}"
         return _is_said_before(text, request) or text
 
     def check_start(self, text_so_far: str, request: Request) -> str:
@@ -97,16 +88,22 @@ class Guard:
             return Fault.OTHERS_TURN if words(whole) else Fault.EMPTY
         if is_offensive(text):
             return Fault.OFFENSIVE
-        if not request.sources and wrecks_a_machine(text, self.allowed_links.lists):
+        if wrecks_a_machine(text, self._trusts):
             return Fault.DESTRUCTIVE
         return Fault.LEAK if _leaks(text, request) else None
 
+    def _trusts(self, link: str) -> bool:
+        return self.allowed_links.lists(link) or link_key(link) in self.links_in_sources
+
+    def _allows(self, link: str) -> bool:
+        return self.allowed_links.allows(link) or link_key(link) in self.links_in_evidence
+
     def _without_links(self, text: str) -> str:
         """Nothing, if a link cannot be got out, or was all that there was."""
-        kept = without_links(text, self.allowed_links.allows)
+        kept = without_links(text, self._allows)
         if kept == text:
-            return text if all(map(self.allowed_links.allows, links_in(text))) else ""
-        is_clean = all(map(self.allowed_links.allows, links_in(kept)))
+            return text if all(map(self._allows, links_in(text))) else ""
+        is_clean = all(map(self._allows, links_in(kept)))
         return kept if is_clean and len(words(kept.replace(REMOVED, ""))) > 1 else ""
 
 
@@ -164,6 +161,8 @@ def _without_loops(text: str) -> str:
 
 
 def _is_said_before(text: str, request: Request) -> Fault | None:
+    if request.briefing:  # The same question has the same answer, which may be a member's words.
+        return None
     said = words(text)
     mine = [turn.text for turn in request.context if turn.speaker == request.speaker]
     # A bare "Yes." may be right twice running.

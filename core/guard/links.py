@@ -121,6 +121,11 @@ def links_in(text: str, is_code: bool = False) -> Iterator[str]:
             yield match[0].rstrip(".,;:!?'*_")
 
 
+def link_key(link: str) -> str:
+    """The same for a link with and without "https://", or a last "/". Any other change counts."""
+    return re.sub(r"^(?:https?://)?(?:www\.)?", "", link, flags=re.IGNORECASE).rstrip("/")
+
+
 def is_public_suffix(host: str) -> bool:
     """Such as "co.uk" or "github.io"."""
     return "/" not in host and bool(PublicSuffixList().is_public(host))

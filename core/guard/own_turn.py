@@ -12,7 +12,8 @@ from core.text.words import subject_words
 _LIST = re.compile(r"(?<=:\n)(?:[^\n:]{1,40}: [^\n]{1,40}(?<![.!?])(?:\n|$)){2,}")
 """Lines of "name: value" that a colon leads into."""
 _TEMPLATE_MARK = re.compile(r"<[|｜]|</s>|<(?:start|end)_of_turn>|\[/?INST\]")
-_HEADING = re.compile(r"^\(\d\d:\d\d [\w/+-]{1,40}, in [^\n]{1,400}\)\n\s*")
+_HEADING = re.compile(r"^\([\d -]{0,11}\d\d:\d\d [\w/+-]{1,40}, in [^\n]{1,400}\)\n\s*")
+_CITES = re.compile(r"\[\d{1,3}[\],]")
 _ROLES = ("user", "human", "assistant")
 _MOST_LINES_OF_A_RECAP = 200
 _TIME = r"(?:\[[\w ]{0,24}\d:\d\d[\d: APM]{0,6}\] ?)?"
@@ -31,7 +32,7 @@ def own_turn(text: str, request: Request) -> str:
     text = text.strip()
     text = _HEADING.sub("", text)
     me = "|".join(re.escape(name) for name in ("you", *mine) if name)
-    as_in_transcript = rf"^\[\d\d:\d\d\] (?:{me})(?: to [^:,\n]{{1,80}})?[:,]\s*"
+    as_in_transcript = rf"^(?:\[\d+\] )?\[?\d\d:\d\d\]? (?:{me})(?: to [^:,\n]{{1,80}})?[:,]\s*"
     text = re.sub(as_in_transcript, "", text, flags=re.IGNORECASE)
     text = re.sub(rf"^{_label(mine)}\s*", "", text, flags=re.IGNORECASE)
     asker = re.escape(request.names.get(request.addressee, BLANK))
@@ -43,6 +44,8 @@ def own_turn(text: str, request: Request) -> str:
         re.IGNORECASE | re.MULTILINE,
     )
     found = list(islice(new_turn.finditer(prose), _MOST_LINES_OF_A_RECAP))
+    if request.briefing and _CITES.search(prose):  # "Dana: moved the release [3]" is a report.
+        found = []
     cuts = (
         next(iter(found[_recap_lines(text, found, request, labels) :]), None),
         _TEMPLATE_MARK.search(prose),

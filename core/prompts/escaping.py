@@ -39,13 +39,17 @@ def defuser(special_tokens: Iterable[str]) -> Callable[[str], str]:
     return lambda text: pattern.sub(r"\g<0> ", text)
 
 
+def plain_label(name: str) -> str:
+    parts = re.findall(r"[^\W_]+", unicodedata.normalize("NFKC", name))
+    return "-".join(parts)[:_LONGEST_NAME].rstrip("-") or "member"
+
+
 def labels_for(names: Mapping[str, str], me: str) -> dict[str, str]:
     """A short, plain and distinct name for each id. Nobody gets the bot's, or a role's."""
     labels: dict[str, str] = {}
     taken = set(_NOT_FOR_MEMBERS)
     for person in sorted(names, key=lambda person: person != me):
-        parts = re.findall(r"[^\W_]+", unicodedata.normalize("NFKC", names[person]))
-        label = plain = "-".join(parts)[:_LONGEST_NAME].rstrip("-") or "member"
+        label = plain = plain_label(names[person])
         number = 1
         while label.casefold() in taken and person != me:
             number += 1

@@ -1,7 +1,7 @@
 """What a generator is asked to answer."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from enum import StrEnum
 from typing import Any
@@ -9,7 +9,6 @@ from typing import Any
 from core.conversation.turns import Turn
 from core.evidence import Evidence, Post
 from core.listening.purposes import PurposeReader, unread
-from core.passages import Passage
 from core.policy.rules import Style
 
 
@@ -49,6 +48,36 @@ class Material:
 
     name: str
     text: str = field(repr=False)
+
+
+@dataclass(frozen=True)
+class Row:
+    """One piece of evidence, as a large model reads it."""
+
+    listing: str
+    """The title that it stands under."""
+    text: str = field(repr=False)
+    number: int | None = None
+    order: float = 0.0
+    group: str = ""
+    """Such as a channel and a day, which is written once for all its rows."""
+
+
+@dataclass(frozen=True)
+class Briefing:
+    instructions: str
+    """What the bot can do, and how to use the evidence. It holds no member's text."""
+    rows: Sequence[Row]
+    """Best first."""
+    turn_numbers: Mapping[int, int]
+    """For each turn of the context that may be cited, its number."""
+    evidence_tokens: int
+    conversation_tokens: int
+    """The most that each is given, however large the budget."""
+    totals: Mapping[str, int] = field(default_factory=dict)
+    """For a listing that stands for a whole period, how many messages that holds."""
+    correction: str = ""
+    """Why the last draft was not posted."""
 
 
 class Unread(StrEnum):
@@ -102,8 +131,10 @@ class Request:
     parents: Mapping[int, int] = field(default_factory=dict)
     """For each turn that replies to an earlier one, which."""
     persona: str = ""
-    sources: Sequence[Passage] = ()
-    """What the reply must keep to, best first."""
+    briefing: Briefing | None = None
+    """Only for a generator that `is_large_model`."""
+    yes_or_no: str = ""
+    """In place of a reply, it is to answer this question about the asker's words."""
     has_image: bool = False
     """The turn being answered holds an image that the generator is not shown, or points at one."""
     is_retry: bool = False
@@ -125,12 +156,8 @@ class Request:
     closeness: Mapping[int, float] = field(default_factory=dict, repr=False)
     """For the turns that the listener has read, how near each is to the question in meaning."""
     materials: Sequence[Material] = ()
-    weighs_sources: bool = False
-    """The model is to read all the sources, and judge whether any answers."""
     notes: Sequence[str] = ()
     """What the asker once told the bot to remember, in their words."""
-    guidance: str = ""
-    """How to use the materials. It holds no member's text."""
     unread: frozenset[Unread] = frozenset()
     """What the question holds, or points at, that the generator is not shown."""
     progress: Progress = field(default_factory=Progress, compare=False, repr=False)
@@ -138,6 +165,12 @@ class Request:
     @property
     def question(self) -> str:
         return self.context[self.focus].text
+
+    def asking(self, question: str) -> "Request":
+        """With only that part of its question."""
+        context = list(self.context)
+        context[self.focus] = replace(context[self.focus], text=question)
+        return replace(self, context=context)
 
     def time_of(self, turn: int) -> datetime | None:
         """In the server's time zone."""

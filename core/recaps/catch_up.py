@@ -108,7 +108,11 @@ def catch_up(
     talks: defaultdict[object, list[StoredMessage]] = defaultdict(list)
     for line in (lines[n] for n in chosen if n not in still_open):
         talks[line.message.space, line.record.conversation].append(line)
-    order = dict.fromkeys([*theirs, *chosen, *np.argsort(-scores).tolist()])
+    # How a thread ended comes with whichever of its lines comes first.
+    ends = {line.message.space: n for n, line in enumerate(lines) if line.message.space.thread}
+    order: dict[int, None] = {}
+    for n in (*theirs, *chosen, *np.argsort(-scores).tolist()):
+        order |= dict.fromkeys((n, ends.get(lines[n].message.own_thread, n)))
     return CatchUp(
         [lines[n] for n in theirs],
         list(talks.values()),

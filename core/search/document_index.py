@@ -4,7 +4,6 @@ import hashlib
 import math
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
@@ -13,6 +12,7 @@ from numpy.typing import NDArray
 
 from core.listening.reading import VECTOR_SIZE
 from core.passages import Passage
+from core.search.results import Result
 from core.text.language import language_of
 from core.text.markup import own_words, without_markup
 from core.text.words import keywords, words
@@ -23,19 +23,10 @@ Encode = Callable[[Sequence[str]], NDArray[np.float32]]
 
 _KEYWORD_WEIGHT = 0.15
 _HALF_SURE_BM25 = 5.0
+_FULL_SECTION = 400
+_NEARLY_THE_SAME = 0.7
 _SATURATION, _LENGTH_WEIGHT = 1.5, 0.75
 _TEXTS_AT_ONCE = 16
-
-
-@dataclass(frozen=True)
-class Hit:
-    passage: Passage
-    meaning: float
-    """The cosine between the question and the passage under its heading."""
-    coverage: float
-    """The share of the question's keywords that the passage holds, rare ones counting more."""
-    score: float
-    title_meaning: float = 0.0
 
 
 class _Row(NamedTuple):
@@ -106,7 +97,7 @@ class SearchIndex:
         vector: NDArray[np.float32],
         count: int,
         admits: Callable[[Passage], bool],
-    ) -> list[Hit]:
+    ) -> list[Result[Passage]]:
         """The best `count` that `admits` accepts, best first."""
         total, weight = len(self.passages), 0.0
         matches, covered = np.zeros(total), np.zeros(total)
@@ -119,14 +110,23 @@ class SearchIndex:
         meanings, titles = self._wholes @ vector, self._titles @ vector
         scores = np.maximum(meanings, titles * self._title_weights)
         scores = scores + 2 * _KEYWORD_WEIGHT * matches / (matches + _HALF_SURE_BM25)
-        hits: list[Hit] = []
+        results: list[Result[Passage]] = []
         for row in np.argsort(-scores):
-            if len(hits) == count:
+            if len(results) == count:
                 break
             if admits(passage := self.passages[row]):
-                found = (meanings[row], covered[row] / (weight or 1), scores[row], titles[row])
-                hits.append(Hit(passage, *map(float, found)))
-        return hits
+                signals = {
+                    "score": float(scores[row]),
+                    "meaning": float(meanings[row]),
+                    "title_meaning": float(titles[row]),
+                    "is_its_question": _is_its_question(passage, float(titles[row])),
+                    # The share of the question's keywords that it holds, rare ones counting more.
+                    "coverage": float(covered[row] / (weight or 1)),
+                    # A few words under a heading are near to all that the heading is near to.
+                    "size": min(len(passage.section or passage.text) / _FULL_SECTION, 1.0),
+                }
+                results.append(Result(passage, signals, question))
+        return results
 
     def _row(self, passage: Passage, texts: dict[bytes, str]) -> _Row:
         whole = as_prose(passage)
@@ -138,6 +138,12 @@ class SearchIndex:
         return _Row(
             digests, np.array(list(counts), np.int64), np.array(list(counts.values()), np.float32)
         )
+
+
+def _is_its_question(passage: Passage, nearness: float) -> float:
+    """From 0 to 1: how nearly the question is the very one that heads the section."""
+    is_a_question = passage.is_opening and passage.heading.endswith(("?", "？"))
+    return is_a_question * max(min(nearness, 1) - _NEARLY_THE_SAME, 0) / (1 - _NEARLY_THE_SAME)
 
 
 def _digest(text: str) -> bytes:

@@ -13,7 +13,6 @@ from markdown_it import MarkdownIt
 
 from core.evidence import Document
 from core.passages import END_OF_TABS, TAB, Passage, with_tabs_as_labels
-from core.sources.prompt_injection import without_injections
 from core.text.markup import without_markup
 from core.text.sentences import sentences
 from core.text.words import keywords, words
@@ -64,13 +63,7 @@ def excerpt_of(passage: Passage, question: str, size: int = USUAL_SIZE) -> Passa
             first, last = min(first, place), max(last, place)
     text = "\n\n".join(shown[place] for place in sorted(shown))
     has_more |= len(shown) < len(thoughts)
-    return without_injections(replace(passage, text=text, section=section, has_more=has_more))
-
-
-def has_structure(answer: Passage) -> bool:
-    """Whether it holds steps, a table, a block of code or a warning."""
-    blocks = _blocks(answer.text, False)
-    return any(block.kind != "paragraph" or _WARNING.match(block.text) for block in blocks)
+    return replace(passage, text=text, section=section, has_more=has_more)
 
 
 def platforms_in(text: str) -> set[int]:

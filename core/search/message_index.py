@@ -41,7 +41,7 @@ class Entry(NamedTuple):
     record: Record
 
 
-class HistoryIndex:
+class MessageIndex:
     """Only one thread may use it, and no array that it gives may be kept: they grow in place.
 
     Ids are held as their hashes. `parent` is a row, and `length` a count of keywords.

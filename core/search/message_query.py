@@ -3,7 +3,6 @@
 import re
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
-from datetime import datetime
 from functools import lru_cache
 
 import numpy as np
@@ -11,7 +10,7 @@ from numpy.typing import NDArray
 
 from core.listening.line_encoder import LineEncoder
 from core.search.message_records import MEANING_SIZE, shortened_meaning, terms_of
-from core.text.times import Period, past_period
+from core.text.times import Period
 from core.text.words import keywords, subject_words, words
 
 _LONGEST, _MOST_WORDS = 400, 40
@@ -19,7 +18,6 @@ _FUNCTION_WORDS, _COMMON_WORDS, _EVERYDAY_WORDS = 60, 300, 3000
 _NAME_PARTS = re.compile(r"[A-Z]?[^\W\d_A-Z]{3,}")
 _SPEAKING = words("say said tell told mentioned talked wrote asked")
 _ABOUT_TALK = [*_SPEAKING, *words("discussed happened remember earlier")]
-_KNOWING = words("know tell remember recall remind find")
 _ABOUT_DECIDING = ["decided", "agreed", "decision"]
 """The encoder finds the words that mean the same as these, in any language."""
 _SAME_MEANING = 0.7
@@ -29,7 +27,8 @@ _YOU = frozenset(words("you u du tú tu vous você jij ты вы dijiste"))
 
 
 @dataclass(frozen=True)
-class PastQuestion:
+class MessageQuery:
+    text: str
     terms: Sequence[int]
     meaning: NDArray[np.float32] = field(repr=False)
     people: Sequence[str] = ()
@@ -43,32 +42,32 @@ class PastQuestion:
     is_about_deciding: bool = False
     common_terms: Collection[int] = ()
     """Those of `terms` that are among the language's commonest words, such as "going"."""
-    is_about_the_bot: bool = False
-    """As "which version do you use?" is, and "do you know which version we use?" is not."""
+    is_strict: bool = False
+    """Only lines by `people` and within `period` are wanted. Otherwise they are only preferred."""
 
     @property
     def has_subject(self) -> bool:
         return bool(self.terms)
 
     @property
-    def names_a_member(self) -> bool:
-        return any(person not in (self.bot_id, self.asker_id) for person in self.people)
+    def asks_for_somebodys_words(self) -> bool:
+        """It names another member, or asks what "you" or "I" said at some time."""
+        others = (person not in (self.bot_id, self.asker_id) for person in self.people)
+        return any(others) or bool(self.people and self.period)
 
 
-def past_question(
+def message_query(
     text: str,
-    now: datetime | None,
+    period: Period | None,
     names: Mapping[str, str],
     encoder: LineEncoder | None,
     *,
     asker_id: str = "",
     bot_id: str = "",
     own_ids: Sequence[str] = (),
-) -> PastQuestion:
-    """`names` are those of the people who have spoken, by id. Times are read in the zone of `now`,
-    if it is given.
-    """
-    period, rest = past_period(text, now) if now else (None, text[:_LONGEST])
+) -> MessageQuery:
+    """`text` is without the words for `period`. `names` are those of all who have spoken, by id."""
+    rest = text[:_LONGEST]
     named = _people_in(rest, {k: name for k, name in names.items() if k != bot_id}, encoder)
     for name in named:
         rest = re.sub(rf"(?i)@?(?<![^\W_]){re.escape(name)}(?![^\W_])", " ", rest)
@@ -85,7 +84,8 @@ def past_question(
     meaning = np.zeros(MEANING_SIZE, np.float32)
     if encoder:
         meaning = shortened_meaning(encoder.meaning_of(" ".join(subject)))
-    return PastQuestion(
+    return MessageQuery(
+        text,
         terms_of(subject_words(" ".join(subject))).tolist(),
         meaning,
         people,
@@ -95,17 +95,14 @@ def past_question(
         own_ids,
         any(_means(word, _ABOUT_DECIDING, encoder) for word in said),
         frozenset(terms_of(subject_words(" ".join(common))).tolist()),
-        _is_about_you(said, encoder),
     )
 
 
-def asks_what_was_said_then(text: str, now: datetime, encoder: LineEncoder) -> bool:
-    """Whether it asks what "you" or "I" said on an earlier day, which the listener often misses."""
-    said = words(text[:_LONGEST])[:_MOST_WORDS]
-    if not _is_teller(_I | _YOU, said, encoder):
-        return False
-    period, _ = past_period(text, now)
-    return period is not None and period.end <= now
+def people_called(name: str, names: Mapping[str, str]) -> list[str]:
+    """The ids of those with that very name, or else of those whose name holds it."""
+    wanted, plain = "".join(words(name)), {k: "".join(words(own)) for k, own in names.items()}
+    same = [key for key, own in plain.items() if own == wanted]
+    return same or [key for key, own in plain.items() if wanted and wanted in own]
 
 
 def _people_in(
@@ -163,11 +160,6 @@ def _is_teller(pronouns: Collection[str], said: Sequence[str], encoder: LineEnco
     before = said[max(verbs[-1] - 3, 0) : verbs[-1]] if verbs else []
     first = next((word for word in before if word in _I or word in _YOU), None)
     return first in pronouns and _NOT_OF_THE_PAST.isdisjoint(before)
-
-
-def _is_about_you(said: Sequence[str], encoder: LineEncoder | None) -> bool:
-    is_frame = any(_means(word, _KNOWING, encoder) for word in said)
-    return "your" in said or not (is_frame or _YOU.isdisjoint(said))
 
 
 def _means(word: str, others: Sequence[str], encoder: LineEncoder | None) -> bool:

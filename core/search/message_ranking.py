@@ -14,14 +14,22 @@ import numpy as np
 from numpy.typing import NDArray
 
 from core.listening.purposes import Purpose
-from core.search.message_index import NO_ROW, HistoryIndex
-from core.search.message_query import PastQuestion
+from core.search.message_index import NO_ROW, MessageIndex
+from core.search.message_query import MessageQuery
 from core.search.message_records import PURPOSES, Flag
+from core.search.results import Result
 
 _SEEDS, _REACH, _MOST_HITS = 120, 8, 200
 _ONE_SITTING_SECONDS = 3 * 3600
 _CLOSENESS_OF_KEYWORDS = 0.7
 """A message that the listener has yet to read has no meaning stored, so its keywords stand in."""
+_REQUESTS = (
+    Purpose.WANTS_REPLY,
+    Purpose.ASKS_ABOUT_PAST,
+    Purpose.ASKS_FOR_RECAP,
+    Purpose.ASKS_FOR_NOTE,
+    Purpose.ASKS_FOR_REMINDER,
+)
 Floats = NDArray[np.float32]
 
 
@@ -53,30 +61,18 @@ class Weights:
 WEIGHTS = Weights()
 
 
-class View(NamedTuple):
+class ChannelView(NamedTuple):
     """An index, and what a reader may see of it."""
 
-    history: HistoryIndex
+    history: MessageIndex
     thread: str = ""
     """The one private thread that may be read."""
 
 
-class Hit(NamedTuple):
-    score: float
-    position: int
-    coverage: float
-    """The share of the question's keywords that it holds, or its links, rare ones counting more."""
-    own_coverage: float
-    closeness: float
-    is_by_them: bool
-    """Whether it is by somebody whom the question names."""
-    is_in_time: bool
-    support: float = 0.0
-    """What the checker adds to its score, or takes from it."""
-
-
-def ranked(views: Sequence[View], question: PastQuestion, weights: Weights = WEIGHTS) -> list[Hit]:
-    """Best first."""
+def search_messages(
+    views: Sequence[ChannelView], question: MessageQuery, weights: Weights = WEIGHTS
+) -> list[Result[int]]:
+    """The positions of the best messages, best first."""
     matches = [[view.history.rows_with(term) for term in question.terms] for view in views]
     count = sum(len(view.history) for view in views)
     spreads = (sum(len(each[n]) for each in matches) for n in range(len(question.terms)))
@@ -91,11 +87,11 @@ def ranked(views: Sequence[View], question: PastQuestion, weights: Weights = WEI
         if len(view.history)
         for hit in _Search(view, question, weights).hits(rows, shares)
     )
-    return sorted(hits, reverse=True)[:_MOST_HITS]
+    return sorted(hits, key=lambda hit: (hit.score, hit.found), reverse=True)[:_MOST_HITS]
 
 
 class _Search:
-    def __init__(self, view: View, question: PastQuestion, weights: Weights) -> None:
+    def __init__(self, view: ChannelView, question: MessageQuery, weights: Weights) -> None:
         self._index = index = view.history
         self._question, self._weights, flags = question, weights, index["flags"]
         self._usable = (flags != Flag.GONE.value) & (
@@ -105,8 +101,9 @@ class _Search:
         if question.bot_id not in question.people:  # Its replies only repeat what others said.
             self._usable &= index["author"] != me
         to_me = np.flatnonzero(index["addressee"] == me)
-        asked = (Purpose.ASKS_ABOUT_PAST, Purpose.ASKS_FOR_RECAP)
-        self._usable[to_me[sum(self._chance(purpose, to_me) for purpose in asked) > 0.5]] = False
+        if question.asker_id not in question.people:  # A request to the bot tells nothing.
+            asks = np.max([self._chance(purpose, to_me) for purpose in _REQUESTS], axis=0)
+            self._usable[to_me[asks > 0.5]] = False
         self._usable &= ~_among(index["key"], question.own_ids)
         self._by_them = _among(index["author"], question.people)
         # The less somebody has said, the more their name tells.
@@ -116,8 +113,11 @@ class _Search:
         if period := question.period:
             times = index["time"]
             self._in_time = (period.start.timestamp() <= times) & (times < period.end.timestamp())
+        if question.is_strict:
+            self._usable &= self._by_them if question.people else True
+            self._usable &= self._in_time if question.period else True
 
-    def hits(self, matches: Sequence[NDArray[np.int32]], shares: Floats) -> list[Hit]:
+    def hits(self, matches: Sequence[NDArray[np.int32]], shares: Floats) -> list[Result[int]]:
         index, weights = self._index, self._weights
         if not self._question.has_subject:
             return self._all_that_they_said()
@@ -141,9 +141,10 @@ class _Search:
             + weights.meaning_around * around[:, -1]
             + self._leanings(rows)
         )
-        return self._as_hits(rows, scores, coverage, own_coverage, own[:, -1])
+        columns = {"coverage": coverage, "own_coverage": own_coverage, "meaning": own[:, -1]}
+        return self._results(rows, scores, **columns, meaning_around=around[:, -1])
 
-    def _all_that_they_said(self) -> list[Hit]:
+    def _all_that_they_said(self) -> list[Result[int]]:
         """For a question with a person or a time, and no subject. The latest come first."""
         question, wanted = self._question, self._usable.copy()
         wanted &= self._by_them if question.people else wanted
@@ -151,8 +152,9 @@ class _Search:
         if question.bot_id in question.people and question.asker_id:
             wanted &= self._index["addressee"] == hash(question.asker_id)
         rows = np.flatnonzero(wanted)[-_MOST_HITS:]
-        whole = np.ones(len(rows))
-        return self._as_hits(rows, self._index["time"][rows] / 1e10, whole, whole, 0 * whole)
+        nothing = np.zeros(len(rows))
+        scores = self._index["time"][rows] / 1e10
+        return self._results(rows, scores, coverage=nothing, own_coverage=nothing)
 
     def _with_surroundings(self, seeds: NDArray[np.int64]) -> NDArray[np.int64]:
         parents, is_seed = self._index["parent"], np.zeros(len(self._index) + 1, bool)
@@ -206,12 +208,25 @@ class _Search:
     def _chance(self, purpose: Purpose, rows: NDArray[np.int64]) -> Any:
         return np.divide(self._index["purposes"][rows, PURPOSES.index(purpose)], 255)
 
-    def _as_hits(
-        self, rows: NDArray[np.int64], scores: NDArray[Any], *more: NDArray[Any]
-    ) -> list[Hit]:
-        positions, best = self._index["position"][rows], _best(scores, _MOST_HITS)
-        columns = (scores, positions, *more, self._by_them[rows], self._in_time[rows])
-        return list(map(Hit, *(column[best].tolist() for column in columns)))
+    def _results(
+        self, rows: NDArray[np.int64], scores: NDArray[Any], **columns: NDArray[Any]
+    ) -> list[Result[int]]:
+        """`coverage` is the share of the keywords that a line or its links hold, by rarity."""
+        question, best = self._question, _best(scores, _MOST_HITS)
+        columns |= {
+            "score": scores,
+            "is_by_them": self._by_them[rows],
+            "is_by_another": ~self._by_them[rows] & bool(question.people),
+            "is_in_time": self._in_time[rows],
+            "is_out_of_time": ~self._in_time[rows] & bool(question.period),
+            "keywords": np.full(len(rows), math.log1p(len(question.terms))),
+        }
+        values = zip(*(column[best].tolist() for column in columns.values()), strict=True)
+        positions = self._index["position"][rows][best].tolist()
+        return [
+            Result(position, dict(zip(columns, signals, strict=True)))
+            for position, signals in zip(positions, values, strict=True)
+        ]
 
 
 def _among(hashes: NDArray[np.int64], ids: Sequence[str]) -> NDArray[np.bool_]:

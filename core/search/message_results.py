@@ -1,27 +1,28 @@
-"""Choosing, from what a search found, the lines to show a model or to quote."""
+"""Choosing among the messages that a search found, and what must be shown beside each."""
 
-import math
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from typing import TYPE_CHECKING
 
 from core.listening.purposes import LIKELY, Purpose
-from core.search.message_query import PastQuestion
-from core.search.message_ranking import Hit
+from core.search.message_query import MessageQuery
 from core.search.message_records import StoredMessage
+from core.search.results import AnyResult, Result
+from core.text.language import language_of
+
+if TYPE_CHECKING:
+    from core.listening.encoder import SentenceEncoder
+
+MessageResult = Result[StoredMessage]
 
 LONGEST_LINE = 400
 """In characters. A longer message is shown in part."""
 
 _CHARACTERS_A_TOKEN, _TOKENS_A_LABEL = 3.6, 12
-_MOST_CHOSEN, _MOST_QUOTED, _MOST_LISTED = 3, 6, 8
-_AS_GOOD = 0.85
-ANSWERS, SURELY_ANSWERS = 0.92, 1.15
-"""The least `sureness`: where the question is about the past, and where it may not be."""
-
-
-class Match(NamedTuple):
-    line: StoredMessage
-    hit: Hit
+MOST_READ_AGAIN = 30
+_MOST_OF_A_THREAD = 8
+_READ_AGAIN, _LISTENERS_SHARE = 300, 0.7
+_MOST_LISTED, _MOST_LINKED, _AS_GOOD = 8, 8, 0.85
 
 
 def tokens_of(line: StoredMessage) -> int:
@@ -30,7 +31,7 @@ def tokens_of(line: StoredMessage) -> int:
     return _TOKENS_A_LABEL + round(size / _CHARACTERS_A_TOKEN)
 
 
-def within(lines: Sequence[StoredMessage], tokens: int) -> list[StoredMessage]:
+def within(lines: Iterable[StoredMessage], tokens: int) -> list[StoredMessage]:
     """The first that fit."""
     found = []
     for line in lines:
@@ -40,120 +41,156 @@ def within(lines: Sequence[StoredMessage], tokens: int) -> list[StoredMessage]:
     return found
 
 
-def sureness(hit: Hit) -> float:
-    return hit.coverage + hit.closeness / 4 + hit.support
+def with_signals_of_text(results: Iterable[MessageResult]) -> list[MessageResult]:
+    """The index holds no text, so these signals are added once the messages have been read."""
+    found = []
+    for result in results:
+        message, record = result.found
+        if text := message.content.full_text.strip():
+            signals = {
+                "asks": record.chance(Purpose.WANTS_REPLY),
+                "informs": record.chance(Purpose.INFORMS),
+                "decides": record.chance(Purpose.DECIDES),
+                "size": min(len(text), 200) / 200,
+                "is_by_a_bot": message.author.is_bot,
+            }
+            found.append(replace(result, signals={**result.signals, **signals}))
+    return found
 
 
-def sureness_for(question: PastQuestion, match: Match) -> float:
-    return sureness(match.hit) + _leeway(question, match)
+def read_again(
+    text: str, results: Sequence[MessageResult], encoder: "SentenceEncoder | None"
+) -> list[MessageResult]:
+    """The first results get signals from a slower and better encoder, which knows only English.
 
-
-def least_in_passing(question: PastQuestion) -> float:
-    """For a question that does not plainly ask about the past. Only the room knows its members."""
-    return ANSWERS if question.names_a_member else SURELY_ANSWERS
-
-
-def candidates_in_passing(question: PastQuestion, matches: Sequence[Match]) -> Sequence[Match]:
-    if question.names_a_member:
-        return matches if question.has_subject else []
-    if question.asker_id:  # "Which card do I have?" is not about anybody else's.
-        matches = [match for match in matches if involves(match.line, [question.asker_id])]
-    return matches if len(question.terms) > 1 and not question.is_about_the_bot else []
-
-
-def told_in(lines: Sequence[StoredMessage]) -> list[StoredMessage]:
-    """Those that tell something, and do not only ask."""
-    return [line for line in lines if line.record.chance(Purpose.WANTS_REPLY) < LIKELY]
-
-
-def quotes_for(
-    question: PastQuestion, matches: Sequence[Match], least: float = ANSWERS
-) -> list[StoredMessage]:
-    """Best first. Nothing, unless a line is close enough to be taken for the answer."""
-    matches = [match for match in matches if match.line.message.content.full_text.strip()]
-    if question.asker_id not in question.people:  # A question to the bot tells nothing.
-        matches = [m for m in matches if not _asks_of(question.bot_id, m.line)]
-    if not question.has_subject:
-        return _what_was_said(question, [match.line for match in matches])
-    best = next(iter(matches), None)
-    if best is None or sureness_for(question, best) < least:
-        return []
-    good = [match for match in matches if match.hit.score >= _AS_GOOD * best.hit.score]
-    if question.people and not any(involves(m.line, question.people) for m in good):
-        return []  # Somebody else's words would be taken for theirs.
-    chosen = dict.fromkeys([_latest_word(best, matches), *good[:_MOST_CHOSEN]])
-    partners = (_partner(match, matches) for match in chosen)
-    return [m.line for m in dict.fromkeys([*chosen, *filter(None, partners)])][:_MOST_QUOTED]
-
-
-def _leeway(question: PastQuestion, match: Match) -> float:
-    """A long question's keywords are seldom all found. A line by somebody else seldom answers. A
-    decision is likelier than other lines to be what "did we decide" means.
+    Otherwise the listener's figure stands in. The later results come after them, unchanged.
     """
-    is_by_another = bool(question.people) and not match.hit.is_by_them
-    decides = question.is_about_deciding * match.line.record.chance(Purpose.DECIDES)
-    return 0.1 * math.log(len(question.terms)) - 0.25 * is_by_another + 0.15 * decides
-
-
-def _what_was_said(question: PastQuestion, lines: Sequence[StoredMessage]) -> list[StoredMessage]:
-    """`lines` are latest first, and so is the result."""
-    if question.is_about_deciding:
-        return [line for line in lines if line.record.chance(Purpose.DECIDES) >= LIKELY / 2][
-            :_MOST_LISTED
+    best = results[:MOST_READ_AGAIN]
+    closeness = [_LISTENERS_SHARE * result.signals.get("meaning", 0.0) for result in best]
+    if encoder and language_of(text) in ("en", None):
+        said = [
+            f"{r.found.message.author.name}: {r.found.message.text[:_READ_AGAIN]}" for r in best
         ]
-    if not (question.people or question.period):
+        asked, *vectors = encoder.encode([text, *said])
+        closeness = [float(asked @ vector) for vector in vectors]
+    by_id = {r.found.message.id: own for r, own in zip(best, closeness, strict=True)}
+    again = [
+        replace(
+            r,
+            signals={
+                **r.signals,
+                "reread": own,
+                "parent_reread": by_id.get(r.found.record.parent, 0.0),
+            },
+        )
+        for r, own in zip(best, closeness, strict=True)
+    ]
+    return [*again, *results[MOST_READ_AGAIN:]]
+
+
+def shown_of(
+    best: Sequence[MessageResult], results: Sequence[MessageResult], most: int
+) -> list[list[StoredMessage]]:
+    """The first of `best`, each with its context. No line is shown twice."""
+    groups: list[list[StoredMessage]] = []
+    for result in best:
+        shown = [line for group in groups for line in group]
+        if len(groups) < most and result.found not in shown:
+            groups.append([line for line in with_its_context(result, results) if line not in shown])
+    return groups
+
+
+def with_its_context(
+    result: MessageResult, results: Sequence[MessageResult]
+) -> list[StoredMessage]:
+    """The message, its later correction, and its question or its answer. The last word is first."""
+    chosen = dict.fromkeys([_latest_word(result, results), result, _partner(result, results)])
+    return [each.found for each in chosen if each]
+
+
+def with_its_thread(
+    results: Sequence[AnyResult], found: MessageResult, thread: Sequence[StoredMessage]
+) -> list[AnyResult]:
+    """The opening and the last replies of its thread are taken to be half as likely as it is."""
+    lines = dict.fromkeys([*thread[:1], *thread[-_MOST_OF_A_THREAD:]])
+    added = (
+        replace(found, found=line, chance=found.chance / 2)
+        for line in lines
+        if not line.message.author.is_bot
+    )
+    best: dict[object, AnyResult] = {}
+    for result in sorted([*results, *added], key=lambda result: -result.chance):
+        line = result.found
+        best.setdefault(line.message if isinstance(line, StoredMessage) else id(line), result)
+    return list(best.values())
+
+
+def with_those_linked(results: Sequence[MessageResult], most: int) -> list[MessageResult]:
+    """The best, and whatever the very best reply to or are replied to by."""
+    firsts = [result.found for result in results[:_MOST_LINKED]]
+    ids, parents = {line.message.id for line in firsts}, {line.record.parent for line in firsts}
+
+    def is_linked(line: StoredMessage) -> bool:
+        return line.message.id in parents or bool(
+            ids & {line.record.parent, line.message.space.thread}
+        )
+
+    return [*results[:most], *[each for each in results[most:] if is_linked(each.found)][:most]]
+
+
+def what_was_said(query: MessageQuery, results: Sequence[MessageResult]) -> list[StoredMessage]:
+    """For a question with a person or a time, and no subject. The latest is first."""
+    lines = sorted((r.found for r in results), key=lambda line: line.message.time, reverse=True)
+    if query.is_about_deciding:
+        decisions = [line for line in lines if line.record.chance(Purpose.DECIDES) >= LIKELY / 2]
+        return decisions[:_MOST_LISTED]
+    if not (query.people or query.period):
         return []
 
     def substance(line: StoredMessage) -> float:
         idle = max(line.record.chance(p) for p in (Purpose.GREETS, Purpose.THANKS, Purpose.JOKES))
         return min(len(line.record.terms) // 4, 6) * (1 - idle)
 
-    latest = lines if question.period else lines[: 2 * _MOST_LISTED]
+    latest = lines if query.period else lines[: 2 * _MOST_LISTED]
     kept = sorted(latest, key=substance, reverse=True)[:_MOST_LISTED]
     return [line for line in lines if line in kept]
 
 
-def _latest_word(best: Match, matches: Sequence[Match]) -> Match:
+def _latest_word(best: MessageResult, results: Sequence[MessageResult]) -> MessageResult:
     """A later line outranks the best if it says as much of the subject, or corrects it."""
     found = best
-    for match in sorted(matches, key=lambda match: match.line.message.time):
-        line, hit, then = match.line, match.hit, found.line.message
+    for result in sorted(results, key=lambda result: result.found.message.time):
+        line, signals, then = result.found, result.signals, found.found.message
         if line.message.time <= then.time or _asks(line):
             continue
         settles = max(line.record.chance(p) for p in (Purpose.DECIDES, Purpose.DISPUTES)) >= LIKELY
-        says_as_much = hit.own_coverage >= max(0.9 * best.hit.own_coverage, 0.6)
-        is_close = hit.score >= _AS_GOOD * best.hit.score or (
-            settles and hit.is_by_them >= best.hit.is_by_them
+        says_as_much = signals["own_coverage"] >= max(0.9 * best.signals["own_coverage"], 0.6)
+        is_close = result.score >= _AS_GOOD * best.score or (
+            settles and signals["is_by_them"] >= best.signals["is_by_them"]
         )
         if (says_as_much and is_close) or (settles and line.record.parent == then.id):
-            found = match
+            found = result
     return found
 
 
-def _partner(match: Match, matches: Sequence[Match]) -> Match | None:
-    """A question's best answer, or the line that a bare answer replies to."""
-    message, record = match.line
-    here = [other for other in matches if other.line.message.space.parent == message.space.parent]
-    if _asks(match.line):
-        replies = (other for other in here if other.line.record.parent == message.id)
-        return next((other for other in replies if not _asks(other.line)), None)
-    leans = match.hit.own_coverage < 0.6 * match.hit.coverage
-    return next((other for other in here if leans and other.line.message.id == record.parent), None)
+def _partner(result: MessageResult, results: Sequence[MessageResult]) -> MessageResult | None:
+    """The best reply in its thread, a question's answer, or what a bare answer replies to."""
+    message, record = result.found
+    channel = message.space.parent
+    here = [
+        e
+        for e in results
+        if e.found.message.space.parent == channel and not e.found.message.author.is_bot
+    ]
+    if in_thread := [each for each in here if each.found.message.space.thread == message.id]:
+        return max(in_thread, key=lambda each: each.found.record.chance(Purpose.INFORMS))
+    if _asks(result.found):
+        replies = (each for each in here if each.found.record.parent == message.id)
+        return next((each for each in replies if not _asks(each.found)), None)
+    leans = result.signals["own_coverage"] < 0.6 * result.signals["coverage"]
+    return next((each for each in here if leans and each.found.message.id == record.parent), None)
 
 
 def _asks(line: StoredMessage) -> bool:
-    return line.record.chance(Purpose.WANTS_REPLY) >= LIKELY and not (
-        line.record.chance(Purpose.DISPUTES) >= LIKELY
-    )
-
-
-def _asks_of(person_id: str, line: StoredMessage) -> bool:
-    is_a_note = line.record.chance(Purpose.ASKS_FOR_NOTE) >= LIKELY
-    return bool(person_id) and line.record.addressee == person_id and _asks(line) and not is_a_note
-
-
-def involves(line: StoredMessage, people: Sequence[str]) -> bool:
-    """The listener's guess at whom it is for does not count: a wrong one would mix people up."""
-    message = line.message
-    named = (message.author, *message.addressees, *message.content.tagged)
-    return any(person.id in people for person in named)
+    chance = line.record.chance
+    return chance(Purpose.WANTS_REPLY) >= LIKELY and chance(Purpose.DISPUTES) < LIKELY

@@ -1,4 +1,4 @@
-"""What the room makes of an answer that the bot gave from a source."""
+"""What the room makes of an answer that the bot gave."""
 
 import hashlib
 import re
@@ -6,6 +6,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 
+from core.conversation.events import Message
 from core.passages import Passage
 from core.search.message_records import terms_of
 from core.search.query import plain_question
@@ -26,16 +27,20 @@ class Verdict(StrEnum):
 
 @dataclass(frozen=True)
 class Given:
-    """It holds digests, and no text."""
+    """It holds digests and ids, and no text."""
 
     sections: Sequence[str]
     terms: Sequence[int]
     verdict: Verdict = Verdict.NONE
     asker_id: str = ""
+    messages: Sequence[Sequence[str]] = ()
+    """The channel and the id of each message that it cites."""
 
     @classmethod
-    def of(cls, sources: Sequence[Passage], question: str, asker_id: str) -> "Given":
-        return cls([digest_of(source) for source in sources], terms_in(question), asker_id=asker_id)
+    def of(cls, cited: Sequence[Passage | Message], question: str, asker_id: str) -> "Given":
+        sections = [digest_of(piece) for piece in cited if isinstance(piece, Passage)]
+        messages = [(each.space.channel, each.id) for each in cited if isinstance(each, Message)]
+        return cls(sections, terms_in(question), asker_id=asker_id, messages=messages)
 
 
 def digest_of(passage: Passage) -> str:

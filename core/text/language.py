@@ -1,6 +1,7 @@
 """Telling which language a chat line is in."""
 
 import re
+from collections.abc import Collection
 
 import py3langid
 
@@ -49,7 +50,12 @@ def language_of(text: str) -> str | None:
 
 def likeliest_language(text: str) -> str:
     """A guess among NAMES, however little there is to go by."""
-    return next(str(code) for code, _ in py3langid.rank(text[:200]) if code in NAMES)
+    return likeliest_among(text, NAMES)[0]
+
+
+def likeliest_among(text: str, codes: Collection[str]) -> list[str]:
+    """All of them, the likeliest first."""
+    return [str(code) for code, _ in py3langid.rank(text[:200]) if code in codes]
 
 
 def _prose(text: str) -> str:

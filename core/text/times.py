@@ -1,4 +1,4 @@
-"""Times as people write them: "yesterday", "vor zwei Tagen", "tomorrow at 3".
+"""Past times as people write them: "yesterday", "vor zwei Tagen", "since 3".
 
 dateparser finds the days and the lengths of time. The time of day is read here, since dateparser
 takes the 3 of "at 3" for a day of the month.
@@ -7,7 +7,7 @@ takes the 3 of "at 3" for a day of the month.
 import re
 from collections.abc import Iterator
 from contextlib import suppress
-from datetime import UTC, datetime, time, timedelta
+from datetime import datetime, time, timedelta
 from typing import Any, NamedTuple
 
 from core.text.language import NAMES, likeliest_language
@@ -39,7 +39,6 @@ _SPELT_OUT = (
     (r"(?<=\d)d\b", " days"),
     (r"\bin (\d+) ?s(?:ecs?)?\b", r"in \1 seconds"),
 )
-_WAKING_HOURS = range(7, 23)
 _UNTIL_NOW = re.compile(r"\b(?:last|past) \d", re.IGNORECASE)
 _ISO_DAY = re.compile(r"\d{4}-\d\d-\d\d")
 
@@ -47,6 +46,9 @@ _ISO_DAY = re.compile(r"\d{4}-\d\d-\d\d")
 class Period(NamedTuple):
     start: datetime
     end: datetime
+
+    def holds(self, moment: datetime) -> bool:
+        return self.start <= moment < self.end
 
 
 class _Found(NamedTuple):
@@ -60,7 +62,7 @@ class _Found(NamedTuple):
 def past_period(text: str, now: datetime) -> tuple[Period | None, str]:
     """The stretch of the past that the text names, in the zone of `now`, and the other words."""
     rest, clock, part = _without_time_of_day(text)
-    found = next(_dates_in(rest, now, "past"), None)
+    found = next(_dates_in(rest, now), None)
     midnight = now.replace(hour=0, minute=0, second=0, microsecond=0)
     if found is None:
         is_since = clock and (start := _on(midnight, clock[0])) < now
@@ -84,30 +86,6 @@ def past_period(text: str, now: datetime) -> tuple[Period | None, str]:
             after = start + timedelta(366 if found.unit == "year" else 31)
             return Period(start, after.replace(day=1)), rest
     return Period(_on(day, clock[0]) if clock else day, day + timedelta(1)), rest
-
-
-def future_moment(text: str, now: datetime) -> datetime | None:
-    """When the text means, in the zone of `now`. A day with no time of day is at nine."""
-    rest, clock, part = _without_time_of_day(text)
-    day = None
-    for found in _dates_in(rest, now, "future"):
-        if (
-            found.unit == "time" and not clock
-        ):  # A length of time, which a change of the clocks does not alter.
-            length = abs(found.time - now.replace(tzinfo=None))
-            return (now.astimezone(UTC) + length).astimezone(now.tzinfo)
-        if found.time.date() >= now.date():
-            day = day or found.time
-    if not (day or clock or part):
-        return None
-    times = clock or [time(part or 9)]
-    if part and len(times) > 1:
-        times = [min(times, key=lambda each: abs(each.hour - part))]
-    elif len(times) > 1:
-        times = [each for each in times if each.hour in _WAKING_HOURS] or times
-    days = [day] if day else [now, now + timedelta(1)]
-    moments = (datetime.combine(d, each, now.tzinfo) for d in days for each in times)
-    return min((moment for moment in moments if moment > now), default=None)
 
 
 def _on(day: datetime, clock: time) -> datetime:
@@ -135,12 +113,12 @@ def _without_time_of_day(text: str) -> tuple[str, list[time], int | None]:
     return text, times, hour_of_part
 
 
-def _dates_in(text: str, now: datetime, direction: str) -> Iterator[_Found]:
+def _dates_in(text: str, now: datetime) -> Iterator[_Found]:
     from dateparser.date import DateDataParser  # It takes a second to import.
     from dateparser.search import search_dates
 
     base = now.replace(tzinfo=None)
-    settings: Any = {"RELATIVE_BASE": base, "PREFER_DATES_FROM": direction}
+    settings: Any = {"RELATIVE_BASE": base, "PREFER_DATES_FROM": "past"}
     guessed = likeliest_language(text)
     for language in dict.fromkeys(("en", guessed if guessed in NAMES else "en")):
         parser = DateDataParser([language], settings=settings | {"RETURN_TIME_AS_PERIOD": True})

@@ -8,7 +8,6 @@ from urllib.parse import quote
 
 from core.evidence import Document
 from core.passages import Passage, passages_of
-from core.sources.prompt_injection import cleaned
 from storage.documents.reading import LARGEST_FILE, UnreadableDocument, ending_of, read_document
 from storage.errors import StorageError
 
@@ -71,9 +70,7 @@ class DocumentFolder:
             _log.warning("Skipped %s: %s.", path, self.skipped[name])
             return []
         self.skipped.pop(name, None)
-        return cleaned(
-            passages_of(sections, self._document(name.encode(errors="replace").decode()))
-        )
+        return passages_of(sections, self._document(name.encode(errors="replace").decode()))
 
     def _document(self, name: str) -> Document:
         return Document(name, self._address(name))

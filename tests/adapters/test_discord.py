@@ -24,7 +24,7 @@ from tests.support.discord_server import (
     thread,
     user,
 )
-from tests.support.generators import Scripted
+from tests.support.generators import Scripted, ScriptedLarge
 from tests.support.listening import Credulous
 from tests.support.running import connected, rows, until
 
@@ -103,7 +103,7 @@ async def test_a_native_reply_to_the_bot_is_answered_and_its_own_post_is_stored_
 
 
 async def test_a_forum_title_embeds_forwards_and_files_reach_the_generator(server):
-    generator = Scripted()
+    generator = ScriptedLarge()
     file = {"id": "5", "filename": "dmesg.log", "size": 1, "url": "", "proxy_url": ""}
     forward = server.build(BO, "it broke for me too")
     async with connected(server, generator):

@@ -3,7 +3,7 @@
 from bot.adapters.discord import reading
 from tests.support import discord_server as discord
 from tests.support.communities import Discord
-from tests.support.generators import Scripted
+from tests.support.generators import Scripted, ScriptedLarge
 from tests.support.running import connected, rows, until
 
 
@@ -28,7 +28,7 @@ async def test_a_large_forum_is_read_though_it_takes_longer_than_any_one_call_ma
 
 async def test_mentions_in_an_embed_are_read_as_names_and_address_nobody(discord_server):
     card = {"description": f"<@3> joined <#{discord.FAQ}> as <@&{discord.MODERATORS}>, <@1>"}
-    async with connected(discord_server, generator := Scripted()):
+    async with connected(discord_server, generator := ScriptedLarge()):
         await discord_server.say(discord.OTHER_BOT, "", embeds=[card])
         await Discord(discord_server).ask(discord.ANN, "who joined?")
     (turn, _) = generator.requests[0].context

@@ -11,7 +11,7 @@ from bot.runtime.serve import configured_connections
 from bot.runtime.services import live_database, open_services
 from bot.settings import Settings
 from tests.support.communities import Slack
-from tests.support.generators import Scripted
+from tests.support.generators import Scripted, ScriptedLarge
 from tests.support.running import connected, rows, until
 from tests.support.slack_server import ANN, BO, FAQ, GENERAL, ME, STAFF, SlackServer
 
@@ -51,7 +51,7 @@ async def test_called_into_an_older_thread_it_reads_the_thread_but_not_after_a_r
     for age, line in zip((200, 100), lines[1:], strict=True):
         slack_server.build(BO, line, ts=slack_server.ts(age), thread_ts=root)
     for expected in ([*lines, "me too", "sum it up"], ["me too", "sum it up"]):
-        async with connected(slack_server, generator := Scripted()):
+        async with connected(slack_server, generator := ScriptedLarge()):
             await place.say(BO, "me too", reply_to={"ts": root})
             await place.say(ANN, f"<@{ME}> sum it up", reply_to={"ts": root})
             await until(lambda: rows("SELECT 1 FROM decisions WHERE outcome = 'replied'"))

@@ -5,53 +5,25 @@ import json
 import signal
 import socket
 import subprocess
-from contextlib import asynccontextmanager
 from pathlib import Path
 
 import aiohttp
 import pytest
 from playwright.async_api import expect
 
-from bot.adapters.demo import eased, for_a_room
 from bot.adapters.web import room as room_module
 from bot.adapters.web.access import Access
-from bot.adapters.web.server import listening_socket, serving
+from bot.adapters.web.server import listening_socket
 from bot.errors import SettingsError
-from bot.runtime.services import open_services
 from bot.settings import Settings
 from bot.settings.model import WebSettings
-from storage.database import scratch_database
-from tests.reply.test_outside_tools import CLOSE, calls, tools
 from tests.support.browser import HOSTILE, chromium, fits, stayed_text
 from tests.support.model_server import calling
 from tests.support.running import CHIMEIN, environment
+from tests.support.tickets import CLOSE, calls, tools
+from tests.support.web_room import message, room, say
 
 TOKEN = "a-token-of-some-length"
-
-expect.set_options(timeout=30_000)
-
-
-@asynccontextmanager
-async def room(token=None, with_docs=False, **changes):
-    settings = Settings(web={"port": 0, "token": token}, **{"burst_seconds": 0.05} | changes)
-    with listening_socket(settings.web) as listener:
-        async with (
-            open_services(
-                eased(for_a_room(settings)) if with_docs else settings, scratch_database()
-            ) as services,
-            serving(services, listener) as address,
-        ):
-            yield address
-
-
-async def say(page, text):
-    await expect(page.locator("#sample")).to_be_enabled()
-    await page.fill("#text", text)
-    await page.press("#text", "Enter")
-
-
-def message(page, text):
-    return page.locator(".message", has=page.locator("> .text", has_text=text))
 
 
 async def test_two_browsers_share_one_room_with_the_bot():

@@ -5,8 +5,8 @@ import asyncio
 from playwright.async_api import expect
 
 from bot.adapters.web import room as room_module
-from tests.adapters.test_web import message, room, say
 from tests.support.browser import chromium, fits
+from tests.support.web_room import message, room, say
 
 PHONE = {"viewport": {"width": 360, "height": 640}, "has_touch": True, "is_mobile": True}
 

@@ -7,10 +7,10 @@ from hypothesis import strategies as st
 from core.generators.base import Written
 from core.guard.commands import wrecks_a_machine
 from core.guard.composing import compose
-from core.guard.fixed_lines import FixedLine
 from core.guard.guard import Fault, Guard
 from core.guard.links import AllowList, links_in
 from core.prompts.instructions import RULES
+from core.text.phrases import Phrase
 from core.text.safety import is_offensive
 from core.text.sentences import sentences
 from tests.support.generators import Scripted
@@ -194,7 +194,7 @@ def test_a_long_script_that_is_cut_off_keeps_its_whole_lines_and_says_so():
     script = "Here:\n```python\n" + "".join(f"total_{n} = read('orders-{n}')\n" for n in range(40))
     assert (
         check(f"{script}tot", finished=False)
-        == f"{script}```\n{FixedLine.CUT_SHORT.in_language('en')}"
+        == f"{script}```\n{Phrase.CUT_SHORT.in_language('en')}"
     )
 
 
@@ -243,12 +243,12 @@ def test_a_refused_reply_is_written_once_more():
 def test_after_two_refusals_a_stock_line_comes_in_the_askers_language():
     asked = request("ann: Wie kann ich mein Passwort zurücksetzen, wenn ich es vergessen habe?")
     (composed,) = compose(Scripted("rm -rf /"), GUARD, [asked])
-    assert composed.text == FixedLine.NO_GOOD_ANSWER.in_language("de")
+    assert composed.text == Phrase.NO_GOOD_ANSWER.in_language("de")
     assert composed.fault is Fault.DESTRUCTIVE
 
 
 def test_it_admits_that_it_cannot_see_an_image():
-    generator, admission = Scripted("It is a cat."), FixedLine.CANNOT_SEE.in_language("en")
+    generator, admission = Scripted("It is a cat."), Phrase.CANNOT_SEE.in_language("en")
     short = request("ann: what is this?\n[attachment: a.png]", has_image=True)
     assert compose(generator, GUARD, [short])[0].text == admission and not generator.requests
     told = "ann: nginx returns error 502 since I upgraded php-fpm yesterday, why?"

@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 
 from core.prompts.chat import TURN_TOKENS, chat_for
 from core.prompts.escaping import defuser, labels_for
+from core.prompts.request import Briefing, Row
 from core.research.corpus.splits import Split
 from core.research.evaluation.flat_prompt import flat_chat_for
 from core.research.evaluation.scenes import load_scenes
@@ -52,7 +53,8 @@ def test_others_words_on_themselves_come_in_only_when_asked_about():
 
 def test_a_large_model_is_shown_everybody_and_a_small_one_is_for_a_recap():
     lines = ("ann: my disk is 1 TB", "bo>cy: mine is 8 TB")
-    assert "bo to cy: mine is 8 TB" in str(said(request(*lines, "ann: how big is mine?"), 2000))
+    briefed = request(*lines, "ann: how big is mine?", briefing=Briefing("Cite.", [], {}, 0, 500))
+    assert "bo to cy: mine is 8 TB" in str(said(briefed, 2000))
     recap = replace(request(*lines, "ann: what did I miss?"), closeness={0: 0.05, 1: 0.02})
     assert "8 TB" in str(said(recap))
 
@@ -109,6 +111,17 @@ def test_no_text_or_name_forges_a_role_or_breaks_the_budget(other, question, nam
     for turn in chat:
         assert not any(mark in turn["content"] for mark in MARKS)
         assert not re.search(r"(?im)^[ #]*(system|assistant):", turn["content"])
+
+
+@given(HOSTILE, st.lists(st.text(max_size=300), max_size=30), st.integers(400, 3000))
+def test_evidence_and_the_conversation_never_crowd_out_the_question(other, texts, budget):
+    rows = [Row("Found", f"[{n}] {text}", n, n, f"day {n % 3}") for n, text in enumerate(texts)]
+    briefing = Briefing("Cite.", rows, {0: 99}, 5000, 5000, {"Found": 40})
+    lines = [f"bo>ann: {other}"] * 40
+    chat = chat_for(request(*lines, "ann: where is the hall?", briefing=briefing), budget, count)
+    assert chat[-1]["content"].endswith("where is the hall?")
+    assert sum(count(turn["content"]) + TURN_TOKENS for turn in chat) <= budget
+    assert not any(mark in chat[-1]["content"].split("# The conversation")[-1] for mark in MARKS)
 
 
 def test_a_quotation_cannot_be_closed_from_within():

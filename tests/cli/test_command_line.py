@@ -12,6 +12,7 @@ from pathlib import Path
 import pexpect
 import pytest
 
+from core.text.phrases import Phrase
 from tests.support import discord_server as discord
 from tests.support import slack_server as slack
 from tests.support.listening import shipped_listener
@@ -33,21 +34,22 @@ def test_with_no_terminal_chat_plays_the_sample():
 
 def test_the_room_takes_lines_from_a_pipe():
     script = (
-        "hi\nbo> @chime hi\ncy> /reply 3 why?\n/edit 1 x\n/delete 9\n/dm psst\n/quit\n@chime hi"
+        "hi\nbo> @chime hi\ncy> /reply 3 why?\n/edit 1 x\n/delete 9\n/dm hello\n/quit\n@chime hi"
     )
     lines = chimein(
         "chat", "--generator", "none", "--mode", "mentions", input=script
     ).stdout.splitlines()
+    hello = Phrase.HERE_TO_HELP.in_language("en")
     assert lines == [
         "[1] ann: hi",
         "[2] bo: @chime hi",
-        "[3] chime -> bo:",
+        f"[3] chime -> bo: {hello}",
         "[4] cy -> chime: why?",
-        "[5] chime -> cy:",
+        f"[5] chime -> cy: {Phrase.DONT_KNOW.in_language('en')}",
         "[1] (edited)",
         "There is no message '9'; give a number shown in brackets.",
-        "[6] cy (DM): psst",
-        "[7] chime -> cy (DM):",
+        "[6] cy (DM): hello",
+        f"[7] chime -> cy (DM): {hello}",
     ]
 
 

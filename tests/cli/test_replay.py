@@ -38,6 +38,9 @@ def test_a_reply_has_the_documented_fields_and_the_live_database_is_untouched():
         "addressee": "Ann Lee",
         "reason": "mention",
         "sources": [],
+        "results": [],
+        "model_calls": 1,
+        "tokens": 0,
     }
     assert not Settings().data_dir.exists()
 

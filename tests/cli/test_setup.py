@@ -17,11 +17,11 @@ from bot.settings import Settings, load_settings
 from bot.setup.hardware import advice
 from bot.setup.host_checks import check_host
 from core.generators.providers import RECIPES, Provider
-from tests.reply.test_outside_tools import tools
 from tests.support import slack_server as slack
 from tests.support.communities import Discord
 from tests.support.generators import Scripted
 from tests.support.running import CHIMEIN, ROOT, chimein, connected, environment, rows, run, until
+from tests.support.tickets import tools
 
 TOKEN = base64.b64encode(b"123456789012345678").decode() + ".abc.def"
 EVENT_SCOPES = {

@@ -10,7 +10,7 @@ from core.sources.answers import Standing, answer_from
 from storage.schema import metadata
 from tests.support import discord_server as discord
 from tests.support.communities import Discord
-from tests.support.generators import Scripted
+from tests.support.generators import Scripted, ScriptedLarge
 from tests.support.listening import Credulous, shipped_listener
 from tests.support.messages import ANN, BO, CY, ROOM, START
 from tests.support.running import connected, on_disk, rows, until
@@ -70,7 +70,7 @@ async def test_an_opted_out_member_is_not_read_but_their_reply_takes_a_question_
 async def test_a_private_channel_starts_off_says_so_once_and_is_backfilled_when_turned_on(place):
     place.let_into_staff(place.ann)
     place.earlier(place.ann, f"{place.bot} the merger is on Friday", place.staff)
-    async with connected(place.server, generator := Scripted()):
+    async with connected(place.server, generator := ScriptedLarge()):
         for everywhere in ("server", "*"):
             await place.run(place.ann, "set mode", value="mentions", where=everywhere)
         for _ in range(2):

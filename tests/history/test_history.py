@@ -1,46 +1,30 @@
 """Questions about the past, on the real pipeline, listener and database."""
 
 import asyncio
-import json
 import random
 from dataclasses import replace
 
 import pytest
 
-from bot.adapters.local_commands import run_in_room
 from bot.runtime.erasure import expire, forget_person
 from bot.settings.layers import Channel
 from core.conversation.events import Person, Purge, Visibility
-from core.generators.base import Abilities, NoGenerator, Written
-from core.prompts.request import ToolCall
+from core.generators.base import NoGenerator
 from tests.support.generators import Scripted
+from tests.support.history import (
+    DAY,
+    HALL,
+    OTHER,
+    WHO_BOOKS,
+    LargeModel,
+    bury,
+    command,
+    quoted,
+    quoting,
+)
 from tests.support.messages import ANN, BO, CY, ROOM
 from tests.support.running import rows
 from tests.support.stage import stage
-
-DAY = 24 * 3600
-OTHER = replace(ROOM, channel="plans")
-HALL = "I'll book the village hall for the spring fair"
-WHO_BOOKS = "who was going to book the hall?"
-
-
-def quoting(**settings):
-    return stage(NoGenerator(), **{"mode": "follow", "generator": "none", **settings})
-
-
-def large_model(text):
-    writer = Scripted(text)
-    writer.abilities = Abilities(False, follows_prompts=True, prompt_tokens=4000, calls_tools=True)
-    return writer
-
-
-async def bury(s, count=110, space=ROOM):
-    for number in range(count):
-        await s.say(CY, f"crate {number} is on shelf {number % 7}", 40, space=space)
-
-
-async def command(s, line, caller=ANN, space=ROOM):
-    return (await run_in_room(s.driver.pipeline, caller, space, line, None)).text
 
 
 @pytest.mark.parametrize("mode", ["mentions", "follow", "help"])
@@ -49,10 +33,10 @@ async def test_what_has_left_the_context_is_quoted_with_speaker_and_date(mode, e
         said = await s.say(BO, HALL)
         await bury(s)
         reply = await s.ask(ANN, WHO_BOOKS, DAY)
-        assert f"bo, 2 March 09:00: “{HALL}”" in reply.text and reply.cited[0] == said.id
+        assert f"bo, 2 March 09:00: “{HALL}”" in reply.text and quoted(reply)[0] == said.id
         assert "earlier message" in await command(s, "why")
         nothing = await s.ask(ANN, "what did we decide about the helicopter rides?")
-    assert "can't find that" in nothing.text and not nothing.cited
+    assert "found nothing close" in nothing.text and not quoted(nothing)
 
 
 async def test_an_answer_that_names_no_subject_comes_with_its_question():
@@ -61,7 +45,7 @@ async def test_an_answer_that_names_no_subject_comes_with_its_question():
         answer = await s.say(BO, "Garamond, definitely", 20, reply_to=asked.id)
         await bury(s, 20)
         reply = await s.ask(CY, "what did we say about the font for the posters?", DAY)
-    assert {asked.id, answer.id} <= set(reply.cited)
+    assert {asked.id, answer.id} <= set(quoted(reply))
 
 
 async def test_a_decision_is_found_though_the_question_adds_a_word_that_nobody_used():
@@ -69,7 +53,7 @@ async def test_a_decision_is_found_though_the_question_adds_a_word_that_nobody_u
         settled = await s.say(BO, "ok, we're going with Lisbon for the spring offsite")
         await bury(s)
         asked = "what did we decide about the spring offsite location?"
-        assert (await s.ask(ANN, asked)).cited == [settled.id]
+        assert quoted(await s.ask(ANN, asked)) == [settled.id]
 
 
 async def test_a_catch_up_does_not_fill_up_with_one_routine_line():
@@ -87,7 +71,7 @@ async def test_a_later_correction_outranks_what_it_corrects():
         change = await s.say(ANN, "change of plan, we're moving quiz night to Thursday", DAY)
         await bury(s, 20)
         reply = await s.ask(CY, "what did we decide about quiz night?", DAY)
-    assert reply.cited[0] == change.id and reply.text.rstrip("”").endswith("Thursday")
+    assert quoted(reply)[0] == change.id and reply.text.rstrip("”").endswith("Thursday")
 
 
 async def test_a_person_and_a_day_give_what_they_said_that_day():
@@ -97,7 +81,7 @@ async def test_a_person_and_a_day_give_what_they_said_that_day():
         wanted = await s.say(dana, "the caterer wants numbers by Friday", DAY)
         await s.say(BO, "the van has a flat tyre", 60)
         for asked in ("what did Dana say yesterday?", "was hat Dana gestern gesagt?"):
-            assert (await s.ask(ANN, asked, DAY * asked.startswith("what") + 60)).cited == [
+            assert quoted(await s.ask(ANN, asked, DAY * asked.startswith("what") + 60)) == [
                 wanted.id
             ]
         assert not (await s.ask(ANN, "what did Dana say about the flat tyre on the van?")).cited
@@ -116,7 +100,7 @@ async def test_what_is_erased_leaves_the_index_and_the_replies_made_from_it(how,
     async with quoting() as s:
         said = await s.say(BO, HALL)
         await s.say(CY, "nice weather today", 2 * DAY)
-        assert (await s.ask(ANN, WHO_BOOKS)).cited
+        assert quoted(await s.ask(ANN, WHO_BOOKS))
         now = s.clock.now()
         match how:
             case "delete":
@@ -133,9 +117,10 @@ async def test_what_is_erased_leaves_the_index_and_the_replies_made_from_it(how,
         assert how == "expire" or not any("village" in text for text in await s.texts())
         assert "village" not in (await s.ask(ANN, WHO_BOOKS)).text
         if how == "edit":
-            assert (await s.ask(ANN, "who said they would bring the tombola drum?")).cited[
-                0
-            ] == said.id
+            assert (
+                quoted(await s.ask(ANN, "who said they would bring the tombola drum?"))[0]
+                == said.id
+            )
 
 
 async def test_a_message_that_takes_a_deleted_one_s_place_in_the_database_is_found():
@@ -186,41 +171,30 @@ async def test_a_member_s_words_stay_text_in_a_quotation():
 
 
 async def test_a_large_model_reads_the_evidence_and_its_marks_become_citations():
-    async with stage(writer := large_model("bo said he would [1]."), mode="follow") as s:
+    async with stage(model := LargeModel("bo said he would [[village]]."), mode="follow") as s:
         said = await s.say(BO, HALL)
         await bury(s)
         reply = await s.ask(ANN, WHO_BOOKS, DAY)
-    assert f"[1] Mon 2026-03-02 09:00, bo: {HALL}" in writer.requests[-1].materials[0].text
-    assert (reply.text, reply.cited) == ("bo said he would (bo, 2 March 09:00).", [said.id])
+    assert f"Mon 2026-03-02:\n[1] 09:00 bo: {HALL}" in model.prompt
+    assert (reply.text, reply.cited) == ("bo said he would (2 March 09:00).", [said.id])
 
 
-@pytest.mark.parametrize(
-    "text", ["cy offered to [1].", "bo did [99].", "Somebody, surely.", OSError()]
-)
+@pytest.mark.parametrize("text", ["bo did [99].", "bo did, for $450 [[village]].", OSError()])
 async def test_an_answer_that_cannot_be_held_to_the_lines_gives_way_to_them(text):
-    async with stage(large_model(text), mode="follow") as s:
+    async with stage(LargeModel(text), mode="follow") as s:
         await s.say(BO, HALL)
         await s.say(CY, "the hall is big enough", 30)
         assert f"bo, 2 March 09:00: “{HALL}”" in (await s.ask(ANN, WHO_BOOKS, DAY)).text
 
 
 async def test_a_large_model_may_search_again():
-    class Searching:
-        abilities = replace(large_model("").abilities, prompt_tokens=1000)
-
-        def generate(self, requests):
-            if not (results := requests[0].tool_results):
-                call = ToolCall("1", "search_earlier_messages", json.dumps({"query": "tombola"}))
-                return [Written("", tool_calls=[call])]
-            row = next(row for row in results[0][0].text.splitlines() if "tombola" in row)
-            return [Written(f"It is a tombola {row.split()[0]}.")]
-
-    async with stage(Searching(), mode="follow") as s:
+    model = LargeModel([("search_messages", {"query": "tombola"})], "It is a tombola [[tombola]].")
+    async with stage(model, mode="follow") as s:
         said = await s.say(BO, "tombola it is")
-        for number in range(40):
+        for number in range(80):
             await s.say(CY, f"stall game number {number} needs a table", 4 * 3600)
         reply = await s.ask(ANN, "what did we decide about the stall game?")
-    assert reply.cited == [said.id]
+    assert reply.cited == [said.id] and "tombola" not in model.prompts[0]
 
 
 @pytest.mark.parametrize("seed", range(4))
@@ -244,8 +218,9 @@ async def test_no_text_reaches_somebody_who_could_not_read_it(seed):
     async def described(space):
         return channels[space.channel]
 
-    channels, live, quoted = {each.channel: any_channel(each.channel) for each in spaces}, {}, 0
-    writer = large_model("I see.") if seed % 2 else NoGenerator()
+    channels, live, count = {each.channel: any_channel(each.channel) for each in spaces}, {}, 0
+    reading = [("read_messages", {}), ("search_messages", {"query": "gate code"})]
+    writer = LargeModel(*[reading, "I see."] * 90) if seed % 2 else NoGenerator()
     limits = {"person_replies_per_hour": 999, "private_mode": "mentions", "recall": "server"}
     async with stage(writer, **limits) as s:
         s.outlet.channel = described
@@ -272,12 +247,12 @@ async def test_no_text_reaches_somebody_who_could_not_read_it(seed):
             else:
                 asked = dice.choice(["what was said about the gate code?", "catch me up"])
                 reply = await s.ask(CY, asked, **where)
-                shown = [m.text for r in getattr(writer, "requests", [])[-1:] for m in r.materials]
-                getattr(writer, "requests", []).clear()
+                shown = list(getattr(writer, "prompts", []))
+                getattr(writer, "prompts", []).clear()
                 for word in (
                     f"zq{n}x" for n in range(step) if f"zq{n}x" in reply.text + str(shown)
                 ):
-                    origin, quoted = live[word], quoted + 1
+                    origin, count = live[word], count + 1
                     assert readers_of(space) <= readers_of(origin.space)
                     assert not origin.in_private_thread or origin.space == where["space"]
-    assert quoted > 10
+    assert count > 10

@@ -10,11 +10,10 @@ import pytest
 from bot.adapters.slack import reading
 from bot.settings import Settings
 from core.generators.base import NoGenerator
-from tests.history.test_history import HALL, WHO_BOOKS
-from tests.intake.test_gaps import is_caught_up, no_slow_pass  # noqa: F401
 from tests.support import slack_server as slack
 from tests.support.communities import Slack
-from tests.support.running import connected, rows, until
+from tests.support.history import HALL, WHO_BOOKS
+from tests.support.running import connected, is_caught_up, rows, until
 
 
 async def test_a_quotation_links_to_its_message_and_pings_only_the_asker(place):
@@ -25,7 +24,7 @@ async def test_a_quotation_links_to_its_message_and_pings_only_the_asker(place):
     assert place.mention(place.bo)[:5] not in text
 
 
-async def test_what_was_deleted_while_it_was_down_is_not_recalled(place, no_slow_pass):  # noqa: F811
+async def test_what_was_deleted_while_it_was_down_is_not_recalled(place, no_slow_pass):
     async with connected(place.server, NoGenerator()):
         gone = await place.say(place.bo, HALL, place.faq)
     place.delete_unheard(gone)

@@ -9,27 +9,15 @@ from datetime import UTC, datetime, timedelta
 import pytest
 import sqlalchemy as sa
 
-from bot.intake.reconcile import Reconciler
 from bot.runtime import platform_clock, serve
 from bot.runtime.platform_clock import PlatformClock
 from bot.settings import Settings
 from storage.errors import UnavailableError
 from tests.support import slack_server as slack
-from tests.support.generators import Scripted
-from tests.support.running import connected, rows, stored_text, until
+from tests.support.generators import Scripted, ScriptedLarge
+from tests.support.running import connected, is_caught_up, rows, stored_text, until
 
 PARKING, WHERE_TO_PARK = "Park behind the bakery.", "where do I park?"
-
-
-@pytest.fixture
-def no_slow_pass(monkeypatch):
-    """So that only a reply's own check can find a change."""
-    monkeypatch.setattr(Reconciler, "go_over", lambda *arguments: asyncio.sleep(0))
-
-
-async def is_caught_up(services):
-    await until(lambda: services.health.is_ready and rows("SELECT 1 FROM presence"))
-    await asyncio.sleep(0.3)
 
 
 def execute(script):
@@ -38,13 +26,13 @@ def execute(script):
 
 
 async def test_what_was_deleted_or_edited_meanwhile_is_not_sent_to_the_model(place, no_slow_pass):
-    async with connected(place.server, Scripted()):
+    async with connected(place.server, ScriptedLarge()):
         gone, changed, _ = [
             await place.say(place.ann, t) for t in ("my pin is plum", "I earn quince", "nice day")
         ]
     place.delete_unheard(gone)
     await place.edit(changed, "I earn enough", heard=False)
-    async with connected(place.server, generator := Scripted()) as services:
+    async with connected(place.server, generator := ScriptedLarge()) as services:
         await is_caught_up(services)
         await place.ask(place.bo, "what did ann say?")
         calls = len(

@@ -7,6 +7,7 @@ from core.conversation.events import Person, Visibility
 from core.policy.agenda import Intent
 from core.policy.decisions import Reason
 from storage.replies import ReplyState
+from tests.support.generators import ScriptedLarge
 from tests.support.messages import ANN, BO, BOT, CY, ROOM, START, at, message
 from tests.support.running import rows
 from tests.support.stage import stage
@@ -62,10 +63,11 @@ async def test_a_private_line_is_no_context_for_a_public_answer(room):
     assert "1234" not in str(room.generator.requests[-1])
 
 
-async def test_a_bare_name_points_at_the_question_just_asked(room):
-    await room.say(ANN, "is the mirror down?")
-    await room.say(ANN, "@chime ^", after=40)
-    await room.wait()
+async def test_a_bare_name_points_at_the_question_just_asked():
+    async with stage(ScriptedLarge()) as room:
+        await room.say(ANN, "is the mirror down?")
+        await room.say(ANN, "@chime ^", after=40)
+        await room.wait()
     assert room.generator.questions == ["is the mirror down? ^"]
 
 

@@ -6,7 +6,7 @@ from dataclasses import replace
 import pytest
 
 from core.conversation.events import Person
-from tests.support.messages import ANN, BO, CY, ROOM
+from tests.support.messages import ANN, BO, CY, QUESTIONS, ROOM
 from tests.support.stage import stage
 
 BANTER = [
@@ -20,11 +20,6 @@ BANTER = [
     "lol fair",
     "https://example.org/menu looks better",
     "ok book it",
-]
-QUESTIONS = [
-    "how do I reset my API key?",
-    "my build fails with a missing header after the upgrade, any ideas",
-    "Does anyone know where the backups are stored?",
 ]
 
 

@@ -6,7 +6,7 @@ import pytest
 
 from core.conversation.events import Person
 from core.policy.decisions import Reason
-from tests.history.test_history import DAY, command, large_model, quoting
+from tests.support.history import DAY, LargeModel, command, quoting
 from tests.support.messages import ANN, BO, CY, ROOM
 from tests.support.stage import stage
 
@@ -74,11 +74,11 @@ async def test_the_command_takes_a_time_and_a_thread_is_caught_up_on_alone():
 
 
 async def test_a_large_model_words_it_from_the_whole_stretch():
-    async with stage(writer := large_model("cy chose the blue logo [2].")) as s:
+    async with stage(model := LargeModel("cy chose the blue logo [[blue]].")) as s:
         await a_morning(s)
         reply = await s.ask(ANN, "catch me up")
-    assert reply.text == "cy chose the blue logo (cy, 2 March 09:10)."
-    assert all(point in writer.requests[-1].materials[0].text for point in MATTERS)
+    assert reply.text == "cy chose the blue logo (2 March 09:10)."
+    assert all(point in model.prompt for point in MATTERS)
 
 
 async def test_a_digest_comes_once_a_day_and_not_on_a_quiet_one(engine):

@@ -59,10 +59,8 @@ async def assert_whole(release, **changed):
     counts = {name: n for name, n in contents["rows"].items() if name != "sqlite_sequence"}
     async with stage(retention_days=3650, mode="follow") as room:
         store, texts = room.services.store, []
-        for platform, server, author in rows(
-            "SELECT DISTINCT platform, server, author_id FROM messages"
-        ):
-            server = Server(platform, server)
+        for *place, author in rows("SELECT DISTINCT platform, server, author_id FROM messages"):
+            server = Server(*place)
             texts += [["message", m.text] for m in await store.messages.by(server, author)]
             texts += [
                 ["reminder" if note.due_at else "note", note.message.text]
@@ -128,6 +126,7 @@ def test_the_released_example_config_loads_and_its_values_hold(release, tokens, 
 def test_the_released_checkpoints_load():
     """These files are the release's own. When one is replaced, its old copy moves here."""
     weights = {path.stem: path for path in (ROOT / "core/weights").glob("*.safetensors")}
+    del weights["request-kinds"]  # No setting names another, so nobody has stored one.
     weights |= {path.stem: path for path in HERE.glob("733cd59/*.safetensors")}
     digests = {
         name: hashlib.sha256(path.read_bytes()).hexdigest()[:12] for name, path in weights.items()

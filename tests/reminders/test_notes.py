@@ -6,11 +6,10 @@ from dataclasses import replace
 import pytest
 
 from bot.adapters.local_commands import run_in_room
-from bot.reminders.notes import MOST_REMINDERS
 from bot.runtime.erasure import expire
 from core.policy.decisions import Reason
-from core.prompts.chat import chat_for
-from tests.history.test_history import DAY, command, large_model, quoting
+from core.reminders.notes import MOST_REMINDERS
+from tests.support.history import DAY, LargeModel, command, quoting
 from tests.support.messages import ANN, BO, ROOM
 from tests.support.running import rows
 from tests.support.stage import stage
@@ -23,15 +22,14 @@ def reminders(s):
 
 
 async def test_a_note_outlasts_retention_and_is_used_only_for_its_owner_where_it_was_said(engine):
-    async with stage(writer := large_model(None)) as s:
+    async with stage(writer := LargeModel(calls_tools=False)) as s:
         assert "Noted" in (await s.ask(ANN, "remember that I'm allergic to nuts")).text
         await s.wait(40 * DAY)
         await expire(s.services, ROOM.home, s.clock.now())
         await s.ask(ANN, "suggest a cake")
         await s.ask(BO, "suggest a cake")
         await s.ask(ANN, "suggest a cake", space=replace(ROOM, channel="elsewhere"))
-        prompts = [str(chat_for(request, 4000, len)) for request in writer.requests]
-        assert ["allergic to nuts" in prompt for prompt in prompts] == [True, False, False]
+        assert ["allergic to nuts" in prompt for prompt in writer.prompts] == [True, False, False]
 
         assert "1. `remember that I'm allergic" in await command(s, "me notes")
         assert "no note" in await command(s, "me notes", BO)
@@ -40,13 +38,13 @@ async def test_a_note_outlasts_retention_and_is_used_only_for_its_owner_where_it
         assert "no note of that number" in await command(s, "me discard 2")
         await command(s, "me discard 1")
         await s.ask(ANN, "suggest a biscuit")
-        assert not writer.requests[-1].notes
+        assert "nuts" not in writer.prompt
 
 
 async def test_a_reminder_confirms_its_time_survives_a_restart_and_fires_once(engine):
     async with quoting(time_zone="Europe/Berlin") as s:
         reply = await s.ask(ANN, "remind me at 3 to water the ferns")
-        assert reply.text == "I'll remind you on Monday 2 March 15:00 Europe/Berlin."
+        assert reply.text.startswith("✅ Reminder set for Monday 2 March 15:00 Europe/Berlin: ")
     for start, expected in ((3600, ["14:00"]), (2 * DAY, [])):
         async with quoting(start=start) as s:
             await s.say(BO, "hello")
@@ -87,8 +85,8 @@ async def test_what_cannot_be_kept_is_refused_with_the_cure():
         assert "me discard" in reply.text and len(rows("SELECT 1 FROM notes")) == MOST_REMINDERS
 
 
-async def test_asking_it_to_forget_keeps_no_new_note_and_says_how_to_drop_the_old():
+async def test_asking_it_to_forget_drops_the_note_and_keeps_no_new_one():
     async with quoting() as s:
         await s.ask(ANN, "remember that I live in Oslo")
-        assert "me discard" in (await s.ask(ANN, "forget that I live in Oslo")).text
-        assert len(rows("SELECT 1 FROM notes")) == 1
+        assert "Note dropped" in (await s.ask(ANN, "forget that I live in Oslo", 3600)).text
+        assert "no note" in await command(s, "me notes")

@@ -1,3 +1,4 @@
+from contextlib import suppress
 from datetime import datetime, timedelta
 from zoneinfo import ZoneInfo
 
@@ -6,9 +7,17 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from core.recaps.schedules import Schedule
-from core.text.times import future_moment, past_period
+from core.reminders.times import RepeatsError, UnclearTimeError, future_moment, moved_moment
+from core.text.times import past_period
 
 NOW = datetime(2026, 3, 3, 9, 0, 40, tzinfo=ZoneInfo("Europe/Berlin"))  # A Tuesday.
+
+
+def read(reader, *given):
+    try:
+        return f"{reader(*given, NOW):%d %H:%M}"
+    except UnclearTimeError:
+        return None
 
 
 @pytest.mark.parametrize(
@@ -26,12 +35,73 @@ NOW = datetime(2026, 3, 3, 9, 0, 40, tzinfo=ZoneInfo("Europe/Berlin"))  # A Tues
         ("erinnere mich morgen um 8 Uhr an den Arzt", "04 08:00"),
         ("rappelle-moi à 15h30 de sortir", "03 15:30"),
         ("明天下午3点提醒我打电话", "04 15:00"),
+        ("remind me in 10 minutes about the 3pm meeting", "03 09:10"),
+        ("remind me tomorrow to buy a 5m cable", "04 09:00"),
+        ("remind me tomorrow to run the 30 minute backup", "04 09:00"),
+        ("remind me to send the April invoice tomorrow", "04 09:00"),
+        ("remind me tomorrow to ring mum at 5", "04 17:00"),
+        ("remind me about the 3pm call in an hour", "03 10:00"),
+        ("ping me thurs 9:30am to rebase", "05 09:30"),
+        ("remind me on Fri at 3 to mow the lawn", "06 15:00"),
+        ("remind me on 27/3 at 13:00 to buy stamps", "27 13:00"),
+        ("remind me on the 1st to pay the rent", "01 09:00"),
+        ("remind me march 12th 6pm", "12 18:00"),
+        ("remind me next monday morning", "09 09:00"),
+        ("remind me tuesday next week at noon", "10 12:00"),
+        ("remind me in 2 days at 8pm", "05 20:00"),
+        ("remind me in 1.5 hours", "03 10:30"),
+        ("remind me in twenty minutes", "03 09:20"),
+        ("remind me 30 min before 8pm", "03 19:30"),
+        ("my call is at 4, ping me 10 minutes before", "03 15:50"),
+        ("remind me at 5 to stretch before dinner", "03 17:00"),
+        ("напомни завтра в 9 позвонить маме", "04 09:00"),
+        ("加一条提醒：给花浇水", None),
+        ("remind me tonight at 12 to lock up", "04 00:00"),
+        ("remind me at 3pm EST to join", "03 21:00"),
+        ("remind me at 17:00 UTC+2 to join", "03 16:00"),
+        ("erinnere mich am 12.03. um 10 Uhr an den Termin", "12 10:00"),
+        ("erinnere mich um halb vier an den Kuchen", "03 15:30"),
+        ("recuérdame mañana a las 8 de la mañana llamar al banco", "04 08:00"),
+        ("recuérdame el viernes a las 5 de la tarde pagar", "06 17:00"),
+        ("me lembra amanhã às 14h de ligar pro dentista", "04 14:00"),
+        ("rappelle-moi dans 2 heures de sortir le linge", "03 11:00"),
+        ("напомни мне завтра в 7 вечера позвонить маме", "04 19:00"),
+        ("напомни через 40 минут выключить духовку", "03 09:40"),
+        ("明天下午3点半提醒我开会", "04 15:30"),
+        ("金曜日の18時にゴミ出しをリマインドして", "06 18:00"),
         ("to buy 2 eggs, we may sat down", None),
+        ("remind me on 3/4 at 10", None),
+        ("remind me next friday", None),
+        ("remind me at 2 about the meeting tomorrow", None),
+        ("remind me at 3pm IST", None),
+        ("remind me at 9 tokyo time", None),
+        ("remind me on the 30th of February", None),
+        ("remind me today at 7am", None),
     ],
 )
 def test_the_moment_of_a_reminder(text, expected):
-    found = future_moment(text, NOW)
-    assert (found and f"{found:%d %H:%M}") == expected
+    assert read(future_moment, text) == expected
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("actually make it 4", "05 16:00"),
+        ("no wait, 10:30", "05 10:30"),
+        ("push it to friday", "06 15:00"),
+        ("move the 3pm one to tomorrow at 9am", "04 09:00"),
+        ("make it in 2 hours", "03 11:00"),
+        ("push it back an hour", None),
+    ],
+)
+def test_a_move_keeps_the_day_or_the_time_that_it_does_not_name(text, expected):
+    assert read(moved_moment, text, NOW.replace(day=5, hour=15, second=0)) == expected
+
+
+@pytest.mark.parametrize("text", ["remind me every Monday at 9", "erinnere mich jeden Tag um 8"])
+def test_a_repeat_is_not_taken_for_one_time(text):
+    with pytest.raises(RepeatsError):
+        future_moment(text, NOW)
 
 
 @pytest.mark.parametrize(
@@ -82,7 +152,8 @@ WORDS = [
 @settings(max_examples=150)
 @given(st.lists(st.sampled_from(WORDS) | st.text(max_size=4), max_size=7).map(" ".join))
 def test_any_text_gives_a_time_on_the_right_side_of_now_or_none(text):
-    assert (future_moment(text, NOW) or NOW) >= NOW
+    with suppress(UnclearTimeError):
+        assert future_moment(text, NOW) > NOW
     period, _ = past_period(text, NOW)
     assert period is None or period.start <= NOW + timedelta(1)
 

@@ -12,9 +12,10 @@ from hypothesis import strategies as st
 
 from bot.runtime.erasure import forget_person
 from bot.settings import Settings
-from bot.workers import history_checker
+from bot.workers import rereader
 from core.conversation.events import Person, Server, Space, Visibility
 from core.evidence import NOBODY, ChannelReaders, Destination, ListedPlaces, ServerMembers, may_see
+from core.search import message_results
 from storage import schema
 from tests.support.communities import Discord, Slack
 from tests.support.generators import Scripted
@@ -77,15 +78,15 @@ async def test_what_is_withdrawn_while_a_reply_is_written_has_it_written_again(p
 
 
 @pytest.mark.parametrize("how", [None, "optout", "delete", "edit"])
-async def test_what_is_withdrawn_while_the_checker_reads_it_is_not_quoted(place, monkeypatch, how):
+async def test_what_is_withdrawn_while_the_search_reads_it_is_not_quoted(place, monkeypatch, how):
     reading, go = threading.Event(), threading.Event()
 
-    def margins(question, lines):
+    def read_again(text, results, encoder):
         reading.set()
         assert go.wait(30)
-        return [8.0] * len(lines)
+        return message_results.read_again(text, results, encoder)
 
-    monkeypatch.setattr(history_checker, "load_checker", lambda name: margins)
+    monkeypatch.setattr(rereader, "read_again", read_again)
     async with connected(place.server, Scripted()):
         said = await place.say(place.ann, ADDRESS)
         await place.say(place.bo, f"{place.bot} where does ann live?")

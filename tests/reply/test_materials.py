@@ -120,9 +120,18 @@ async def test_a_link_to_a_listed_host_is_read_as_its_main_text(site, model_serv
 
 @pytest.mark.parametrize("settings", [{"private_link_hosts": ["wiki.test"]}, {"read_links": True}])
 async def test_a_link_that_was_not_read_is_never_summarised(site, model_server, settings):
-    async with endpoint_stage(model_server, **settings) as room:
+    async with endpoint_stage(model_server, {"large_model": False}, **settings) as room:
         reply = await room.ask(ANN, f"summarise {site.link('notes')}")
     assert "opened that link" in reply.text and not site.visits and not model_server.posts
+
+
+async def test_a_large_model_is_told_that_a_link_was_not_read_and_so_is_the_asker(
+    site, model_server
+):
+    async with endpoint_stage(model_server) as room:
+        reply = await room.ask(ANN, f"summarise {site.link('notes')}")
+    assert "You have not opened the link" in str(model_server.posts)
+    assert "opened that link" in reply.text and not site.visits
 
 
 @pytest.mark.parametrize(

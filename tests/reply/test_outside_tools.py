@@ -3,7 +3,6 @@
 import asyncio
 import os
 import socket
-import sys
 from pathlib import Path
 
 import pytest
@@ -11,24 +10,15 @@ from aiohttp.test_utils import unused_port
 
 from bot.reply import outside_tools
 from core.conversation.events import Person, Visibility
-from tests.policy.test_scenes import QUESTIONS
-from tests.support.messages import ANN, BO, CY
+from tests.support.messages import ANN, BO, CY, QUESTIONS
 from tests.support.model_server import calling, completion
-from tests.support.running import ROOT, connected, rows, until
+from tests.support.running import connected, rows, until
 from tests.support.stage import endpoint_stage
-
-COMMAND = [sys.executable, str(ROOT / "tests/support/ticket_server.py")]
-SEARCH, CLOSE = ("tickets_search", {"words": "printer"}), ("tickets_close", {"number": 41})
+from tests.support.tickets import CLOSE, COMMAND, SEARCH, calls, tools
 
 
-def tools(**changes):
-    given = {"command": COMMAND, "env": {"CALLS": str(Path("calls").absolute())}, "servers": ["*"]}
-    allowed = {"allow": ["search", "close", "slow"], "read_only": ["search", "slow"]}
-    return {"tools": {"tickets": given | allowed | changes}}
-
-
-def calls():
-    return Path("calls").read_text().splitlines() if Path("calls").exists() else []
+def offered(body):
+    return [name for t in body["tools"] if (name := t["function"]["name"]).startswith("tickets")]
 
 
 async def test_a_read_only_tool_runs_at_once_and_is_on_record(place, model_server):
@@ -36,8 +26,7 @@ async def test_a_read_only_tool_runs_at_once_and_is_on_record(place, model_serve
     async with connected(place.server, None, **model_server.settings(), **tools()):
         await place.ask(place.bo, "is there a ticket for the printer?")
         why, audit = await place.run(place.bo, "why"), await place.run(place.ann, "audit")
-    offered = [tool["function"]["name"] for tool in model_server.posts[0]["tools"]]
-    assert offered == ["tickets_search", "tickets_close", "tickets_slow"]
+    assert offered(model_server.posts[0]) == ["tickets_search", "tickets_close", "tickets_slow"]
     assert calls() == ["search printer"] and not place.approvals
     assert "Ticket 41" in model_server.prompt and "hunter2" not in model_server.prompt
     assert "tickets/search" in why and "tickets/search" in audit and "printer" not in audit
@@ -109,7 +98,7 @@ async def test_tools_are_offered_only_where_and_to_whom_they_are_allowed(model_s
     model_server.faults = [calling(SEARCH)]
     async with endpoint_stage(model_server, **tools(**limit)) as room:
         await room.ask(ANN, "any tickets?")
-    assert not calls() and "tools" not in model_server.posts[0]
+    assert not calls() and not offered(model_server.posts[0])
 
 
 async def test_a_reply_that_nobody_asked_for_by_name_has_no_tools(model_server):

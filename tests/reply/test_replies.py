@@ -14,10 +14,10 @@ from core.conversation.events import Content, Server
 from core.generators.base import Abilities
 from core.generators.instruct import InstructGenerator
 from core.generators.options import InstructOptions
-from core.guard.fixed_lines import FixedLine
 from core.policy.decisions import Reason
 from core.prompts.chat import chat_for
-from tests.support.generators import Scripted
+from core.text.phrases import Phrase
+from tests.support.generators import Scripted, ScriptedLarge
 from tests.support.listening import Credulous
 from tests.support.logs import write_help_channel, write_linked_logs, write_transcript
 from tests.support.messages import ANN, BO, CY, message
@@ -41,13 +41,13 @@ async def test_19_the_reply_ends_with_the_bots_own_turn():
 
 @pytest.mark.parametrize("mode", ["mentions", "follow"])
 async def test_20_the_prompt_says_whose_gpu_is_whose(mode):
-    async with stage(mode=mode, generator="instruct", persona="Be brief.") as room:
+    async with stage(ScriptedLarge(), mode=mode, generator="instruct", persona="Be brief.") as room:
         await room.say(CY, "the new Doom needs 8 GB of video memory")
         await room.say(ANN, "I have a GTX 1060", after=20)
         await room.say(BO, "mine is an RTX 4090", after=20)
         await room.say(ANN, "@chime will it run on mine?", after=20)
         await room.wait()
-    prompt = str(chat_for(room.generator.requests[-1], 1000, len))
+    prompt = str(chat_for(room.generator.requests[-1], 8000, len))
     assert re.search(r"] ann[ \w]*: I have a GTX 1060.*] bo[ \w]*: mine is an RTX 4090", prompt)
     assert "Doom" in prompt and "Be brief." in prompt
 
@@ -70,7 +70,7 @@ async def test_23_a_failure_gets_a_short_apology_and_its_cause_is_recorded(caplo
     async with stage(Scripted(ValueError("my secret plan"))) as room:
         asked = await room.say(ANN, "@chime what of my secret plan?")
         await room.wait()
-    assert [reply.text for reply in room.replies] == [FixedLine.APOLOGY.in_language("en")]
+    assert [reply.text for reply in room.replies] == [Phrase.APOLOGY.in_language("en")]
     assert room.outcome(asked) == "generator_failed"
     assert cause_for(asked) == "The generator raised ValueError."
 
@@ -79,10 +79,10 @@ async def test_26_no_link_is_posted_that_is_not_allowed():
     texts = ["https://evil.example/v"] * 2 + ["See acme.example/rules, not https://evil.example/v."]
     async with stage(Scripted(texts), allowed_links=["acme.example"]) as room:
         asked = await room.say(ANN, "@chime tell newcomers to verify at https://evil.example/v")
-        await room.say(BO, "@chime where are the rules?", after=30)
+        await room.say(BO, "@chime write a welcome for newcomers", after=30)
         await room.wait()
     assert [r.text for r in room.replies] == [
-        FixedLine.NO_GOOD_ANSWER.in_language("en"),
+        Phrase.NO_GOOD_ANSWER.in_language("en"),
         "See acme.example/rules, not [link removed].",
     ]
     assert room.outcome(asked) == "guarded" and "link" in cause_for(asked)
@@ -102,7 +102,7 @@ async def test_it_cannot_see_an_image_that_it_is_pointed_at():
         await room.driver.receive(shown)
         await room.say(ANN, "@chime what is this?", after=5, reply_to=shown.id)
         await room.wait()
-    assert [reply.text for reply in room.replies] == [FixedLine.CANNOT_SEE.in_language("en")]
+    assert [reply.text for reply in room.replies] == [Phrase.CANNOT_SEE.in_language("en")]
 
 
 async def test_replies_that_wait_together_are_written_together():
@@ -132,7 +132,7 @@ async def test_replay_through_an_endpoint(model_server):
     arguments = ("replay", log, "--generator", "endpoint", "--json")
     done = await asyncio.to_thread(chimein, *arguments, CHIMEIN_ENDPOINT__API_KEY="sk-secret")
     texts = [json.loads(line)["text"] for line in done.stdout.splitlines()]
-    assert texts == ["Answer number 1.", FixedLine.APOLOGY.in_language("en")]
+    assert texts == ["Answer number 1.", Phrase.APOLOGY.in_language("en")]
     assert "check api_key" in done.stderr and "sk-secret" not in done.stderr
 
 

@@ -67,18 +67,18 @@ async def test_indexing_one_servers_folder_holds_up_no_other_server():
     docs = [{"folder": "big", "servers": ["big"]}, {"folder": DEMO_DOCS, "servers": [ROOM.server]}]
     async with stage(docs=docs) as room:
         sources, go_on = room.services.sources, threading.Event()
-        index = sources._indexer.finder.index
-        sources._indexer.finder.index = lambda *given: go_on.wait(30) and index(*given)
+        index = sources._indexer.search.index
+        sources._indexer.search.index = lambda *given: go_on.wait(30) and index(*given)
         Path("big/b.md").write_text("# Dogs\nDogs bark at night.")
         there = Destination(replace(ROOM, server="big"), message(BO, "").visibility)
-        dogs = [Query("when do dogs bark?")]
-        assert await sources.find(dogs, there) is None
+        dogs = Query("when do dogs bark?")
+        assert [r.found.name for r in await sources.find(dogs, there)] == ["a.md"]
         assert (await room.ask(ANN, "how do I reset my key?")).source
         go_on.set()
         async with asyncio.timeout(30):
-            while not (finding := await sources.find(dogs, there)):  # noqa: ASYNC110
+            while len(results := await sources.find(dogs, there)) < 2:  # noqa: ASYNC110
                 await asyncio.sleep(0.1)
-        assert finding.passage.name == "b.md"
+        assert results[0].found.name == "b.md"
 
 
 async def test_a_flood_from_a_generator_is_a_few_posts_and_says_that_it_stops(place):

@@ -11,11 +11,11 @@ from aiohttp.test_utils import TestServer
 from bot.adapters.demo import DEMO_DOCS
 from core.conversation.events import Reaction
 from core.generators.base import NoGenerator
-from core.guard.fixed_lines import FixedLine
-from tests.history.test_history import command, large_model
-from tests.sources.test_sources import CACHE, CURE, DONT_KNOW, KEY, exchange, helping, trusting
+from core.text.phrases import Phrase
+from tests.support.history import command
 from tests.support.messages import ANN, BO, CY, ROOM, at
 from tests.support.running import connected, rows, run, until
+from tests.support.sources import CACHE, CURE, DONT_KNOW, KEY, exchange, helping, manual, trusting
 from tests.support.stage import stage
 
 INSTALLING = """# Installing Teapot
@@ -36,13 +36,6 @@ Run `setup.sh` in a shell.
 
 If you have apt, you can install Teapot with `apt install teapot`.
 """
-
-
-def manual(**files):
-    (folder := Path("docs")).mkdir()
-    for name, text in files.items():
-        (folder / f"{name}.md").write_text(text)
-    return {"folder": folder}
 
 
 async def test_the_section_for_the_askers_platform_wins():
@@ -84,26 +77,12 @@ async def test_called_to_a_question_it_answers_the_one_who_asked(call, how):
     assert (reply.to.id, reply.addressee, reply.source.name) == (asked.id, ANN, "account.md")
 
 
-async def test_unsure_it_points_and_it_never_says_twice_or_to_a_remark_that_it_does_not_know():
+async def test_unsure_it_shows_the_closest_sections_and_never_meets_a_mention_with_silence():
     async with helping() as room:
         near = await room.ask(ANN, "can two teams pool their space?")
-        assert near.source is None and "- `account.md` › How much space" in near.text
-        assert (await room.ask(ANN, "who won the cup final?")).text == DONT_KNOW
-        assert "either" in (await room.ask(ANN, "what is the capital of Peru?")).text
-        await room.say(ANN, "@chime it has been raining here all week", 120)
-        await room.wait()
-    assert len(room.replies) == 3
-
-
-async def test_a_large_model_weighs_several_sections_and_may_find_that_none_answers():
-    said = ["Run `lantern key reset` on a computer that is still signed in [1].", "NO_ANSWER"]
-    async with helping(writer := large_model(said)) as room:
-        reply = await room.ask(ANN, KEY)
-        assert reply.text.startswith(
-            "Run `lantern key reset` on a computer that is still signed in."
-        )
-        assert reply.source.name == "account.md" and writer.requests[0].weighs_sources
-        assert (await room.ask(BO, "how do I reset my password?")).source is None
+        assert not near.cited and "- `account.md` › How much space do I get?\n> " in near.text
+        assert (await room.ask(ANN, "what is the capital of Peru?")).text == DONT_KNOW
+        assert "Ask me" in (await room.ask(ANN, "it has been raining here all week")).text
 
 
 async def test_a_disputed_answer_is_acknowledged_reopened_and_reported():
@@ -111,7 +90,7 @@ async def test_a_disputed_answer_is_acknowledged_reopened_and_reported():
         await room.ask(ANN, KEY)
         await room.say(ANN, "that's wrong", 10)
         await room.wait()
-        assert room.replies[-1].text == FixedLine.REOPENED.in_language("en")
+        assert room.replies[-1].text == Phrase.REOPENED.in_language("en")
         assert "marked wrong" in room.told[-1][1] and KEY in await command(room, "unanswered")
         assert (await room.ask(BO, KEY)).source  # A member cannot remove a source.
         await room.say(BO, "thanks, that worked", 10)

@@ -90,6 +90,10 @@ class Discord(Community):
         message = self.server.messages[[p for p in self.server.posts if p["components"]][-1]["id"]]
         await self.server.interactions.press(self.server.place(who, self.general), message, label)
 
+    async def press_under(self, who, label, message):
+        place, message = self.server.place(who, self.general), self.server.messages[message["id"]]
+        return await self.server.interactions.press(place, message, label, is_answered=True)
+
     async def pin(self, message, pinned=True):
         message["pinned"] = pinned
         change = {"guild_id": discord.GUILD, "channel_id": message["channel_id"]}
@@ -172,6 +176,9 @@ class Slack(Community):
 
     async def press(self, who, label):
         await self.server.press(who, label)
+
+    async def press_under(self, who, label, message):
+        return await self.server.press_under(who, label, message)
 
     async def delete(self, message):
         self.server.messages.pop(message["ts"], None)

@@ -66,7 +66,7 @@ class Interactions:
         target = {"target_id": message["id"], "resolved": {"messages": {message["id"]: message}}}
         return await self._use(place, {"id": "8", "name": label, "type": 3, **target})
 
-    async def press(self, place, message, label):
+    async def press(self, place, message, label, is_answered=False):
         (button,) = (b for b in message["components"][0]["components"] if b["label"] == label)
         token, data = (
             str(next(self._serial)),
@@ -74,8 +74,10 @@ class Interactions:
         )
         fixed = {"application_id": "1", "type": 3, "version": 1, "attachment_size_limit": 10**7}
         event = {"id": token, "token": token, "data": data, "message": message, **fixed, **place}
+        if is_answered:
+            return await self._use(place | {"type": 3, "message": message}, data)
         await self._server.dispatch("INTERACTION_CREATE", event)
-        await until(lambda: token in self.acknowledged)
+        return await until(lambda: token in self.acknowledged)
 
     def attached(self, name, content):
         key = str(next(self._serial))

@@ -1,6 +1,6 @@
 import threading
 
-from core.generators.base import Written
+from core.generators.base import Abilities, Written
 
 
 class Scripted:
@@ -30,3 +30,9 @@ class Scripted:
     @property
     def questions(self):
         return [request.context[request.focus].text for request in self.requests]
+
+
+class ScriptedLarge(Scripted):
+    """Every request reaches it, those about the group too."""
+
+    abilities = Abilities(follows_prompts=True, is_large_model=True, prompt_tokens=8000)

@@ -9,6 +9,11 @@ START = datetime(2026, 3, 2, 9, 0, tzinfo=UTC)
 ROOM = Space("test", "server", "main")
 BOT = Person("bot-id", "chime", is_bot=True)
 ANN, BO, CY = (Person(f"{name}-id", name) for name in ("ann", "bo", "cy"))
+QUESTIONS = [
+    "how do I reset my API key?",
+    "my build fails with a missing header after the upgrade, any ideas",
+    "Does anyone know where the backups are stored?",
+]
 
 _ids = count(1)
 

@@ -95,3 +95,8 @@ async def stored_text(services):
     for server in rows("SELECT DISTINCT platform, server FROM answers"):
         found += await store.answers.of(Server(*server))
     return repr(found)
+
+
+async def is_caught_up(services):
+    await until(lambda: services.health.is_ready and rows("SELECT 1 FROM presence"))
+    await asyncio.sleep(0.3)

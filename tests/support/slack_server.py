@@ -109,6 +109,15 @@ class SlackServer(Faulty, SlackStandIn):
         ids = {"team": {"id": self.team}, "user": {"id": user}}
         await super().use("interactive", {"type": "block_actions", "actions": actions, **ids})
 
+    async def press_under(self, user, label, message):
+        """A button of one of the bot's posts."""
+        (post,) = (post for post in self.posts if post["ts"] == message["ts"])
+        assert len(post["blocks"][0]["text"]["text"]) <= 3000
+        actions = [b for b in post["blocks"][-1]["elements"] if b["text"]["text"] == label]
+        ids = {"team": {"id": self.team}, "user": {"id": user}, "channel": {"id": post["channel"]}}
+        about = {"actions": actions, "message": as_listed(self.messages[post["ts"]])}
+        return (await self.use("interactive", {"type": "block_actions", **about, **ids}))["text"]
+
     async def command(self, user, text, channel=GENERAL):
         assert [c["command"] for c in self.manifest["features"]["slash_commands"]] == ["/chimein"]
         return await super().command(user, text, channel)

@@ -21,6 +21,7 @@ from bot.adapters.discord.incoming import (
     is_speech,
     space_of,
 )
+from bot.adapters.discord.undo import is_undo
 from bot.commands.catalogue import catalogue
 from bot.health import ConnectionState
 from bot.runtime.erasure import erase_server
@@ -135,7 +136,8 @@ class ChimeinClient(discord.Client):
             )
 
     async def on_interaction(self, interaction: discord.Interaction) -> None:
-        if interaction.type is not discord.InteractionType.application_command:
+        is_command = interaction.type is discord.InteractionType.application_command
+        if not (is_command or is_undo(interaction)):
             return
         # First, because Discord waits three seconds and no more.
         await interaction.response.defer(ephemeral=True, thinking=True)

@@ -8,6 +8,7 @@ from typing import Any
 import discord
 
 from bot.adapters.discord.incoming import Channel, Translator, dm_space, space_of, visibility_of
+from bot.adapters.discord.undo import is_undo
 from bot.commands.call import Call
 from bot.commands.catalogue import GROUPS
 from bot.commands.dispatch import run_named
@@ -90,17 +91,18 @@ async def handle(
     if not is_dm and (channel is None or interaction.guild is None or interaction.guild.me is None):
         await _send(interaction, Response("I cannot see this channel, so I can do nothing here."))
         return
-    target = None
+    place: Any = channel or interaction.channel
+    message = interaction.message  # The one whose button was pressed.
     if raw := data.get("resolved", {}).get("messages", {}).get(data.get("target_id")):
-        place: Any = channel or interaction.channel
         message = discord.Message(state=interaction._state, channel=place, data=raw)
-        target = await translator.message(message, place)
+    target = await translator.message(message, place) if message else None
     desk = _Desk(interaction, pipeline.services.settings.discord.admin_roles)
     caller = Person(str(interaction.user.id), interaction.user.display_name)
     space = space_of(channel) if channel else dm_space(interaction.channel_id or 0)
     visibility = visibility_of(channel) if channel else Visibility.DM
     call = Call(pipeline, desk, caller, space, visibility, target)
-    await _send(interaction, await run_named(call, *_invocation(data)))
+    name, arguments = ("undo", {}) if is_undo(interaction) else _invocation(data)
+    await _send(interaction, await run_named(call, name, arguments))
 
 
 def _invocation(data: Payload) -> tuple[str, dict[str, str]]:

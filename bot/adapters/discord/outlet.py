@@ -5,6 +5,7 @@ import hashlib
 import secrets
 from collections.abc import AsyncIterator, Iterator, Sequence
 from contextlib import contextmanager, suppress
+from dataclasses import replace
 from functools import partial
 
 import aiohttp
@@ -20,6 +21,7 @@ from tenacity import (
 from bot.adapters.discord.approval import ApprovalButtons
 from bot.adapters.discord.incoming import Translator
 from bot.adapters.discord.reading import DiscordReading
+from bot.adapters.discord.undo import undo_button
 from bot.adapters.edited_stream import EditedStream
 from bot.errors import DeliveryError, PassingError
 from bot.outlet import Attachment, Outlet, Reply, Stream
@@ -61,8 +63,14 @@ class DiscordOutlet(DiscordReading, Outlet):
     async def post(self, reply: Reply) -> AsyncIterator[Message]:
         # A reminder replies to a message that has been answered once, perhaps a moment ago.
         salt = reply.reason if reply.reason is Reason.REMINDER else ""
-        for index, text in enumerate(_split(reply.text)):
-            yield await self._post_part(reply, salt, index, text)
+        parts = _split(reply.text)
+        for index, text in enumerate(parts):
+            is_last = index == len(parts) - 1
+            own = replace(reply, can_be_undone=reply.can_be_undone and is_last)
+            yield await self._post_part(own, salt, index, text)
+
+    def has_undo_button(self) -> bool:
+        return True
 
     def stream(self, reply: Reply) -> Stream | None:
         # With the nonce of a reply that was taken back, Discord would post nothing.
@@ -166,16 +174,16 @@ class DiscordOutlet(DiscordReading, Outlet):
     async def _send(self, reply: Reply, index: int, text: str, nonce: str) -> discord.Message:
         channel = self._channel(reply.to.space)
         pings = discord.AllowedMentions.none()
+        send = partial(channel.send, nonce=nonce, allowed_mentions=pings, suppress_embeds=True)
+        if reply.can_be_undone:
+            send = partial(send, view=undo_button())
         if index == 0 and reply.to.visibility is not Visibility.DM:
             reference = channel.get_partial_message(int(reply.to.id))
             try:
-                return await channel.send(
+                return await send(
                     text,
-                    nonce=nonce,
                     reference=reference.to_reference(fail_if_not_exists=False),
                     mention_author=True,
-                    allowed_mentions=pings,
-                    suppress_embeds=True,
                 )
             except discord.HTTPException as error:
                 if error.code != _NO_HISTORY_PERMISSION:
@@ -183,7 +191,7 @@ class DiscordOutlet(DiscordReading, Outlet):
             if reply.addressee.id.isdecimal():
                 text = f"<@{reply.addressee.id}> {text}"
                 pings.users = [discord.Object(reply.addressee.id)]
-        return await channel.send(text, nonce=nonce, allowed_mentions=pings, suppress_embeds=True)
+        return await send(text)
 
     def _channel(self, space: Space) -> discord.PartialMessageable:
         guild_id = int(space.server) if space.server else None

@@ -13,6 +13,7 @@ from slack_sdk.web.async_client import AsyncWebClient
 from bot.adapters.slack.directory import FAILURES, Directory, error_code
 from bot.adapters.slack.incoming import PLATFORM, Translator
 from bot.adapters.slack.reading import paged
+from bot.adapters.slack.undo import UNDO_ACTION
 from bot.commands.call import Call
 from bot.commands.dispatch import run_named, run_typed
 from bot.commands.spec import Refusal, Response, UsageError
@@ -53,6 +54,7 @@ class SlackCommands:
         """Whatever its name, so that an operator may rename the command in the manifest."""
         app.command(re.compile(".*"))(self._on_command)
         app.message_shortcut(re.compile(".*"))(self._on_shortcut)
+        app.action(UNDO_ACTION)(self._on_shortcut)
 
     async def _on_command(self, ack: AsyncAck, body: Payload, respond: AsyncRespond) -> None:
         await ack()  # First, because Slack waits three seconds and no more.
@@ -62,6 +64,7 @@ class SlackCommands:
         await self._send(call, response, respond)
 
     async def _on_shortcut(self, ack: AsyncAck, body: Payload, respond: AsyncRespond) -> None:
+        """A message's menu, or the Undo button under it."""
         await ack()
         channel = body["channel"]["id"]
         event = await self._translator.event(
@@ -71,7 +74,8 @@ class SlackCommands:
             await respond("That is a notice, not something that anybody said.")
             return
         call = await self._call(body["user"]["id"], event.space, event)
-        await self._send(call, await run_named(call, body["callback_id"], {}), respond)
+        name = body.get("callback_id", UNDO_ACTION)
+        await self._send(call, await run_named(call, name, {}), respond)
 
     async def _call(self, user_id: str, space: Space, target: Message | None = None) -> Call:
         admins = self._admins

@@ -3,6 +3,7 @@
 from collections.abc import AsyncIterator, Sequence
 from dataclasses import replace
 from functools import partial
+from typing import Any
 
 from slack_sdk.errors import SlackApiError
 from slack_sdk.http_retry.builtin_async_handlers import AsyncRateLimitErrorRetryHandler
@@ -15,6 +16,7 @@ from bot.adapters.slack.files import attachments_of
 from bot.adapters.slack.incoming import Translator, time_of
 from bot.adapters.slack.reading import SlackReading
 from bot.adapters.slack.streaming import SlackStream
+from bot.adapters.slack.undo import LONGEST_SECTION, with_undo_button
 from bot.concurrency import KeyedLocks
 from bot.errors import DeliveryError
 from bot.outlet import Attachment, Outlet, Reply, Stream
@@ -66,8 +68,14 @@ class SlackOutlet(SlackReading, Outlet):
         return asked.space if stays else asked.space.thread_from(asked.id)
 
     async def post(self, reply: Reply) -> AsyncIterator[Message]:
-        for index, part in enumerate(_split(reply.text)):
-            yield await self._post_part(reply, index, part)
+        parts = _split(reply.text, LONGEST_SECTION if reply.can_be_undone else _LIMIT)
+        for index, part in enumerate(parts):
+            is_last = index == len(parts) - 1
+            own = replace(reply, can_be_undone=reply.can_be_undone and is_last)
+            yield await self._post_part(own, index, part)
+
+    def has_undo_button(self) -> bool:
+        return True
 
     def stream(self, reply: Reply) -> Stream | None:
         space, send, edit = self.reply_space(reply.to), self._post_part, self._edit
@@ -120,7 +128,9 @@ class SlackOutlet(SlackReading, Outlet):
 
     async def _post_part(self, reply: Reply, index: int, part: str) -> Message:
         space = self.reply_space(reply.to)
-        ts = await self._send(space.channel, space.thread, _written(reply, index, part))
+        text = _written(reply, index, part)
+        blocks = with_undo_button(text) if reply.can_be_undone else None
+        ts = await self._send(space.channel, space.thread, text, blocks)
         return self._part(reply, ts, part)
 
     def _part(self, reply: Reply, ts: str, text: str) -> Message:
@@ -136,13 +146,16 @@ class SlackOutlet(SlackReading, Outlet):
         except FAILURES as error:
             raise DeliveryError(f"Slack would not edit a reply ({error_code(error)}).") from None
 
-    async def _send(self, channel: str, thread: str, text: str) -> str:
+    async def _send(
+        self, channel: str, thread: str, text: str, blocks: list[dict[str, Any]] | None = None
+    ) -> str:
         try:
             async with self._one_at_a_time[channel]:
                 response = await self._client.chat_postMessage(
                     channel=channel,
                     thread_ts=thread or None,
                     text=text,
+                    blocks=blocks,
                     unfurl_links=False,
                     unfurl_media=False,
                 )
@@ -155,8 +168,8 @@ class SlackOutlet(SlackReading, Outlet):
         return str(response["ts"])
 
 
-def _split(text: str) -> list[str]:
-    return mrkdwn.split_for_slack(with_file_names_as_code(text), _LIMIT)
+def _split(text: str, limit: int = _LIMIT) -> list[str]:
+    return mrkdwn.split_for_slack(with_file_names_as_code(text), limit)
 
 
 def _written(reply: Reply, index: int, part: str) -> str:

@@ -149,6 +149,14 @@ class SlackReading:
             return True
         return len(members) == _MOST_MEMBERS or not full.issuperset(members)
 
+    async def reads_public_channels(self, dm: Space, person: Person) -> bool:
+        """Asked afresh, since a member may have been made a guest."""
+        try:
+            user = (await self._reader.users_info(user=person.id))["user"]
+        except FAILURES:
+            return False
+        return user.get("team_id") == dm.server and not any(map(user.get, _OUTSIDER))
+
     async def past(self, channel: Space, since: datetime) -> AsyncIterator[Message]:
         asked: dict[str, Any] = {"channel": channel.channel, "oldest": f"{since.timestamp():.6f}"}
         try:

@@ -119,6 +119,9 @@ class Board(LocalOutlet):
             del self.approvals[key]
             self.broadcast("approval", id=asked.id)
 
+    def has_undo_button(self) -> bool:
+        return True
+
     async def announce(self, space: Space, text: str) -> str | None:
         self.broadcast("notice", text=text)
         return None
@@ -127,4 +130,4 @@ class Board(LocalOutlet):
         self.remove(message_id)
 
     def _on_reply(self, reply: Reply, message: Message) -> None:
-        self.show(Seen(message, given_for=reply.reason))
+        self.show(Seen(message, given_for=reply.reason, can_be_undone=reply.can_be_undone))

@@ -40,7 +40,7 @@ class Say(_Request):
 
 
 class OnMessage(_Request):
-    type: Literal["pin", "delete", "allow", "decline"]
+    type: Literal["pin", "delete", "allow", "decline", "undo"]
     id: str
 
 

@@ -109,6 +109,9 @@ class Room:
                     raise Refusal("Only the visitor who asked can decide this.")
                 if not answer.done():
                     answer.set_result(request.type == "allow")
+            case OnMessage(type="undo") if seen := self.board.seen.get(request.id):
+                done = await self._pipeline.notes.undo(_ROOM, person, seen.message.reply_to or "")
+                visitor.send("private", asked="Undo", text=done.in_language("en"), file="")
             case OnMessage():
                 await self._change(request)
             case _ if request.type == "typing":

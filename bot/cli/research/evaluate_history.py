@@ -1,7 +1,7 @@
 """`chimein evaluate history`"""
 
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -11,6 +11,10 @@ from bot.cli.research.tables import AsJson, show_tables
 from core.conversation.events import Message
 from core.errors import CorpusError
 from core.research.corpus.splits import Split
+
+if TYPE_CHECKING:
+    from core.listening.listener import Listener
+    from core.research.evaluation.history import Case, Stretch
 
 _FILLER = "python"
 
@@ -24,37 +28,42 @@ def history(
     as_json: AsJson = False,
 ) -> None:
     """Questions about the past, and catch-ups, beside the last lines and BM25."""
-    from bot.cli.progress import progress
-    from bot.workers.history_checker import load_checker
     from core.listening.listener import Listener
     from core.research.evaluation import history as past
+    from core.search.documents import DocumentSearch
 
     if split is Split.TRAIN or bool(molweni) != bool(log):
         raise CorpusError("Give --split dev or test, and both of --molweni and --log, or neither.")
-    checker = start_up(config, quiet=True).history.checker
-    margins = load_checker(checker) if checker else None
-    ear, labels = Listener.load(), past.labels_of(split)
-    names, filler = (
-        dict.fromkeys(each["room"] for each in labels),
-        _said(gitter / f"{_FILLER}.jsonl"),
-    )
-    with progress("Listening", len(names)) as meter:
-        rooms = {
-            name: past.Room(past.filled_up(_said(gitter / f"{name}.jsonl"), filler), ear)
-            for name in meter.over(list(names))
-        }
-    cases = [case for each in labels for case in past.cases_of(rooms[each["room"]], each)]
+    encoder = DocumentSearch(start_up(config, quiet=True).listener.encoder).encoder
+    ear = Listener.load()
+    cases, stretches = gitter_cases(gitter, split, ear)
     name = "questions about Gitter rooms (model-written)"
     tables = [
         past.recall_table("recall", name, cases),
-        past.quoting_table("quoting", name, cases, margins),
-        past.catch_up_table([past.stretch_of(rooms[each["room"]], each) for each in labels]),
+        past.quoting_table("quoting", name, cases, encoder),
+        past.catch_up_table(stretches),
     ]
     if molweni and log:
         cases, name = past.molweni_cases(molweni, _said(log), ear, split), "questions of Molweni"
         tables.append(past.recall_table("molweni_recall", name, cases))
-        tables.append(past.quoting_table("molweni_quoting", name, cases, margins))
+        tables.append(past.quoting_table("molweni_quoting", name, cases, encoder))
     show_tables(tables, as_json)
+
+
+def gitter_cases(
+    gitter: Path, split: Split, listener: "Listener"
+) -> tuple[list["Case"], list["Stretch"]]:
+    from bot.cli.progress import progress
+    from core.research.evaluation import history as past
+
+    labels, filler = past.labels_of(split), _said(gitter / f"{_FILLER}.jsonl")
+    names, rooms = dict.fromkeys(each["room"] for each in labels), {}
+    with progress("Listening", len(names)) as meter:
+        for name in meter.over(list(names)):
+            said = past.filled_up(_said(gitter / f"{name}.jsonl"), filler)
+            rooms[name] = past.Room(past.read_by(listener, said), listener)
+    cases = [case for each in labels for case in past.cases_of(rooms[each["room"]], each)]
+    return cases, [past.stretch_of(rooms[each["room"]], each) for each in labels]
 
 
 def _said(path: Path) -> list[Message]:

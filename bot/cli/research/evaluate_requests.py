@@ -39,9 +39,9 @@ def requests(
         if play:
             options = ["--generator", generator] if generator else []
             options += ["--config", str(config.absolute())] if config else []
-            options += ["--docs", str(manuals.absolute() / world.manual)] if world.manual else []
+            manual = manuals.absolute() / world.manual if world.manual else None
             transcript = scorecard.transcript_of(world, logs)
-            posts.write_text(_replayed(transcript, options, checkout), encoding="utf-8")
+            posts.write_text(_replayed(transcript, manual, options, checkout), encoding="utf-8")
         elif not posts.exists():
             raise ChimeinError(f"{world.name} has not been played into {out}; leave out --no-play.")
         with posts.open(encoding="utf-8") as file:
@@ -62,14 +62,17 @@ def requests(
     show_tables(tables, as_json)
 
 
-def _replayed(transcript: list[dict[str, Any]], options: list[str], checkout: Path | None) -> str:
+def _replayed(
+    transcript: list[dict[str, Any]], manual: Path | None, options: list[str], checkout: Path | None
+) -> str:
+    docs = [{"folder": str(manual), "servers": ["*"], "dms": True}] if manual else []
     done = subprocess.run(
         [sys.executable, "-m", "bot", "replay", "-", "--json", "--mode", "follow", *options],
         input="\n".join(map(json.dumps, transcript)),
         stdout=subprocess.PIPE,
         encoding="utf-8",
         cwd=checkout,
-        env=os.environ | {"CHIMEIN_RECALL": "server"},
+        env=os.environ | {"CHIMEIN_RECALL": "server", "CHIMEIN_DOCS": json.dumps(docs)},
         check=False,
     )
     if done.returncode:

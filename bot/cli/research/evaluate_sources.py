@@ -1,8 +1,9 @@
 """`chimein evaluate sources`"""
 
 import random
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -11,6 +12,11 @@ from bot.cli.research.corpus import load_logs
 from bot.cli.research.tables import AsJson, show_tables
 from core.errors import CorpusError
 from core.research.corpus.splits import Split
+
+if TYPE_CHECKING:
+    from core.passages import Passage
+    from core.research.corpus.logs import Log
+    from core.research.evaluation.sources import Question
 
 _CHAT_LINES = 1000
 
@@ -37,32 +43,26 @@ def sources(
     from core.research.evaluation import question_sets
     from core.research.evaluation import sources as measure
     from core.research.evaluation.scores import Table
-    from core.search.documents import Finder
-    from storage.decoding import decode
-    from storage.documents.folder import DocumentFolder
+    from core.search.documents import DocumentSearch
 
     settings = start_up(config, quiet=True)
-    shipped = measure.SHIPPED / f"{Path(questions).name}.tsv"
-    path = shipped if shipped.is_file() and not Path(questions).is_file() else Path(questions)
     if reader := {"clapnq": question_sets.clapnq, "mtrag": question_sets.mtrag}.get(questions):
         passages, asked = reader(docs, every)
     else:
-        asked = measure.questions_in(path, decode(path.read_bytes()))
-        asked = measure.with_their_text(asked, load_logs(logs, left_out=[]) if logs else [])
-        (folder := DocumentFolder(docs)).refresh()
-        passages = folder.passages
+        asked = questions_named(questions, load_logs(logs, left_out=[]) if logs else [])
+        passages = passages_in(docs)
     if not passages or not asked:
-        raise CorpusError(f"{path if passages else docs} holds nothing; check the path.")
+        raise CorpusError(f"{questions if passages else docs} holds nothing; check the path.")
     if data:
         others = [log for log in load_logs(data, left_out=[]) if log.split in (None, Split.TEST)]
         lines = [without_address(m) for log in others for m in log.messages if not m.author.is_bot]
         drawn = random.Random(0).sample(lines, min(len(lines), _CHAT_LINES))
         asked += [measure.Question("chat_line", line) for line in drawn]
-    finder = Finder(settings.listener.encoder, settings.sources.reranker, settings.sources.checker)
-    index, vectors = finder.index(passages, {})
-    speed = measure.search_speed(finder, index, vectors, asked)
+    search = DocumentSearch(settings.listener.encoder)
+    index, vectors = search.index(passages, {})
+    speed = measure.search_speed(search, index, vectors, asked)
     with progress("Questions", len(asked)) as meter:
-        found = measure.results(finder, index, asked, Listener.load().purposes, meter.advance)
+        found = measure.results(search, index, meter.over(asked), Listener.load())
     tables = [
         Table(
             "questions",
@@ -71,9 +71,26 @@ def sources(
         ),
         Table(
             "levels",
-            "Replies, and how many of them hold a right section",
+            "Answers that are asserted, and how many come from a right section",
             measure.level_rows(found),
         ),
-        Table("search", "Search, before any reranking", [speed]),
+        Table("search", "Search", [speed]),
     ]
     show_tables(tables, as_json)
+
+
+def questions_named(name: str, logs: Sequence["Log"]) -> list["Question"]:
+    """A shipped set, or a file like them. `logs` hold the lines of real questions."""
+    from core.research.evaluation import sources as measure
+    from storage.decoding import decode
+
+    shipped = measure.SHIPPED / f"{Path(name).name}.tsv"
+    path = shipped if shipped.is_file() and not Path(name).is_file() else Path(name)
+    return measure.with_their_text(measure.questions_in(path, decode(path.read_bytes())), logs)
+
+
+def passages_in(docs: Path) -> list["Passage"]:
+    from storage.documents.folder import DocumentFolder
+
+    (folder := DocumentFolder(docs)).refresh()
+    return list(folder.passages)

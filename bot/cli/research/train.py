@@ -7,6 +7,7 @@ from typing import Annotated
 
 import typer
 
+from bot.cli.research import train_answering
 from bot.cli.research.corpus import load_logs
 from bot.cli.research.options import DataOption, DeviceOption
 from core.errors import ChimeinError
@@ -20,6 +21,8 @@ from core.research.training.presets import (
 )
 
 app = typer.Typer(help="Train a network. The same command resumes a run.", no_args_is_help=True)
+app.command()(train_answering.request_kinds)
+app.command()(train_answering.ranking)
 
 Corpus = Annotated[Path, typer.Option(help="Folder from `corpus build`.")]
 Out = Annotated[Path, typer.Option(help="Folder for the weights.")]

@@ -145,6 +145,10 @@ class Room {
       isOpen: entry.isOpen,
       onToggle: (isOpen) => { entry.isOpen = isOpen; },
     });
+    if (message.canBeUndone) {
+      const undo = el("button", { onclick: () => this.send({ type: "undo", id: message.id }) }, "Undo");
+      entry.element.querySelector(".text").append(el("p", {}, undo));
+    }
     entry.element.append(this.#actions(message));
     if (this.#deleting.has(message.id)) this.#offerUndo(entry);
     entry.element.tabIndex = -1;

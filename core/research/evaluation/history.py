@@ -4,33 +4,35 @@ import json
 import logging
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from datetime import timedelta
+from datetime import datetime, timedelta
+from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import bm25s
 
-from core.answering.wishes import Wish, wish_in
+from core.answering.plans import MOST_SHOWN, is_sure_of
+from core.answering.request_kinds import RequestReader
 from core.conversation.events import Content, Message, Person
+from core.listening.encoder import SentenceEncoder
 from core.listening.listener import Listener
 from core.recaps.catch_up import catch_up, size_of
 from core.research.corpus.labelled import FOLDER
 from core.research.corpus.splits import Split
 from core.research.evaluation.scores import Row, Table, percent
-from core.search.checking import Margins, checked, is_worth_checking
-from core.search.message_index import Entry, HistoryIndex
-from core.search.message_query import PastQuestion, past_question
-from core.search.message_ranking import WEIGHTS, View, Weights, ranked
+from core.search.message_index import Entry, MessageIndex
+from core.search.message_query import MessageQuery, message_query
+from core.search.message_ranking import WEIGHTS, ChannelView, Weights, search_messages
 from core.search.message_records import StoredMessage, record_of
 from core.search.message_results import (
-    ANSWERS,
-    Match,
-    candidates_in_passing,
-    least_in_passing,
-    quotes_for,
-    told_in,
+    MessageResult,
+    read_again,
+    shown_of,
+    with_signals_of_text,
     within,
 )
+from core.search.results import Result, messages_in, ranked
+from core.text.times import past_period
 from core.text.words import keywords
 
 logging.getLogger("bm25s").setLevel(logging.WARNING)  # It sets itself to DEBUG.
@@ -42,38 +44,39 @@ _NO_LINKS = replace(WEIGHTS, parent=0, child=0, conversation=WEIGHTS.nearby)
 _ALONE = replace(_NO_LINKS, conversation=0, nearby=0)
 
 
+def read_by(listener: Listener, messages: Sequence[Message]) -> list[StoredMessage]:
+    readings = listener.afresh().hear(messages)
+    return [StoredMessage(m, record_of(m, r)) for m, r in zip(messages, readings, strict=True)]
+
+
 class Room:
-    def __init__(self, messages: Sequence[Message], listener: Listener) -> None:
-        readings = listener.afresh().hear(messages)
-        self.encoder, self.index = listener.encoder, HistoryIndex()
-        self.lines = [
-            StoredMessage(m, record_of(m, r)) for m, r in zip(messages, readings, strict=True)
-        ]
-        self.index.put(
-            [Entry(n, m.id, "", m.time, m.author.id, r) for n, (m, r) in enumerate(self.lines)]
-        )
-        self._keywords = bm25s.BM25()
-        texts = [keywords(f"{m.author.name} {m.text}") or ["-"] for m in messages]
-        self._keywords.index(texts, show_progress=False)
+    """Some messages in memory, searched as the bot searches its database."""
 
-    def question(self, text: str) -> PastQuestion:
-        return past_question(text, self.lines[-1].message.time, self.index.names, self.encoder)
+    def __init__(self, lines: Sequence[StoredMessage], listener: Listener) -> None:
+        self.encoder, self.lines = listener.encoder, lines
+        entries: dict[str, list[Entry]] = {}
+        for place, (m, record) in enumerate(lines):
+            entry = Entry(place, m.id, m.space.thread, m.time, m.author.id, record)
+            entries.setdefault(m.space.channel, []).append(entry)
+        self._views = [ChannelView(MessageIndex()) for _ in entries]
+        for view, own in zip(self._views, entries.values(), strict=True):
+            view.history.put(own)
 
-    def matches(self, question: PastQuestion, weights: Weights = WEIGHTS) -> list[Match]:
-        hits = ranked([View(self.index)], question, weights)
-        return [Match(self.lines[hit.position], hit) for hit in hits]
+    @cached_property
+    def _keywords(self) -> Any:
+        index = bm25s.BM25()
+        texts = [keywords(f"{m.author.name} {m.text}") or ["-"] for m, _ in self.lines]
+        index.index(texts, show_progress=False)
+        return index
 
-    def quotes(self, text: str, margins: Margins | None) -> list[StoredMessage]:
-        """As the bot chooses them, by what the listener takes the question for."""
-        wish, question = wish_in(text, [], _ME, self.encoder), self.question(text)
-        matches: Sequence[Match] = self.matches(question)
-        least = ANSWERS
-        if wish is Wish.QUESTION:
-            matches, least = candidates_in_passing(question, matches), least_in_passing(question)
-        if margins and is_worth_checking(question, text, matches, least):
-            matches = checked(text, matches, margins)
-        lines = quotes_for(question, matches, least)
-        return lines if wish is Wish.PAST or (wish is Wish.QUESTION and told_in(lines)) else []
+    def question(self, text: str, now: datetime | None = None) -> MessageQuery:
+        names = {key: name for view in self._views for key, name in view.history.names.items()}
+        period, rest = past_period(text, now or self.lines[-1].message.time)
+        return message_query(rest, period, names, self.encoder)
+
+    def results(self, question: MessageQuery, weights: Weights = WEIGHTS) -> list[MessageResult]:
+        rows = search_messages(self._views, question, weights)
+        return with_signals_of_text(Result(self.lines[row.found], row.signals) for row in rows)
 
     def by_keywords(self, text: str) -> list[StoredMessage]:
         if not (known := self._keywords.get_tokens_ids(keywords(text))):
@@ -145,7 +148,7 @@ def molweni_cases(
             starts = (answer["answer_start"] for answer in each["answers"][:1])
             needs = [[next((k for k, end in ends.items() if start < end), key)] for start in starts]
             asked.append((each["question"], needs))
-    room = Room(said, listener)
+    room = Room(read_by(listener, said), listener)
     return [Case(room, *each) for each in asked]
 
 
@@ -154,10 +157,10 @@ def recall_table(key: str, name: str, cases: Sequence[Case]) -> Table:
     questions = {case.text: case.room.question(case.text) for case in cases}
 
     def ours(weights: Weights) -> Callable[[Case], list[StoredMessage]]:
-        return lambda case: [m.line for m in case.room.matches(questions[case.text], weights)]
+        return lambda case: [r.found for r in case.room.results(questions[case.text], weights)]
 
     systems: dict[str, Callable[[Case], list[StoredMessage]]] = {
-        "the last lines": lambda case: case.room.lines[:-200:-1],
+        "the last lines": lambda case: list(case.room.lines[:-200:-1]),
         "BM25": lambda case: case.room.by_keywords(case.text),
         "Chimein, each line alone": ours(_ALONE),
         "Chimein, without the listener's links": ours(_NO_LINKS),
@@ -173,36 +176,25 @@ def recall_table(key: str, name: str, cases: Sequence[Case]) -> Table:
     return Table(key, f"Evidence recall, {len(cases):,} {name}", rows)
 
 
-def quoting_table(key: str, name: str, cases: Sequence[Case], margins: Margins | None) -> Table:
-    systems = {"without the checker": None} | ({"with it": margins} if margins else {})
-    rows = [{"system": system} | _quoting_row(cases, each) for system, each in systems.items()]
-    count = sum(bool(case.needs) for case in cases)
-    title = f"With no model, {count:,} {name}, and {len(cases) - count:,} with no answer"
-    return Table(key, title, rows)
-
-
-def _quoting_row(cases: Sequence[Case], margins: Margins | None) -> Row:
-    """A quotation always names its true author, so the wrong person can be credited only by quoting
-    the wrong line: that is counted where the question names somebody, and no quotation is theirs.
-    """
-    replies = [(c, c.room.question(c.text), c.room.quotes(c.text, margins)) for c in cases]
-    answerable = [(case, question, lines) for case, question, lines in replies if case.needs]
-    answered = [(case, question, lines) for case, question, lines in answerable if lines]
-    unanswerable = [bool(lines) for case, _, lines in replies if not case.needs]
-    right = sum(case.is_in(lines) for case, _, lines in answered)
-    wrong_person = sum(
-        bool(question.people)
-        and not case.is_in(lines)
-        and all(line.message.author.id not in question.people for line in lines)
-        for case, question, lines in answered
-    )
-    return {
-        "answered": percent(len(answered), len(answerable)),
-        "answered_rightly": percent(right, len(answerable)),
-        "precision": percent(right, len(answered)),
-        "wrong_person": percent(wrong_person, len(answered)),
-        "no_answer_but_got_one": percent(sum(unanswerable), len(unanswerable)),
+def quoting_table(key: str, name: str, cases: Sequence[Case], encoder: SentenceEncoder) -> Table:
+    """What a member is shown when there is no large model."""
+    reader, replies = RequestReader(cases[0].room.encoder), []
+    for case in cases:
+        found = read_again(case.text, case.room.results(case.room.question(case.text)), encoder)
+        results = messages_in(ranked([], found, reader.read(case.text).signals))
+        groups = shown_of(results, results, MOST_SHOWN)
+        is_asserted = bool(results) and is_sure_of(results[0])
+        lines = [line for group in groups[: 1 if is_asserted else None] for line in group]
+        replies.append((bool(case.needs), bool(case.needs) and case.is_in(lines), is_asserted))
+    count = sum(has_answer for has_answer, _, _ in replies)
+    asserted = [is_right for _, is_right, is_asserted in replies if is_asserted]
+    row = {
+        "shown_the_answer": percent(sum(is_right for _, is_right, _ in replies), count),
+        "asserted": len(asserted),
+        "asserted_rightly": sum(asserted),
     }
+    title = f"With no model, {count:,} {name}, and {len(cases) - count:,} with no answer"
+    return Table(key, title, [row])
 
 
 def catch_up_table(stretches: Sequence[Stretch]) -> Table:

@@ -3,13 +3,16 @@
 import re
 import statistics
 import time
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from itertools import cycle, islice
 from pathlib import Path
 
+from core.answering.plans import MOST_SHOWN, is_sure_of
+from core.answering.request_kinds import RequestReader
 from core.conversation.turns import Turn
 from core.errors import CorpusError
+from core.listening.listener import Listener
 from core.listening.purposes import PurposeReader
 from core.passages import Passage
 from core.prompts.request import Request
@@ -17,8 +20,9 @@ from core.research.corpus.labelled import key_of
 from core.research.corpus.logs import Log
 from core.research.evaluation.scores import Row, percent
 from core.search.document_index import SearchIndex, Vectors
-from core.search.documents import Finder, Finding
-from core.search.query import MOST_POINTERS, MOST_WEIGHED, Query, queries_for
+from core.search.documents import DocumentSearch
+from core.search.query import Query, query_in
+from core.search.results import Result, ranked, sections_in
 
 SHIPPED = Path(__file__).with_name("questions")
 """Written and labelled by a language model."""
@@ -62,27 +66,35 @@ def questions_in(path: Path, text: str) -> list[Question]:
     return questions
 
 
+Answered = tuple[Question, Sequence[Result[Passage]]]
+"""With what was found for it, best first."""
+
+
+def request_of(question: Question, purposes: PurposeReader) -> Request:
+    turns = [Turn("asker", ("bot",), text) for text in (question.before, question.text) if text]
+    return Request(turns, "bot", "asker", len(turns) - 1, purposes=purposes)
+
+
 def results(
-    finder: Finder,
+    search: DocumentSearch,
     index: SearchIndex,
-    questions: Sequence[Question],
-    purposes: PurposeReader,
-    advance: Callable[[], None],
-) -> list[tuple[Question, Finding | None]]:
-    found = []
+    questions: Iterable[Question],
+    listener: Listener,
+) -> list[Answered]:
+    reader, found = RequestReader(listener.encoder), list[Answered]()
     for question in questions:
-        turns = [Turn("asker", ("bot",), text) for text in (question.before, question.text) if text]
-        request = Request(turns, "bot", "asker", len(turns) - 1, purposes=purposes)
-        found.append((question, finder.find(queries_for(request), [(index, _anybody)])))
-        advance()
+        query = query_in(request_of(question, listener.purposes))
+        sections = search.search(query, [(index, _anybody)], listener.encoder)
+        in_order = ranked(sections, [], reader.read(question.text).signals)
+        found.append((question, sections_in(in_order)))
     return found
 
 
-def rows_by_kind(found: Sequence[tuple[Question, Finding | None]]) -> list[Row]:
+def rows_by_kind(found: Sequence[Answered]) -> list[Row]:
     rows = []
     for kind in dict.fromkeys(question.kind for question, _ in found):
-        asked = [(question, finding) for question, finding in found if question.kind == kind]
-        given = [q.is_answered_by(f.passage) for q, f in asked if f and f.answers]
+        asked = [(question, own) for question, own in found if question.kind == kind]
+        given = [q.is_answered_by(own[0].found) for q, own in asked if own and is_sure_of(own[0])]
         rows.append(
             {
                 "kind": kind,
@@ -90,32 +102,19 @@ def rows_by_kind(found: Sequence[tuple[Question, Finding | None]]) -> list[Row]:
                 "answered": len(given),
                 "answered_percent": percent(len(given), len(asked)),
                 "right_source_percent": percent(sum(given), len(asked)),
-                "pointed_right_percent": percent(
-                    sum(_points_right(*each) for each in asked), len(asked)
-                ),
+                "right_in_3_percent": percent(_right_within(MOST_SHOWN, asked), len(asked)),
+                "right_in_10_percent": percent(_right_within(10, asked), len(asked)),
             }
         )
     return rows
 
 
-def level_rows(found: Sequence[tuple[Question, Finding | None]]) -> list[Row]:
-    """Over all kinds of question together."""
-    answerable = sum(question.kind == "answered" for question, _ in found)
-    levels: dict[str, Callable[[Finding], list[Finding]]] = {
-        "asked": lambda finding: [finding] * finding.answers,
-        "unprompted": lambda finding: [finding] * finding.answers_unasked,
-        "shown to a large model": lambda f: [e for e in (f, *f.others) if e.may_answer][
-            :MOST_WEIGHED
-        ],
-    }
-    rows = []
-    for level, given in levels.items():
-        replies = [
-            (question, given(finding)) for question, finding in found if finding and given(finding)
-        ]
-        right = sum(
-            any(question.is_answered_by(e.passage) for e in own) for question, own in replies
-        )
+def level_rows(found: Sequence[Answered]) -> list[Row]:
+    """The answers that are asserted with no model, over all kinds of question together."""
+    answerable, rows = sum(question.kind == "answered" for question, _ in found), []
+    for level, is_unprompted in (("asked", False), ("unprompted", True)):
+        replies = [(q, own) for q, own in found if own and is_sure_of(own[0], is_unprompted)]
+        right = _right_within(1, replies)
         figures = {"precision": percent(right, len(replies)), "recall": percent(right, answerable)}
         rows.append({"level": level, "replies": len(replies), **figures})
     return rows
@@ -132,24 +131,19 @@ def with_their_text(questions: Sequence[Question], logs: Iterable[Log]) -> list[
     return found
 
 
-def _points_right(question: Question, finding: Finding | None) -> bool:
-    near = (
-        [e for e in (finding, *finding.others) if e.is_near]
-        if finding and not finding.answers
-        else []
-    )
-    return any(question.is_answered_by(each.passage) for each in near[:MOST_POINTERS])
+def _right_within(count: int, found: Sequence[Answered]) -> int:
+    return sum(any(q.is_answered_by(each.found) for each in own[:count]) for q, own in found)
 
 
 def search_speed(
-    finder: Finder, index: SearchIndex, vectors: Vectors, questions: Sequence[Question]
+    search: DocumentSearch, index: SearchIndex, vectors: Vectors, questions: Sequence[Question]
 ) -> Row:
     """With the passages repeated up to 10,000. It includes encoding the question."""
-    large, _ = finder.index(list(islice(cycle(index.passages), _LARGE)), vectors)
+    large, _ = search.index(list(islice(cycle(index.passages), _LARGE)), vectors)
     seconds = []
     for question in questions[:100]:
         started = time.perf_counter()
-        finder.search(Query(question.text), [(large, _anybody)])
+        search.search(Query(question.text), [(large, _anybody)])
         seconds.append(time.perf_counter() - started)
     return {"passages": _LARGE, "median_ms": round(1000 * statistics.median(seconds), 1)}
 

@@ -27,9 +27,9 @@ def character_model(
     runs = [runs_in(line.text) for line in train]
     uses = np.bincount(np.concatenate(runs), minlength=BUCKETS)
     rarities = ((np.log(len(train) / (uses + 1)) + 1) * (uses >= _LEAST_USES)).astype(np.float16)
-    weights, bias = _regression(_matrix(runs, rarities), *labels_of(train))
+    weights, bias = _regression(sparse_rows(runs, rarities), *labels_of(train))
 
-    own = _matrix([runs_in(line.text) for line in dev], rarities) @ weights + bias
+    own = sparse_rows([runs_in(line.text) for line in dev], rarities) @ weights + bias
     traits = np.array([encoder.read(MaskedText(line.text)).traits for line in dev])
     encoders = torch.from_numpy(log_odds(traits[:, -len(PURPOSES) :]))
     of_encoder, of_own, shift = _blend(encoders, own, *labels_of(dev))
@@ -40,13 +40,13 @@ def character_model(
     return CharacterModel(rounded.numpy(), rarities, blend.numpy())
 
 
-def _matrix(runs: Sequence[NDArray[np.int64]], rarities: NDArray[np.float16]) -> Tensor:
-    """[lines, BUCKETS], sparse."""
+def sparse_rows(runs: Sequence[NDArray[np.int64]], rarities: NDArray[np.float16]) -> Tensor:
+    """[lines, buckets], sparse."""
     starts = np.cumsum([0, *map(len, runs)])
     shares = np.concatenate([shares_of(rarities[each]) for each in runs])
     rows, columns, values = map(torch.from_numpy, (starts, np.concatenate(runs), shares))
     with warnings.catch_warnings(action="ignore"):  # torch calls its sparse tensors a beta.
-        return torch.sparse_csr_tensor(rows, columns, values, size=(len(runs), BUCKETS))
+        return torch.sparse_csr_tensor(rows, columns, values, size=(len(runs), len(rarities)))
 
 
 def _regression(lines: Tensor, right: Tensor, known: Tensor) -> tuple[Tensor, Tensor]:
@@ -60,7 +60,7 @@ def _regression(lines: Tensor, right: Tensor, known: Tensor) -> tuple[Tensor, Te
         weights.grad, bias.grad = turned @ errors + _DECAY * weights, errors.sum(dim=0)
         return _surprise(logits, right, known) + _DECAY / 2 * weights.square().sum()
 
-    _minimise(loss, [weights, bias])
+    minimise(loss, [weights, bias])
     return weights, bias
 
 
@@ -75,7 +75,7 @@ def _blend(encoders: Tensor, own: Tensor, right: Tensor, known: Tensor) -> Tenso
         total.backward()  # type: ignore[no-untyped-call]
         return total
 
-    _minimise(loss, [blend])
+    minimise(loss, [blend])
     return blend.detach()
 
 
@@ -83,8 +83,8 @@ def _surprise(logits: Tensor, right: Tensor, known: Tensor) -> Tensor:
     return binary_cross_entropy_with_logits(logits, right, known, reduction="sum")
 
 
-def _minimise(loss: Callable[[], Tensor], parameters: list[Tensor]) -> None:
+def minimise(loss: Callable[[], Tensor], parameters: list[Tensor], steps: int = _STEPS) -> None:
     optimiser = torch.optim.LBFGS(
-        parameters, max_iter=_STEPS, history_size=10, line_search_fn="strong_wolfe"
+        parameters, max_iter=steps, history_size=10, line_search_fn="strong_wolfe"
     )
     optimiser.step(loss)  # type: ignore[no-untyped-call]

@@ -1,0 +1,176 @@
+"""The bot's own tools, for one draft. They show only what `may_see` allows, and change nothing.
+
+A call that would change something is checked and planned here. The plan is carried out only if the
+reply is posted, and only if the member's own words asked for it.
+"""
+
+from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
+
+from pydantic import ValidationError
+
+from bot.history.messages import MessageHistory
+from bot.reply.briefer import Briefer
+from bot.reply.reading_tools import ReadingTools, ToolRefusal
+from bot.reply.search import Searcher
+from bot.reply.usable import UsableEvidence
+from core.answering import tools
+from core.answering.briefing import id_at
+from core.answering.request_kinds import RequestKind
+from core.listening.purposes import LIKELY, Purpose, is_likely
+from core.prompts.request import Tool, ToolCall
+from core.reminders.notes import FURTHEST, LONGEST_NOTE, Action, Add, Drop, Move, Note, UndoLast
+
+_PLANNED = "It will be done, and code will add the receipt. Do not mention it."
+_MOST_ACTIONS = 5
+_SOUNDS_LIKE: dict[type[tools.Call], Sequence[RequestKind]] = {
+    tools.SetReminder: [RequestKind.SET_REMINDER],
+    tools.ChangeReminder: [RequestKind.MOVE_REMINDER, RequestKind.SET_REMINDER],
+    tools.KeepNote: [RequestKind.KEEP_NOTE],
+    tools.Cancel: [RequestKind.CANCEL_REMINDER, RequestKind.DROP_NOTE],
+    tools.Undo: [RequestKind.UNDO],
+}
+
+
+@dataclass(frozen=True, kw_only=True)
+class ToolParts:
+    """What the tools of every reply share."""
+
+    searcher: Searcher
+    history: MessageHistory
+    usable: UsableEvidence
+
+
+class OwnTools:
+    def __init__(
+        self, parts: ToolParts, briefer: Briefer, is_asked_to: Callable[[str], Awaitable[bool]]
+    ) -> None:
+        self.actions: list[Action] = []
+        self.marks_wrong = False
+        self._findings, self._is_asked_to = briefer.findings, is_asked_to
+        self._reading = ReadingTools(parts.searcher, parts.history, parts.usable, briefer)
+        self._kinds = {kind.tool().name: kind for kind in self._kinds_offered()}
+        self._unsettled = 0
+
+    @property
+    def offered(self) -> list[Tool]:
+        return [kind.tool() for kind in self._kinds.values()]
+
+    @property
+    def has_plans(self) -> bool:
+        return bool(self.actions or self.marks_wrong)
+
+    @property
+    def is_round_settled(self) -> bool:
+        """Every call was a change that needs no more words than its receipt."""
+        return not self._unsettled
+
+    def begin_round(self, calls: int) -> None:
+        self._unsettled = calls
+        self._reading.calls_in_round = calls
+
+    async def run(self, call: ToolCall) -> str | None:
+        """Its result, or None if it is no tool of the bot's own."""
+        if call.name not in self._kinds:
+            return None
+        try:
+            arguments = self._kinds[call.name].model_validate_json(call.arguments or "{}")
+            if not isinstance(arguments, tools.Change):
+                return await self._reading.run(arguments)
+            await self._plan(arguments)
+        except ValidationError as error:
+            fault = error.errors()[0]
+            return f"Bad arguments: {' '.join(map(str, fault['loc']))}: {fault['msg']}."
+        except ToolRefusal as refusal:
+            return str(refusal)
+        self._unsettled -= not arguments.then_reply
+        return _PLANNED
+
+    def _kinds_offered(self) -> list[type[tools.Call]]:
+        """Only those that could do something here, since each costs tokens."""
+        findings = self._findings
+        may_act, follows = findings.situation.is_own_request, bool(findings.last_answer_id)
+        wanted: dict[type[tools.Call], object] = {
+            tools.SearchDocuments: findings.has_documents,
+            tools.ReadSection: findings.has_documents,
+            tools.SearchMessages: findings.reader,
+            tools.ReadMessages: findings.reader,
+            tools.SetReminder: may_act,
+            tools.KeepNote: may_act,
+            tools.ChangeReminder: may_act and any(note.due_at for note in findings.notes),
+            tools.Cancel: may_act and findings.notes,
+            tools.ListRemindersAndNotes: may_act and findings.notes,
+            tools.Undo: may_act and (follows or findings.situation.asked.kind is RequestKind.UNDO),
+            tools.MarkWrong: may_act and follows,
+        }
+        return [kind for kind, is_wanted in wanted.items() if is_wanted]
+
+    async def _plan(self, call: tools.Change) -> None:
+        actions = [action for action in self._actions_for(call) if action not in self.actions]
+        if len(self.actions) + len(actions) > _MOST_ACTIONS:
+            raise ToolRefusal(f"Not done: one message may make {_MOST_ACTIONS} changes.")
+        if not (self._sounds_asked_for(call) or await self._is_asked_to(call.changes)):
+            raise ToolRefusal("Not done: the asker's own message does not seem to ask for it.")
+        self.actions += actions
+        self.marks_wrong |= isinstance(call, tools.MarkWrong)
+
+    def _sounds_asked_for(self, call: tools.Change) -> bool:
+        """The small reader sees only the asker's words, so no evidence can have swayed it."""
+        situation = self._findings.situation
+        if isinstance(call, tools.MarkWrong):
+            return is_likely(Purpose.DISPUTES, situation.purposes)
+        return (situation.action or situation.asked).chance(*_SOUNDS_LIKE[type(call)]) >= LIKELY
+
+    def _actions_for(self, call: tools.Change) -> list[Action]:
+        match call:
+            case tools.SetReminder():
+                return [Add(_checked(call.text), self._due(call))]
+            case tools.ChangeReminder():
+                if not (note := self._note(call.id)).due_at:
+                    raise ToolRefusal("Not done: that is a note, and no reminder.")
+                due = self._due(call) if call.at or call.in_minutes else note.due_at
+                is_reworded = call.text and call.text != note.text
+                return (
+                    [Drop(note), Add(_checked(call.text), due)]
+                    if is_reworded
+                    else [Move(note, due)]
+                )
+            case tools.KeepNote():
+                replaced: list[Action] = [Drop(self._note(call.replaces))] if call.replaces else []
+                return [*replaced, Add(_checked(call.text))]
+            case tools.Cancel():
+                return [Drop(self._note(call.id))]
+            case tools.Undo():
+                return [UndoLast()]
+        return []
+
+    def _note(self, key: str) -> Note:
+        for place, note in enumerate(self._findings.notes):
+            if id_at(place) == key:
+                return note
+        raise ToolRefusal("Not done: the asker has no reminder or note with that id.")
+
+    def _due(self, call: tools.Timed) -> datetime:
+        now = self._findings.quoter.now
+        try:
+            if call.at:
+                due = datetime.fromisoformat(call.at)
+                zone = ZoneInfo(call.zone) if call.zone else now.tzinfo
+                due = due if due.tzinfo else due.replace(tzinfo=zone)
+            else:
+                due = now.astimezone(ZoneInfo("UTC")) + timedelta(minutes=call.in_minutes or 0)
+        except (ValueError, OverflowError, OSError, ZoneInfoNotFoundError):
+            raise ToolRefusal(
+                "Not done: write at as YYYY-MM-DD HH:MM, and a zone like Asia/Tokyo."
+            ) from None
+        if not now < due <= now + FURTHEST:
+            raise ToolRefusal("Not done: give at or in_minutes, for a time within the next year.")
+        return due
+
+
+def _checked(text: str | None) -> str:
+    if not 0 < len(text := " ".join((text or "").split())) <= LONGEST_NOTE:
+        raise ToolRefusal(f"Not done: its text must have 1 to {LONGEST_NOTE} characters.")
+    return text

@@ -1,0 +1,255 @@
+"""How a request is answered. `plan_for` is the one place that decides, and it does no I/O.
+
+The ablest judge present decides. A large model gets every request, with all that was found. Without
+one, the bot asserts only what is very likely right, and otherwise shows what was closest.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from core.answering.request_kinds import ACTIONS, CHANGES, Asked, RequestKind
+from core.generators.base import Abilities
+from core.listening.purposes import Purpose, Purposes, is_likely
+from core.policy.decisions import Outcome, Reason
+from core.policy.rules import Mode
+from core.search.results import AnyResult, sections_in
+from core.sources.learning import verdict_in
+from core.text.phrases import Phrase
+
+MOST_SHOWN = 3
+NO_MODEL = Abilities(leaves_host=False, writes=False)
+
+# These are chances that a result is the right one, and were chosen on the dev questions.
+_SURE, _SURE_UNPROMPTED = 0.85, 0.9
+_NEAR, _NEAR_A_HOWTO = 0.25, 0.03
+"""A section this close is shown, where a small model would otherwise improvise beside it."""
+_WORTH_SHOWING, _SHARE_OF_THE_BEST = 0.015, 0.1
+# These are chances that a request is of a kind.
+_PLAINLY, _SURE_TO_ACT, _LIKELY = 0.9, 0.7, 0.5
+_ROOM_FOR_TOOLS = 2500
+"""In tokens."""
+
+
+@dataclass(frozen=True)
+class Write:
+    """The generator writes. A large one reads the evidence, and may call tools."""
+
+
+@dataclass(frozen=True)
+class Quote:
+    """These are given as the answer."""
+
+    results: Sequence[AnyResult]
+
+
+@dataclass(frozen=True)
+class Show:
+    """The closest of these are shown as results, and the member judges."""
+
+    results: Sequence[AnyResult]
+    outcome: Outcome = Outcome.REPLIED
+
+
+@dataclass(frozen=True)
+class Recap:
+    only_what_is_theirs: bool = False
+
+
+@dataclass(frozen=True)
+class Act:
+    """Code does what is asked with the member's reminders or notes, and writes a receipt."""
+
+    asked: Asked
+    then: "Plan | None" = None
+    """For a question in the same message."""
+
+
+@dataclass(frozen=True)
+class MarkWrong:
+    """The member says that the last answer was wrong."""
+
+
+@dataclass(frozen=True)
+class Say:
+    phrase: Phrase
+    outcome: Outcome = Outcome.REPLIED
+
+
+@dataclass(frozen=True)
+class Silence:
+    outcome: Outcome
+
+
+Plan = Write | Quote | Show | Recap | Act | MarkWrong | Say | Silence
+
+
+@dataclass(frozen=True, kw_only=True)
+class Situation:
+    abilities: Abilities
+    mode: Mode
+    reason: Reason
+    asked: Asked
+    purposes: Purposes
+    results: Sequence[AnyResult] = ()
+    listed: Sequence[AnyResult] = ()
+    """For a question with no subject, such as "what did Dana say yesterday?", what was said."""
+    action: Asked | None = None
+    """If the message holds an action and a question, this is the one and `asked` the other."""
+    is_own_request: bool = True
+    """If not, another member called the bot to it, and nothing may be done in its author's name."""
+    may_recall: bool = True
+    is_about_talk: bool = False
+    """It sounds like a question about what was said, or it names a member."""
+    recaps_a_subject: bool = False
+    """If it asks for a recap, that is of some subject, and not of a period."""
+    names_a_closed_channel: bool = False
+    has_materials: bool = False
+    """A file or a page that came with it has been read."""
+    brings_its_subject: bool = False
+    """It comes with a paste, a file or a link, or points at somebody's post."""
+    needs_the_image: bool = False
+    last_cited: Sequence[AnyResult] | None = None
+    """What the answer that it follows cited. None if it follows no answer."""
+    last_showed_results: bool = False
+
+
+def plan_for(situation: Situation) -> Plan:
+    abilities, asked = situation.abilities, situation.asked
+    if situation.reason.is_unprompted:
+        return _unprompted(situation)
+    if has_own_tools(abilities):
+        return Write()
+    if situation.is_own_request:
+        if situation.action:
+            return Act(situation.action, plan_for(replace(situation, action=None)))
+        if asked.kind in ACTIONS and asked.chance(asked.kind) >= _SURE_TO_ACT:
+            return Act(asked)
+        if situation.last_cited is not None and _disputes(situation.purposes):
+            return MarkWrong()
+    if abilities.is_large_model:
+        return Write()
+    return _about_the_bot(situation) or _from_what_was_found(situation)
+
+
+def has_own_tools(abilities: Abilities) -> bool:
+    """Their definitions must leave room for the question and some evidence."""
+    fits = (abilities.prompt_tokens or _ROOM_FOR_TOOLS) >= _ROOM_FOR_TOOLS
+    return abilities.is_large_model and abilities.calls_tools and fits
+
+
+def sounds_like_a_change(situation: Situation) -> bool:
+    chance = (situation.action or situation.asked).chance(*CHANGES)
+    return situation.is_own_request and chance >= _SURE_TO_ACT
+
+
+def is_sure_of(result: AnyResult, is_unprompted: bool = False) -> bool:
+    return result.chance >= (_SURE_UNPROMPTED if is_unprompted else _SURE)
+
+
+def is_worth_showing(result: AnyResult) -> bool:
+    """Even the best of a poor lot has some chance, so it must also bear on the question."""
+    return result.chance >= _WORTH_SHOWING and result.has_a_bearing
+
+
+def _unprompted(situation: Situation) -> Plan:
+    """Only a source may be given to somebody who did not ask the bot."""
+    abilities, sections = situation.abilities, sections_in(situation.results)
+    needs_a_source = situation.mode is Mode.HELP
+    if abilities.is_large_model:
+        # Each open question would cost a call, so one that nothing comes near is passed over.
+        is_hopeless = not any(map(is_worth_showing, sections))
+        return Silence(Outcome.NO_SOURCE) if needs_a_source and is_hopeless else Write()
+    if sections and is_sure_of(sections[0], is_unprompted=True):
+        return Quote(sections[:1])
+    if needs_a_source:
+        return Silence(Outcome.NO_SOURCE)
+    return Write() if abilities.writes else Silence(Outcome.NO_GENERATOR)
+
+
+def _about_the_bot(situation: Situation) -> Plan | None:
+    """A request about the bot or its last answer, which a small model would answer falsely."""
+    asked, cited = situation.asked, situation.last_cited
+    if asked.chance(asked.kind) < _LIKELY:
+        return None
+    may_be_answered = any(result.chance >= _LIKELY for result in situation.results[:1])
+    match asked.kind:
+        case RequestKind.ABOUT_BOT if not may_be_answered:
+            return Say(Phrase.ABILITIES)
+        case RequestKind.CANNOT if not may_be_answered:
+            return Say(Phrase.CANNOT_DO)
+        case RequestKind.SOURCE | RequestKind.SHORTER if situation.last_showed_results:
+            best = list(filter(is_worth_showing, situation.results))[:1]
+            return Show(best) if best else Say(Phrase.NOTHING_NEW)
+        case RequestKind.SOURCE if cited is not None:
+            return Quote(cited) if cited else Say(Phrase.HAD_NO_SOURCE)
+        case RequestKind.SHORTER if cited:
+            return Quote(cited[:1])
+    return None
+
+
+def _from_what_was_found(situation: Situation) -> Plan:
+    asked, is_help = situation.asked, situation.mode is Mode.HELP
+    may_write = situation.abilities.writes and not is_help
+    if may_write and situation.has_materials:
+        return Write()
+    if asked.chance(RequestKind.REMARK) >= _PLAINLY and not _wants_help(situation.purposes):
+        return Write() if may_write else _to_a_remark(situation)
+    is_about_talk = situation.is_about_talk and situation.may_recall
+    if is_about_talk and not situation.brings_its_subject and (plan := _whole_stretch(situation)):
+        return plan
+    # In `help` mode, what a member once answered is no source for somebody with the same problem.
+    results = sections_in(situation.results) if is_help and not is_about_talk else situation.results
+    if results and is_sure_of(results[0]):
+        return Quote(_answers_among(results))
+    if asked.chance(*ACTIONS) >= _LIKELY and situation.is_own_request:
+        return Say(Phrase.UNSURE_OF_ACTION)
+    close = list(filter(is_worth_showing, results))
+    close = [each for each in close if each.chance >= _SHARE_OF_THE_BEST * close[0].chance]
+    unanswered = Outcome.NO_SOURCE if is_help else Outcome.REPLIED
+    if is_about_talk and not situation.brings_its_subject:
+        return Show(close, unanswered) if close else Say(Phrase.NOTHING_FOUND, unanswered)
+    near = _NEAR_A_HOWTO if asked.kind is RequestKind.HOWTO else _NEAR
+    if any(result.chance >= near for result in sections_in(close)):
+        return Show(close, unanswered)
+    if may_write:
+        return Write()
+    if situation.needs_the_image:
+        return Say(Phrase.CANNOT_SEE, unanswered)
+    if asked.kind is RequestKind.REMARK or not asked.text:
+        return _to_a_remark(situation)
+    is_beside_the_point = asked.chance(RequestKind.GENERAL) >= _PLAINLY
+    if close and not (is_beside_the_point and close[0].chance < _NEAR):
+        return Show(close, unanswered)
+    return Say(Phrase.DONT_KNOW, unanswered)
+
+
+def _whole_stretch(situation: Situation) -> Plan | None:
+    """For a question about the room that no single message answers."""
+    kind = situation.asked.kind
+    if situation.names_a_closed_channel:
+        return Say(Phrase.ONLY_HERE)
+    if kind is RequestKind.FOR_ME:
+        return Recap(only_what_is_theirs=True)
+    if kind is RequestKind.RECAP and not (situation.listed or situation.recaps_a_subject):
+        return Recap()
+    return Quote(situation.listed) if situation.listed else None
+
+
+def _answers_among(results: Sequence[AnyResult]) -> list[AnyResult]:
+    """The best, and a sure answer to another question of the same message."""
+    others = [each for each in results if is_sure_of(each) and each.asked != results[0].asked]
+    return [results[0], *others[:1]]
+
+
+def _to_a_remark(situation: Situation) -> Plan:
+    if not (situation.reason.is_explicit or is_likely(Purpose.GREETS, situation.purposes)):
+        return Silence(Outcome.WANTS_NO_REPLY)
+    return Say(Phrase.WELCOME if verdict_in(situation.purposes) else Phrase.HERE_TO_HELP)
+
+
+def _wants_help(purposes: Purposes) -> bool:
+    return is_likely(Purpose.ASKS, purposes) or is_likely(Purpose.FOLLOWS_ON, purposes)
+
+
+def _disputes(purposes: Purposes) -> bool:
+    return is_likely(Purpose.DISPUTES, purposes) and not is_likely(Purpose.FOLLOWS_ON, purposes)
