@@ -11,7 +11,7 @@ from itertools import count
 from bot.commands.call import Call, Desk
 from bot.commands.dispatch import run_typed
 from bot.errors import PassingError
-from bot.health import Link
+from bot.health import ConnectionState
 from bot.outlet import Outlet
 from bot.runtime.live import LiveDriver
 from bot.runtime.platform import Connection
@@ -154,7 +154,7 @@ def connection_to(post, outlet_class=PigeonOutlet):
         async with as_owner(services, name, "the loft"):
             driver = LiveDriver(services, outlet_class(post), name=name)
             async with driver.running():
-                driver.continuity.note_link(Link.CONNECTED)
+                driver.continuity.note_link(ConnectionState.CONNECTED)
                 driver.continuity.catch_up_on(LOFT)
                 post.driver = driver
                 await stop.wait()

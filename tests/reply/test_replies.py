@@ -48,7 +48,7 @@ async def test_20_the_prompt_says_whose_gpu_is_whose(mode):
         await room.say(ANN, "@chime will it run on mine?", after=20)
         await room.wait()
     prompt = str(chat_for(room.generator.requests[-1], 8000, len))
-    assert re.search(r"] ann[ \w]*: I have a GTX 1060.*] bo[ \w]*: mine is an RTX 4090", prompt)
+    assert re.search(r"0 ann[ \w]*: I have a GTX 1060.*0 bo[ \w]*: mine is an RTX 4090", prompt)
     assert "Doom" in prompt and "Be brief." in prompt
 
 
