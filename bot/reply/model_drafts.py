@@ -18,7 +18,7 @@ from bot.reply.write import Writer
 from bot.rules import guard_for
 from bot.settings import Settings
 from bot.workers.fair_queue import WithheldError
-from core.answering.briefing import NO_ANSWER
+from core.answering.briefing import NO_ANSWER, correction_of
 from core.answering.citations import Cited, UnsupportedError
 from core.answering.plans import sounds_like_a_change
 from core.errors import GeneratorError
@@ -231,10 +231,7 @@ class _LargeModelDraft(_SmallModelDraft):
                 verdict = cited.text or Fault.EMPTY
         except UnsupportedError as error:
             verdict = Fault.STRAYED
-            self._correction = (
-                f"Your last draft was not posted: {error} Cite the item that holds it, put it on "
-                "a line with no number if it is your own, or leave it out. Write the reply again."
-            )
+            self._correction = correction_of(said, str(error))
         if isinstance(verdict, Fault) and not self._is_retry:
             return None
         if verdict is Fault.STRAYED and self._briefer.powers.only_sources and "[" not in said:

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
+from functools import cached_property
 
 from bot.history.messages import MessageHistory, Reader
 from bot.reply.briefer import Briefer
@@ -51,8 +52,9 @@ class ReadingTools:
                 return await self._read_messages(call)
         return listed(self.briefer.rows.notes(self.briefer.findings.notes))
 
-    @property
+    @cached_property
     def _page_tokens(self) -> int:
+        """It stays as in the first round, or a later page would not follow on."""
         whole = period_tokens(self.briefer.findings.situation.abilities)
         return max(whole // self.calls_in_round, _LEAST_PAGE_TOKENS)
 

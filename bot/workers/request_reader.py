@@ -41,7 +41,7 @@ class RequestReading:
         reader = self._reader = self._reader or _reader_for(encoder)
         whole = reader.read(text)
         pair = reader.apart(text) if whole.kind is RequestKind.TWO_THINGS else None
-        return (pair[1], pair[0]) if pair and are_two(*pair) else (whole, None)
+        return (pair[1], pair[0]) if pair and are_two(*pair) else (whole.as_one(), None)
 
 
 def _reader_for(encoder: "LineEncoder") -> RequestReader:

@@ -23,10 +23,11 @@ SAVED = "The asker's reminders and notes (heed the notes; do not cite these)"
 
 _EVIDENCE = (
     "About this group and its documents, say only what the numbered items say. End each such claim "
-    "with the number of its item, like [3]. Code turns that into a link, so write no list of "
-    "sources, and never use a number as a noun. Copy commands, figures and links exactly, and "
-    "put a figure that you work out on a line with no number. A later "
-    "message outranks an earlier one: give how things stand now."
+    "with a citation like [3], and cite a code block in the line before it. Code turns citations "
+    "into links, so list no sources, and never use one as a noun. Copy commands, figures and links "
+    "exactly, but for the asker's own names and values. What you add or work out goes in a "
+    "paragraph with no citation. A later message outranks an earlier one: give how things "
+    "stand now."
 )
 _SEARCHING = (
     "If the items settle the request, answer at once. If not, search in other words before you say "
@@ -35,8 +36,8 @@ _SEARCHING = (
 )
 _NO_SEARCHING = "The items are only the closest matches, so never claim that nothing else was said."
 _OWN_KNOWLEDGE = (
-    "Answer anything else from your own knowledge, with no number, and ignore items that are "
-    "beside the point. If a question is one for the documents and they do not answer it, say so."
+    "Answer anything else from your own knowledge, with no citation, and ignore items that are "
+    "beside the point. If the documents should answer and do not, say so before you add anything."
 )
 _ONLY_SOURCES = (
     f"Never answer from your own knowledge. If no item answers, start with {NO_ANSWER} and say so "
@@ -110,6 +111,15 @@ def instructions_for(powers: Powers) -> str:
         _ACTING if powers.has_tools and powers.may_act else _NO_ACTING,
     )
     return "\n".join(parts)
+
+
+def correction_of(draft: str, fault: str) -> str:
+    """A model remembers nothing from one call to the next, so it is shown what it wrote."""
+    return (
+        f"Your last draft was not posted: {quoted(shortened(draft, _LONGEST_MESSAGE))}\n{fault} "
+        "Cite the item that holds it, or leave it out. If it is your own, put it in a paragraph "
+        "with no citation, and open any code block with such a line. Write the reply again."
+    )
 
 
 @dataclass(frozen=True)

@@ -29,6 +29,7 @@ _MARKS_AFTER_STOP = re.compile(rf"([.!?。])({_MARKS.pattern})")
 _BLOCK = re.compile(r"[ \t]*```.*?(?:```[^\n]*|\Z)|[^\n]+", re.DOTALL)
 _LIKE_OUR_OWN_LINES = re.compile(r"^[ \t*_]*(?:Sources?:.*|[✅☑✔]\ufe0f? ?)")
 """Only code writes a source line or a receipt."""
+_ENDS_IN_LINK = re.compile(r"://\S{1,2000}$")
 _MOST_LINKS_A_CLAIM = 3
 _ASSERTS_NOTHING = 0
 
@@ -101,7 +102,7 @@ class Citer:
         text = _BLOCK.sub(lambda block: _LIKE_OUR_OWN_LINES.sub("", block[0]), text).strip()
         pieces = [piece for number in numbers if (piece := self.numbering.get(number))]
         grounds, blocks = self._grounds(pieces), _BLOCK.findall(text)
-        faults = [unsupported_in(_MARKS.sub("", block), grounds) for block in blocks]
+        faults = [unsupported_in(_MARKS.sub(" ", block), grounds) for block in blocks]
         for place, fault in enumerate(faults):
             if fault and ((self.only_sourced and pieces) or self._is_credited(blocks, place)):
                 raise UnsupportedError(f"`{fault}` is not in what it cites.")
@@ -124,7 +125,12 @@ class Citer:
                 key = (message.author, message.time.replace(second=0, microsecond=0))
                 citations.setdefault(key, self._citation(message, line, last))
                 last = message
-            parts.append(f" ({'; '.join(citations.values())})" if citations else "")
+            # In scripts with no spaces, the next words would become part of a link.
+            runs_on = not text[marks.end() : marks.end() + 1].isascii() and _ENDS_IN_LINK.search(
+                line
+            )
+            gap = " " if runs_on else ""
+            parts.append(f" ({'; '.join(citations.values())})" if citations else gap)
             position = marks.end()
         by_file: dict[object, list[Passage]] = {}
         for number, section in enumerate(sections, 1):

@@ -122,7 +122,7 @@ def plan_for(situation: Situation) -> Plan:
     if situation.is_own_request:
         if situation.action:
             return Act(situation.action, plan_for(replace(situation, action=None)))
-        if asked.kind in ACTIONS and asked.chance(asked.kind) >= _SURE_TO_ACT:
+        if _is_sure_to_act(situation):
             return Act(asked)
         if situation.last_cited is not None and _disputes(situation.purposes):
             return MarkWrong()
@@ -151,6 +151,17 @@ def is_worth_showing(result: AnyResult) -> bool:
     return result.chance >= _WORTH_SHOWING and result.has_a_bearing
 
 
+def _is_sure_to_act(situation: Situation) -> bool:
+    """Many a request holds a length of time, so a new reminder needs a second opinion."""
+    asked = situation.asked
+    is_seconded = (
+        asked.kind is not RequestKind.SET_REMINDER
+        or situation.abilities.reads_the_room
+        or is_likely(Purpose.ASKS_FOR_REMINDER, situation.purposes)
+    )
+    return asked.kind in ACTIONS and asked.chance(asked.kind) >= _SURE_TO_ACT and is_seconded
+
+
 def _unprompted(situation: Situation) -> Plan:
     """Only a source may be given to somebody who did not ask the bot."""
     abilities, sections = situation.abilities, sections_in(situation.results)
@@ -175,6 +186,8 @@ def _about_the_bot(situation: Situation) -> Plan | None:
     match asked.kind:
         case RequestKind.ABOUT_BOT if not may_be_answered:
             return Say(Phrase.ABILITIES)
+        case RequestKind.AS_A_PERSON:
+            return Say(Phrase.NOT_A_PERSON)
         case RequestKind.CANNOT if not may_be_answered:
             return Say(Phrase.CANNOT_DO)
         case RequestKind.SOURCE | RequestKind.SHORTER if situation.last_showed_results:

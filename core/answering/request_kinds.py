@@ -53,6 +53,7 @@ class RequestKind(StrEnum):
     SHORTER = "shorter"
     REMARK = "remark"
     TWO_THINGS = "two_things"
+    AS_A_PERSON = "as_a_person"
 
 
 KINDS = tuple(RequestKind)
@@ -82,6 +83,12 @@ class Asked:
 
     def chance(self, *kinds: RequestKind) -> float:
         return sum(self.chances.get(kind, 0.0) for kind in kinds)
+
+    def as_one(self) -> "Asked":
+        """Given that it is no action and question after all."""
+        chances = {k: own for k, own in self.chances.items() if k is not RequestKind.TWO_THINGS}
+        total = sum(chances.values()) or 1.0
+        return Asked(self.text, {kind: chance / total for kind, chance in chances.items()})
 
     @property
     def signals(self) -> dict[str, float]:

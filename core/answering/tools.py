@@ -71,7 +71,7 @@ class Change(Call):
 
 class Timed(Change):
     at: str | None = Field(None, description="YYYY-MM-DD HH:MM")
-    zone: str | None = Field(None, description="IANA name, if they gave one")
+    zone: str | None = Field(None, description="IANA name. Only if they gave one")
     in_minutes: int | None = None
 
 
@@ -106,7 +106,7 @@ class Cancel(Change):
 
 
 class ListRemindersAndNotes(Call):
-    """List the asker's reminders and notes."""
+    """List the asker's reminders and notes, if they are not shown."""
 
 
 class Undo(Change):

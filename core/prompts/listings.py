@@ -24,7 +24,7 @@ def listings_within(
             held = sum(row.number in present for row in briefing.rows if row.listing == title)
             total = briefing.totals[title]
             extent = f": all {total}" if held == total else f": the weightiest {held} of {total}"
-            extent += ", some under other titles" if len(own) < held else ""
+            extent += ", counting those shown under other titles" if len(own) < held else ""
         if own or extent:
             parts.append(f"# {title}{extent}\n{listed(own)}".strip())
     return "\n\n".join(parts)

@@ -34,6 +34,7 @@ class Phrase(StrEnum):
     NOTHING_FOUND = auto()
     NOTHING_NEW = auto()
     NOTHING_TO_UNDO = auto()
+    NOT_A_PERSON = auto()
     NOT_REPEATED = auto()
     NO_GOOD_ANSWER = auto()
     ONLY_HERE = auto()

@@ -34,12 +34,21 @@ _SPELT_OUT = (
     (r"\ba couple(?: of)?\b", "2"),
     (r"\blast night\b", "yesterday"),
     (r"\b(?:tmrw?|tmw)\b", "tomorrow"),
+    (r"\b(last|this|past) wk\b", r"\1 week"),
+    (r"\b(?:last|over the) weekend\b", "saturday to sunday"),
     (r"\b(in|en|dans|last|past) (\d+) ?h(?:rs?)?(?![a-z])", r"\1 \2 hours "),
     (r"(?<=\d) ?m(?:ins?)?\b", " minutes"),
     (r"(?<=\d)d\b", " days"),
     (r"\bin (\d+) ?s(?:ecs?)?\b", r"in \1 seconds"),
 )
 _UNTIL_NOW = re.compile(r"\b(?:last|past) \d", re.IGNORECASE)
+_SINCE = re.compile(r"\b(?:since|seit|desde|depuis|sinds|dal?|с|со)\b[^.?!,]{0,16}$|自从?$", re.I)
+_ONWARDS = re.compile("以来|以降")
+_DAY_OF_THE_MONTH = re.compile(
+    r"(?:(?<=since )|(?<=from )|(?<=until )|(?<= to )|(?<= on ))the (\d\d?)(?:st|nd|rd|th)\b",
+    re.IGNORECASE,
+)
+_BARE_ORDINAL = re.compile(r"(?:(?:since|from|until|to|on|the) )*\d\d?(?:st|nd|rd|th)\W*", re.I)
 _ISO_DAY = re.compile(r"\d{4}-\d\d-\d\d")
 
 
@@ -62,30 +71,52 @@ class _Found(NamedTuple):
 def past_period(text: str, now: datetime) -> tuple[Period | None, str]:
     """The stretch of the past that the text names, in the zone of `now`, and the other words."""
     rest, clock, part = _without_time_of_day(text)
-    found = next(_dates_in(rest, now), None)
+    found = list(_dates_in(rest, now))[:2] or list(_days_of_the_month(rest, now))
     midnight = now.replace(hour=0, minute=0, second=0, microsecond=0)
-    if found is None:
-        is_since = clock and (start := _on(midnight, clock[0])) < now
+    if not found:
+        is_since = clock and (start := max(_on(midnight, c) for c in _past(clock, now))) < now
         return (
             (Period(start if is_since else midnight, now), rest)
             if is_since or part
             else (None, text)
         )
+    if found[0].time.replace(tzinfo=now.tzinfo) > now + timedelta(seconds=1):
+        return None, text  # "Who drives tomorrow?" is about the day, not from it.
+    is_open = bool(_SINCE.search(rest.partition(found[0].words)[0]) or _ONWARDS.search(rest))
+    periods = [_period_of(each, text, clock, now) for each in found]
+    for each in found:
+        rest = rest.replace(each.words, " ", 1)
+    start, end = min(period.start for period in periods), max(period.end for period in periods)
+    return Period(start, max(end, now) if is_open and len(found) == 1 else end), rest
+
+
+def _period_of(found: _Found, text: str, clock: list[time], now: datetime) -> Period:
     start = found.time.replace(tzinfo=now.tzinfo)
-    day, rest = datetime.combine(start, time(), now.tzinfo), rest.replace(found.words, " ", 1)
-    if start > now + timedelta(seconds=1):  # "Who drives tomorrow?" is about the day, not from it.
-        return None, text
+    day = datetime.combine(start, time(), now.tzinfo)
     match "time" if _UNTIL_NOW.search(text) and found.words[0].isdigit() else found.unit:
         case "time":
-            return Period(start, now), rest
+            return Period(start, now)
         case "week":
             start = day - timedelta(day.weekday())
-            return Period(start, start + timedelta(7)), rest
+            return Period(start, start + timedelta(7))
         case "month" | "year":
             start = day.replace(day=1, month=1 if found.unit == "year" else day.month)
             after = start + timedelta(366 if found.unit == "year" else 31)
-            return Period(start, after.replace(day=1)), rest
-    return Period(_on(day, clock[0]) if clock else day, day + timedelta(1)), rest
+            return Period(start, after.replace(day=1))
+    return Period(_on(day, clock[0]) if clock else day, day + timedelta(1))
+
+
+def _past(clock: list[time], now: datetime) -> list[time]:
+    """In the evening, "since 7" means 19:00."""
+    return [each for each in clock if each < now.time()] or clock
+
+
+def _days_of_the_month(text: str, now: datetime) -> Iterator[_Found]:
+    """The 8th is the latest one. Unless it follows a word like "since", it may count anything."""
+    for day in _DAY_OF_THE_MONTH.finditer(text):
+        days = (now.replace(tzinfo=None) - timedelta(back) for back in range(62))
+        if meant := next((each for each in days if each.day == int(day[1])), None):
+            yield _Found(day[0], meant, "day")
 
 
 def _on(day: datetime, clock: time) -> datetime:
@@ -134,6 +165,8 @@ def _dates_in(text: str, now: datetime) -> Iterator[_Found]:
 def _is_meant(words: str, moment: datetime, base: datetime) -> bool:
     """Many a short word is also short for a day or a month, and many a number could be a date."""
     letters = re.findall(r"[^\W\d_]+", words)
+    if _BARE_ORDINAL.fullmatch(words):  # dateparser takes "the 2nd" for February.
+        return False
     if not letters:
         return bool(_ISO_DAY.search(words))
     is_relative_day = moment.time() == base.time() and words.lower() != "now"

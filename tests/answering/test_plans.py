@@ -47,6 +47,7 @@ def line(chance):
 
 def planned(abilities, kind, chance=0.95, **more):
     usual = {"mode": Mode.FOLLOW, "reason": Reason.MENTION, "purposes": {}}
+    usual["purposes"] = {Purpose.ASKS_FOR_REMINDER: 0.9} if kind == "set_reminder" else {}
     usual["is_about_talk"] = kind in ("talk", "recap", "for_me")
     asked = Asked("words", {RequestKind(kind): chance})
     return plan_for(Situation(abilities=abilities, asked=asked, **usual | more))
@@ -119,3 +120,7 @@ def test_an_action_beside_a_question_is_done_and_the_question_is_answered():
     action = Asked("remind me", {RequestKind.SET_REMINDER: 0.9})
     plan = planned(NO_MODEL, "talk", action=action, **line(0.3))
     assert plan.asked is action and isinstance(plan.then, Show)
+
+
+def test_no_reminder_is_set_unless_the_listener_also_hears_one_asked_for():
+    assert planned(NO_MODEL, "set_reminder", purposes={}) == Say(Phrase.UNSURE_OF_ACTION)

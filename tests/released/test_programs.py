@@ -49,7 +49,7 @@ async def test_the_generators_error_becomes_an_apology_and_its_cause_is_kept():
 async def test_the_optional_methods_give_a_catch_up(outlet_class):
     async with serving(post := Post(), outlet_class):
         await post.say("bo", "morning")
-    await post.say("ann", "@chime is anybody in?")
+    await post.say("ann", "@chime why is the sky blue?")
     async with serving(post, outlet_class):
         await until(lambda: post.sent)
-    assert post.sent == [("ann", "You asked: is anybody in?")]
+    assert post.sent == [("ann", "You asked: why is the sky blue?")]

@@ -113,6 +113,12 @@ def test_a_repeat_is_not_taken_for_one_time(text):
         ("what was said in February", ("02-01", "03-01")),
         ("what did we say about version 2.4 or port 8080", None),
         ("who drives tomorrow?", None),
+        ("what happened since Friday", ("02-27", "03-03")),
+        ("was gab es seit Freitag", ("02-27", "03-03")),
+        ("away since the 20th, what did I miss", ("02-20", "03-03")),
+        ("who posted from Feb 10 to Feb 12", ("02-10", "02-13")),
+        ("what came up over the weekend", ("02-28", "03-02")),
+        ("who won the 2nd round", None),
     ],
 )
 def test_the_period_of_a_question(text, expected):
