@@ -1,9 +1,11 @@
 """Making the generator that the settings name. If it cannot be had, no other takes its place."""
 
+import logging
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 
+from bot import hardware
 from bot.errors import SettingsError
 from bot.plugins import generator_loader
 from bot.settings import Settings
@@ -12,6 +14,8 @@ from core.errors import ChimeinError
 from core.generators.base import Abilities, AsyncGenerator, Generator, NoGenerator
 from core.generators.options import EndpointOptions, IcredLmOptions, IcredOptions, InstructOptions
 from core.generators.providers import RECIPES
+
+_log = logging.getLogger(__name__)
 
 _ABILITIES_IN_PLACE_OF = {
     "instruct": Abilities(follows_prompts=True),
@@ -56,10 +60,22 @@ def icred_lm(settings: Settings) -> Generator:
 
 
 def instruct(settings: Settings) -> Generator:
+    if fault := lack_of_memory(settings):
+        _log.warning("%s", fault)
+        return NoGenerator()
     from core.generators.instruct import InstructGenerator
 
     with _naming_the_ways_out("model in [instruct]"):
         return InstructGenerator(InstructOptions(**settings.instruct.model_dump()), settings.device)
+
+
+def lack_of_memory(settings: Settings) -> str | None:
+    """Loading the default model there would have the system kill the bot, with no word of why."""
+    is_default, memory = settings.instruct.model == InstructOptions.model, hardware.memory_gb()
+    if not is_default or memory >= hardware.GB_FOR_THE_DEFAULT:
+        return None
+    has_a_gpu = settings.device != "cpu" and hardware.gpu_gb() >= hardware.GB_FOR_THE_DEFAULT
+    return None if has_a_gpu else hardware.too_small(memory)
 
 
 def endpoint(settings: Settings, name: str = "endpoint") -> Generator:
@@ -101,5 +117,5 @@ def _naming_the_ways_out(setting: str) -> Iterator[None]:
             f"{error} Other ways:\n"
             f"  set {setting} to a folder that holds a copy of the model\n"
             "  use --generator endpoint, with a server such as Ollama named in [endpoint]\n"
-            "  use --generator icred, which needs no download but knows very little"
+            "  use --generator none, which shows what its search finds"
         ) from error

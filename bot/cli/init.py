@@ -67,8 +67,8 @@ def init(
     ] = False,
 ) -> None:
     """Write a config file, and print what Discord and Slack need."""
+    from bot.hardware import advice_for_this_machine
     from bot.setup.config_file import write_config
-    from bot.setup.hardware import advice_for_this_machine
 
     if slack_manifest:
         print(_manifest(name, slack_url))

@@ -1,16 +1,17 @@
-"""What one connection holds of each conversation: the stored messages, the listener's memory
-and the index of history.
+"""What one connection holds of each conversation: the stored messages, the listener's memory,
+the index of history, and what a local model has read ahead.
 
 They must change together, under the channel's lock. Every method here expects it to be held,
 unless it says otherwise.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from datetime import datetime
 
 from bot.history.indexes import MessageIndexes
 from bot.outlet import Outlet
+from bot.workers.generator import GeneratorWorker
 from bot.workers.listener import ListenerJob, ListenerWorker
 from core.conversation.addressing import address
 from core.conversation.context import Context
@@ -32,7 +33,9 @@ class Conversations:
         history: MessageIndexes,
         outlet: Outlet,
         own_name: str,
+        generators: Mapping[str, GeneratorWorker],
     ) -> None:
+        self._generators = generators
         self._contexts, self._messages = store.contexts, store.messages
         self._listener, self._history = listener, history
         self._outlet, self._own_name = outlet, own_name
@@ -102,22 +105,31 @@ class Conversations:
     async def revise(self, message: Message, edited_at: datetime) -> bool:
         """False for an edit that a later one has overtaken."""
         if is_latest := await self._contexts.revise(message, edited_at):
+            self._unread(message.space)
             await self._listener.revise(message)
             await self._history.drop(message.space, message.id)
         return is_latest
 
     async def delete(self, space: Space, message_id: str, now: datetime) -> None:
         await self._contexts.delete(space, message_id, now)
+        self._unread(space)
         await self._listener.forget(space, message_id)
         await self._history.drop(space, message_id)
 
     async def evict(self, space: Space, message_id: str) -> None:
         """For a message whose row has been erased already."""
         self._contexts.remove(space, message_id)
+        self._unread(space)
         await self._listener.forget(space, message_id)
         await self._history.drop(space, message_id)
 
     async def purge(self, space: Space, now: datetime) -> None:
         await self._contexts.purge(space, now)
+        self._unread(space)
         self._history.evict(space)
         await self._listener.forget_space(space)
+
+    def _unread(self, space: Space) -> None:
+        """A local model may have read the old words ahead, in the channel or in a thread."""
+        for generator in self._generators.values():
+            generator.forget(space.parent.holds)

@@ -43,7 +43,7 @@ class Briefer:
         is_unprompted, is_help = intent.reason.is_unprompted, rules.mode is Mode.HELP
         where = "the channels listed" if findings.destination.recalls else "this channel only"
         self.powers = Powers(
-            has_documents=findings.has_documents,
+            has_documents=findings.situation.has_documents,
             recall=f"the last {rules.retention_days} days of {where}" if findings.reader else "",
             has_tools=has_own_tools(situation.abilities) and not is_unprompted,
             may_act=situation.is_own_request,

@@ -2,12 +2,14 @@
 
 import asyncio
 import logging
+from collections.abc import Awaitable
 from dataclasses import dataclass, replace
 
 from bot.reply.drafts import Basis, Draft, StaleEvidenceError
 from bot.reply.findings import Findings
 from bot.reply.job import Job
 from bot.reply.model_drafts import ModelDrafter
+from bot.reply.room_drafts import RoomDrafter
 from bot.reply.usable import UsableEvidence
 from bot.workers.fair_queue import WithheldError
 from bot.workers.request_reader import RequestReading
@@ -18,6 +20,7 @@ from core.answering.plans import (
     MarkWrong,
     Plan,
     Quote,
+    Read,
     Recap,
     Say,
     Show,
@@ -42,6 +45,7 @@ _log = logging.getLogger(__name__)
 @dataclass(frozen=True, kw_only=True)
 class Drafter:
     model: ModelDrafter
+    room: RoomDrafter
     usable: UsableEvidence
     requests: RequestReading
 
@@ -55,7 +59,9 @@ class Drafter:
         quoter, situation = findings.quoter, findings.situation
         match plan:
             case Write():
-                return await self._written(job, findings)
+                return await self._by_the_model(job, findings, self.model.draft(job, findings))
+            case Read(otherwise):
+                return await self._by_the_model(job, findings, self._read(job, findings, otherwise))
             case Quote(results):
                 return await self._of(shown.answer(results, situation.results, quoter), findings)
             case Show(results, outcome):
@@ -79,7 +85,9 @@ class Drafter:
             case Say(Phrase.ABILITIES):
                 days = job.rules.retention_days if situation.may_recall else 0
                 writes = situation.abilities.writes and job.rules.mode is not Mode.HELP
-                return Draft(shown.abilities(quoter, findings.has_documents, days, writes))
+                return Draft(
+                    shown.abilities(quoter, findings.situation.has_documents, days, writes)
+                )
             case Say(Phrase.DONT_KNOW, outcome) if findings.solved:
                 return Draft(shown.solved_before(findings.solved, quoter), outcome=outcome)
             case Say(phrase, outcome):
@@ -87,10 +95,14 @@ class Drafter:
             case Silence(outcome):
                 return Draft(None, outcome=outcome)
 
-    async def _written(self, job: Job, findings: Findings) -> Draft:
+    async def _read(self, job: Job, findings: Findings, otherwise: Plan | None) -> Draft:
+        draft = await self.room.draft(job, findings, shows_closest=otherwise is None)
+        return draft or await self._draft(job, findings, otherwise or Say(Phrase.NOTHING_FOUND))
+
+    async def _by_the_model(self, job: Job, findings: Findings, making: Awaitable[Draft]) -> Draft:
         """If the generator gives nothing that may be posted, the bot goes on without it."""
         try:
-            draft = await self.model.draft(job, findings)
+            draft = await making
         except WithheldError as withheld:
             if withheld.outcome not in (Outcome.SHED, Outcome.TOKEN_LIMIT):
                 raise
@@ -100,7 +112,7 @@ class Drafter:
             raise
         except Exception as error:
             draft = _after_failure(job, findings, error)
-        if draft.outcome in (Outcome.REPLIED, Outcome.NO_SOURCE):
+        if draft.outcome in (Outcome.REPLIED, Outcome.NO_SOURCE, Outcome.NOTHING_TO_ADD):
             return draft
         plan = plan_for(replace(findings.situation, abilities=NO_MODEL))
         is_some_use = not isinstance(plan, Say | Silence) or plan == Say(Phrase.ABILITIES)

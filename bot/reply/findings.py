@@ -43,12 +43,13 @@ class Stretch:
 class Findings:
     place: Place
     situation: Situation
+    searched_for: str
+    """The request, with the earlier question that it follows from."""
     quoter: MessageQuoter
     reader: Reader | None
     """None where the bot may not look back."""
     channel_names: Mapping[Space, str]
     """Those that it may search."""
-    has_documents: bool
     stretch: Stretch | None = None
     notes: Sequence[Note] = ()
     """The asker's own, as far as they may be shown here."""

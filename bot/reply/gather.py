@@ -15,7 +15,7 @@ from bot.settings.layers import Channel
 from bot.workers.backlog import Backlog
 from core.clock import Clock
 from core.conversation.events import Message, Person, Space, Visibility
-from core.evidence import Evidence, Post
+from core.evidence import Destination, Evidence, Post, may_see
 from core.generators.base import Abilities
 from core.policy.agenda import Intent
 from core.policy.rules import Rules
@@ -94,6 +94,14 @@ class Gatherer:
         request, materials = with_materials(request, about, place.read)
         is_sensitive = bool(materials) or any(map(self.is_sensitive, (*lines, intent.message)))
         return Gathered(request, lines, about, materials, is_sensitive)
+
+    async def lines_in(self, space: Space, visibility: Visibility) -> list[Message]:
+        """The latest messages, as far as they may be used there."""
+        here = Destination(space, visibility)
+        async with self.channel_locks[space.parent]:
+            held = (await self.conversations.context(space)).messages
+            lines = [message for message in held if await self._may_use(message)]
+        return [line for line in lines if may_see(here, Evidence.of(line).audience)]
 
     def is_sensitive(self, message: Message) -> bool:
         """Whether it is private, or holds text from outside the room."""

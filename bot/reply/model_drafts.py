@@ -20,8 +20,11 @@ from bot.settings import Settings
 from bot.workers.fair_queue import WithheldError
 from core.answering.briefing import NO_ANSWER, correction_of
 from core.answering.citations import Cited, UnsupportedError
+from core.answering.claims_check import Claim, checking_step, claim_in
 from core.answering.plans import sounds_like_a_change
+from core.answering.room_reading import names_in
 from core.errors import GeneratorError
+from core.evidence import Post
 from core.generators.base import Written
 from core.guard.composing import Composed, composed, retry_of
 from core.guard.guard import Fault, Guard
@@ -38,6 +41,11 @@ from core.text.words import subject_words, words
 _log = logging.getLogger(__name__)
 
 _NOTES_FOR_A_SMALL_MODEL = 3
+_IN_PLACE_OF = {
+    Claim.LIFE: Phrase.NOT_A_PERSON,
+    Claim.ACTION: Phrase.CANNOT_DO,
+    Claim.LIVE_FACT: Phrase.CANNOT_DO,
+}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -54,7 +62,8 @@ class ModelDrafter:
         abilities = findings.situation.abilities
         if abilities.calls_tools and job.rules.mode is not Mode.HELP:
             await job.tool_calls.offer(findings.destination)
-        kind = _LargeModelDraft if abilities.is_large_model else _SmallModelDraft
+        small = _CheckedDraft if abilities.reads_the_room else _SmallModelDraft
+        kind = _LargeModelDraft if abilities.is_large_model else small
         return await kind(self, job, findings).make()
 
 
@@ -170,6 +179,28 @@ class _SmallModelDraft:
         return None
 
 
+class _CheckedDraft(_SmallModelDraft):
+    """An able model reads its reply before anybody else does, for what a bot cannot claim."""
+
+    async def make(self) -> Draft:
+        draft, job, findings = await super().make(), self._job, self._findings
+        if not draft.text or draft.outcome is not Outcome.REPLIED or draft.cause:
+            return draft
+        async with self._parts.writer.turn(job.intent, job.rules):
+            step = checking_step(findings.situation.asked.text, draft.text)
+            claim = claim_in((await self._parts.writer.step(job.intent, job.rules, step)).chances)
+        if job.intent.reason.is_unprompted:
+            posts = (e.origin for e in draft.basis.evidence if isinstance(e.origin, Post))
+            names = {post.author.name for post in posts if post.author != job.intent.addressee}
+            adds = claim is Claim.NOTHING and not names_in(draft.text, names)
+            return draft if adds else Draft(None, outcome=Outcome.NOTHING_TO_ADD)
+        phrase = _IN_PLACE_OF.get(claim)
+        return replace(draft, text=findings.quoter.phrase(phrase)) if phrase else draft
+
+    def _start_to_show(self, text_so_far: str, request: Request) -> str:
+        return ""
+
+
 class _LargeModelDraft(_SmallModelDraft):
     """It reads all that was found, and may call the bot's own tools. Its words stand."""
 
@@ -221,6 +252,8 @@ class _LargeModelDraft(_SmallModelDraft):
         said = without_reasoning(written.text).strip()
         if NO_ANSWER in said and self._briefer.powers.only_sources:
             return self._declining(written, request, basis)
+        if NO_ANSWER in said and self._briefer.powers.is_unprompted:
+            return Draft(None, outcome=Outcome.NOTHING_TO_ADD)
         if not said and self._own_tools and self._own_tools.has_plans:
             return self._with_plans(Draft("", basis))
         verdict, cited = self._open_guard().check(written, request), Cited("")

@@ -93,8 +93,8 @@ class OwnTools:
         findings = self._findings
         may_act, follows = findings.situation.is_own_request, bool(findings.last_answer_id)
         wanted: dict[type[tools.Call], object] = {
-            tools.SearchDocuments: findings.has_documents,
-            tools.ReadSection: findings.has_documents,
+            tools.SearchDocuments: findings.situation.has_documents,
+            tools.ReadSection: findings.situation.has_documents,
             tools.SearchMessages: findings.reader,
             tools.ReadMessages: findings.reader,
             tools.SetReminder: may_act,

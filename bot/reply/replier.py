@@ -37,6 +37,7 @@ from core.passages import Passage
 from core.policy.agenda import Agenda, Intent
 from core.policy.budgets import veto
 from core.policy.decisions import Decision, Outcome, Reason
+from core.policy.doubts import is_in_doubt
 from core.policy.rules import Rules
 from core.sources.verdicts import Verdict
 from core.text.phrases import Phrase
@@ -88,6 +89,8 @@ class Replier:
             await self.open_questions.add(intent, rules)
 
     async def _carry_out(self, intent: Intent, rules: Rules) -> Decision | None:
+        if await self._is_not_for_the_bot(intent, rules):
+            return intent.decided(Outcome.NOT_FOR_THE_BOT)
         found = None
         # A question with no source must not hold the place in a budget of one that has.
         if intent.reason is Reason.UNANSWERED and not veto(intent, rules, self.clock.now()):
@@ -129,6 +132,12 @@ class Replier:
                 return await self._post(job, found, draft)
             return replace(intent.decided(outcome), draft=draft.text)
         raise WithheldError(Outcome.WITHDRAWN)
+
+    async def _is_not_for_the_bot(self, intent: Intent, rules: Rules) -> bool:
+        can_settle = self.writer.abilities(rules).reads_the_room
+        if not (can_settle and intent.reason is Reason.FOLLOW_UP and is_in_doubt(intent.scores)):
+            return False
+        return not await self.searcher.local_model.takes_it_as_for_the_bot(intent, rules)
 
     async def _search(self, intent: Intent, rules: Rules) -> Findings:
         return await self.searcher.search(intent, rules, self.writer.abilities(rules))

@@ -1,6 +1,6 @@
 """Searching everything that a request may see. All that is slow comes here, before the generator.
 
-Nothing is decided here. The kind of request only says how long a search may take, and whether a
+No plan is made here. The kind of request only says how long a search may take, and whether a
 whole period is read besides.
 """
 
@@ -17,6 +17,7 @@ from bot.reminders.notes import Notes
 from bot.reply.findings import Findings, Place, Stretch
 from bot.reply.gather import Gatherer
 from bot.reply.last_answer import LastAnswers
+from bot.reply.local_model import LocalModel
 from bot.reply.materials import MaterialReader
 from bot.reply.usable import UsableEvidence
 from bot.sources.feedback import Feedback
@@ -35,6 +36,7 @@ from core.guard.unread import needs_the_image
 from core.listening.purposes import LIKELY
 from core.passages import Passage
 from core.policy.agenda import Intent
+from core.policy.decisions import Reason
 from core.policy.rules import Mode, Recall, Rules
 from core.prompts.instructions import askers_language
 from core.prompts.request import Material, Request
@@ -69,6 +71,7 @@ class Searcher:
     gatherer: Gatherer
     materials: MaterialReader
     requests: RequestReading
+    local_model: LocalModel
     mirrors: Mirrors
     sources: SourceSearch
     history: MessageHistory
@@ -81,6 +84,11 @@ class Searcher:
     async def search(self, intent: Intent, rules: Rules, abilities: Abilities) -> Findings:
         place, request = await self._prepare(intent, rules, abilities)
         asked, action = await self.requests.read(asked_in(intent))
+        if abilities.reads_the_room and asked.text and intent.reason is not Reason.UNANSWERED:
+            if opinion := await self.local_model.opinion_on(asked, intent, rules):
+                asked = opinion
+            else:  # It is busy or broken, so the bot goes on without it.
+                abilities = replace(abilities, reads_the_room=False, writes=False)
         if action and not abilities.is_large_model:
             request = request.asking(asked.text)
         is_about_last = asked.chance(RequestKind.SOURCE, RequestKind.SHORTER) >= LIKELY
@@ -130,6 +138,7 @@ class Searcher:
             brings_its_subject=any(
                 _brings_its_subject(m, self.outlet.me) for m in intent.fragments
             ),
+            has_documents=has_documents,
             has_materials=bool(request.materials or request.images),
             needs_the_image=needs_the_image(request),
             last_cited=last.cited if last else None,
@@ -139,12 +148,12 @@ class Searcher:
         return Findings(
             place=replace(place, destination=here),
             situation=situation,
+            searched_for=query.text,
             quoter=await self.history.quoter(
                 here.space, now, askers_language(request), here.recalls
             ),
             reader=reader,
             channel_names=names,
-            has_documents=has_documents,
             stretch=await self._stretch(reader, names, situation, rules, here),
             notes=notes,
             has_notes_elsewhere=is_asked

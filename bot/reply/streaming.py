@@ -47,9 +47,7 @@ class Streamer:
         piece_of: Callable[[str], Draft | None],
     ) -> Written:
         """`piece_of` gives what may be shown of the text so far. It runs on a thread."""
-        reply = Reply(self._intent.message, self._intent.reason, "")
-        stream = self.stream or self._poster.outlet.stream(reply) if self._may_stream else None
-        if stream is None:
+        if (stream := self._stream()) is None:
             return await write(replace(request, progress=Progress()))
         loop, grown, so_far, shown = asyncio.get_running_loop(), asyncio.Event(), "", ""
 
@@ -78,10 +76,19 @@ class Streamer:
             writing.cancel()
             await asyncio.gather(writing, return_exceptions=True)
 
+    async def show_meanwhile(self, here: Destination, draft: Draft) -> None:
+        """The reply will take its place."""
+        if stream := self._stream():
+            await self._show(stream, here, draft)
+
     async def take_back(self) -> None:
         if stream := self.stream:
             self.stream = None
             await self._poster.take_back(stream.parts)
+
+    def _stream(self) -> Stream | None:
+        reply = Reply(self._intent.message, self._intent.reason, "")
+        return self.stream or self._poster.outlet.stream(reply) if self._may_stream else None
 
     async def _show(self, stream: Stream, here: Destination, piece: Draft) -> None:
         intent = self._intent

@@ -13,7 +13,8 @@ from core.generators.base import Abilities, Written
 from core.policy.agenda import Intent
 from core.policy.decisions import Outcome
 from core.policy.rules import Rules
-from core.prompts.request import Request
+from core.prompts.request import Request, request_to
+from core.prompts.steps import Step
 from storage.spending import SpendingRepository
 
 
@@ -52,3 +53,7 @@ class Writer:
             self.health.tokens.inc(written.tokens)
             await self.spending.add(intent.space.home, self.clock.now(), written.tokens)
         return written
+
+    async def step(self, intent: Intent, rules: Rules, step: Step) -> Written:
+        """Within a `turn`."""
+        return await self.write(intent, rules, request_to(step))

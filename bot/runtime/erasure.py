@@ -98,6 +98,8 @@ async def sweep_for_ever(services: Services, clock: Clock) -> None:
 async def drop_caches(services: Services, server: Server, keep_history: bool = False) -> None:
     if not keep_history:
         services.history.evict(server)
+    for generator in services.generators.values():
+        generator.forget(lambda room: room.home == server)
     services.store.evict(server)
     services.rulebook.evict(server)
     await services.sources.rebuild(server)

@@ -86,15 +86,17 @@ class LiveDriver:
         timers = asyncio.create_task(self._run_timers())
         upkeep = asyncio.create_task(self.continuity.run())
         scheduler = asyncio.create_task(self._keep_timetable())
+        reading = asyncio.create_task(self.pipeline.read_ahead.run())
         try:
             yield
         finally:
+            reading.cancel()
             stopped_at = self.clock.now()
             timers.cancel()
             upkeep.cancel()
             with suppress(TimeoutError):
                 await asyncio.wait_for(self._drain(), _GRACE_SECONDS)
-            late = [timers, upkeep, scheduler, *self._answers.values()]
+            late = [timers, upkeep, scheduler, reading, *self._answers.values()]
             for task in late:
                 task.cancel()
             await asyncio.gather(*late, return_exceptions=True)

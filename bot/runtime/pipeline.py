@@ -20,12 +20,15 @@ from bot.reply.claims import Claims
 from bot.reply.drafter import Drafter
 from bot.reply.gather import Gatherer
 from bot.reply.last_answer import LastAnswers
+from bot.reply.local_model import LocalModel
 from bot.reply.materials import MaterialReader
 from bot.reply.model_drafts import ModelDrafter
 from bot.reply.outside_tools import OutsideTools
 from bot.reply.own_tools import ToolParts
 from bot.reply.post import Poster
+from bot.reply.read_ahead import ReadAhead
 from bot.reply.replier import Replier
+from bot.reply.room_drafts import RoomDrafter
 from bot.reply.search import Searcher
 from bot.reply.usable import UsableEvidence
 from bot.reply.verify import Verifier
@@ -51,7 +54,9 @@ class Pipeline:
         settings, store, locks = services.settings, services.store, services.shared.channel_locks
         self.services, self.clock = services, clock
         self.outlet = outlet = with_optional_methods(outlet)
-        services.shared.policies.add(policy := Policy(outlet.me))
+        generators = services.generators
+        policy = Policy(outlet.me, lambda at: generators[at.generator].abilities.reads_the_room)
+        services.shared.policies.add(policy)
         self.agenda = policy.agenda
         self.arrivals = KeyedLocks()
         """By channel or thread id. An adapter holds one from an event's arrival until it is in."""
@@ -61,7 +66,7 @@ class Pipeline:
 
         trusted, fetches = settings.sources.trusted, HistoryFetches(locks)
         conversations = Conversations(
-            store, services.listener, services.history, outlet, settings.name
+            store, services.listener, services.history, outlet, settings.name, generators
         )
         questions = OpenQuestions(store.open_questions, store.posts, store.evidence, outlet, clock)
         self.feedback = Feedback(
@@ -195,12 +200,21 @@ class Pipeline:
             backlog=shared.backlog,
             clock=clock,
         )
+        writer = Writer(
+            generators=services.generators,
+            spending=store.spending,
+            backlog=shared.backlog,
+            health=services.health,
+            clock=clock,
+        )
+        self.read_ahead = ReadAhead(services.generators, self.rules, gatherer)
         searcher = Searcher(
             outlet=outlet,
             backfill=self.backfill,
             gatherer=gatherer,
             materials=MaterialReader(outlet, services.settings.private_link_hosts),
             requests=services.requests,
+            local_model=LocalModel(writer=writer, gatherer=gatherer),
             mirrors=self.mirrors,
             sources=services.sources,
             history=self.history,
@@ -229,13 +243,6 @@ class Pipeline:
             channel_locks=shared.channel_locks,
             wait_for_arrivals=self.wait_for_arrivals,
         )
-        writer = Writer(
-            generators=services.generators,
-            spending=store.spending,
-            backlog=shared.backlog,
-            health=services.health,
-            clock=clock,
-        )
         model = ModelDrafter(
             settings=services.settings,
             agenda=self.agenda,
@@ -245,6 +252,13 @@ class Pipeline:
             verifier=verifier,
             tool_parts=ToolParts(searcher=searcher, history=self.history, usable=usable),
         )
+        room = RoomDrafter(
+            settings=services.settings,
+            gatherer=gatherer,
+            usable=usable,
+            writer=writer,
+            verifier=verifier,
+        )
         return Replier(
             agenda=self.agenda,
             clock=clock,
@@ -252,7 +266,7 @@ class Pipeline:
             claims=claims,
             searcher=searcher,
             writer=writer,
-            drafter=Drafter(model=model, usable=usable, requests=services.requests),
+            drafter=Drafter(model=model, room=room, usable=usable, requests=services.requests),
             verifier=verifier,
             notes=self.notes,
             poster=self.poster,
@@ -269,6 +283,7 @@ class Pipeline:
 
     async def receive(self, event: Event, listen: bool = True) -> None:
         await self.intake.receive(event, listen)
+        self.read_ahead.note(event)
 
     async def answer(self, intent: Intent) -> None:
         await self.replier.answer(intent)

@@ -35,6 +35,8 @@ class IcredLmSettings(Section):
 class InstructSettings(Section):
     model: str = Field(default=InstructOptions.model, pattern=r"\S")
     large_model: bool | None = InstructOptions.large_model
+    reads_the_room: bool | None = InstructOptions.reads_the_room
+    tokens_a_second: float | None = Field(default=InstructOptions.tokens_a_second, gt=0)
     quantise: bool = InstructOptions.quantise
     prompt_tokens: int | None = Field(default=InstructOptions.prompt_tokens, ge=_LEAST_PROMPT)
     reply_tokens: int | None = Field(default=InstructOptions.reply_tokens, ge=16, le=4096)

@@ -16,7 +16,7 @@ from typing import cast
 
 from bot.workers.fair_queue import FairQueue
 from core.batching import Batcher
-from core.conversation.events import Server
+from core.conversation.events import Server, Space
 from core.errors import GeneratorError
 from core.generators.base import Abilities, AsyncGenerator, Generator, Written
 from core.generators.out_of_memory import generate_within_memory
@@ -89,6 +89,11 @@ class GeneratorWorker:
         finally:
             request.progress.is_stopped = True
             self._count_gathering(1)
+
+    def forget(self, is_meant: Callable[[Space], bool]) -> None:
+        """A local model drops what it has read of those rooms."""
+        if self.abilities.reads_the_room and (forget := getattr(self._generator, "forget", None)):
+            forget(is_meant)
 
     def close(self) -> None:
         self._batcher.cancel()

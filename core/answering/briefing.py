@@ -49,6 +49,10 @@ _UNPROMPTED = (
     "Nobody asked you: the question was to the room. Reply only if an item answers that very "
     f"question. Otherwise reply with just {NO_ANSWER}."
 )
+_JOINING_IN = (
+    "Nobody asked you: the line was to the room. You have no body or life. Reply only if you can "
+    f"add something useful, from an item or your own knowledge. Otherwise reply just {NO_ANSWER}."
+)
 _ACTING = (
     "Reminders and notes change only by a tool, and only if the asker's own message asks for it. "
     "Code posts the receipt, so never say yourself that it is done."
@@ -98,7 +102,7 @@ def pages_of(lines: Iterable[StoredMessage], tokens: int) -> list[list[StoredMes
 
 def instructions_for(powers: Powers) -> str:
     if powers.is_unprompted:
-        return " ".join((_EVIDENCE, _UNPROMPTED if powers.only_sources else _OWN_KNOWLEDGE))
+        return " ".join((_EVIDENCE, _UNPROMPTED if powers.only_sources else _JOINING_IN))
     can = ["answer from the group's documents"] if powers.has_documents else []
     can += [f"search and recap {powers.recall}"] if powers.recall else []
     can.append("keep one-off reminders and notes for the member who asks")

@@ -12,7 +12,7 @@ from core.generators.base import Abilities
 from core.listening.purposes import Purpose, Purposes, is_likely
 from core.policy.decisions import Outcome, Reason
 from core.policy.rules import Mode
-from core.search.results import AnyResult, sections_in
+from core.search.results import AnyResult, messages_in, sections_in
 from core.sources.learning import verdict_in
 from core.text.phrases import Phrase
 
@@ -25,14 +25,23 @@ _NEAR, _NEAR_A_HOWTO = 0.25, 0.03
 """A section this close is shown, where a small model would otherwise improvise beside it."""
 _WORTH_SHOWING, _SHARE_OF_THE_BEST = 0.015, 0.1
 # These are chances that a request is of a kind.
-_PLAINLY, _SURE_TO_ACT, _LIKELY = 0.9, 0.7, 0.5
+_PLAINLY, _SURE_TO_ACT, _LIKELY, _MAY_BE = 0.9, 0.7, 0.5, 0.15
 _ROOM_FOR_TOOLS = 2500
 """In tokens."""
+_BEYOND_A_BOT = (RequestKind.AS_A_PERSON, RequestKind.CANNOT)
 
 
 @dataclass(frozen=True)
 class Write:
     """The generator writes. A large one reads the evidence, and may call tools."""
+
+
+@dataclass(frozen=True)
+class Read:
+    """An able model reads the recent lines and the messages found, and picks the answer."""
+
+    otherwise: "Plan | None" = None
+    """If it is unsure. With None, the lines that it finds closest are shown."""
 
 
 @dataclass(frozen=True)
@@ -80,7 +89,7 @@ class Silence:
     outcome: Outcome
 
 
-Plan = Write | Quote | Show | Recap | Act | MarkWrong | Say | Silence
+Plan = Write | Read | Quote | Show | Recap | Act | MarkWrong | Say | Silence
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -103,6 +112,7 @@ class Situation:
     recaps_a_subject: bool = False
     """If it asks for a recap, that is of some subject, and not of a period."""
     names_a_closed_channel: bool = False
+    has_documents: bool = False
     has_materials: bool = False
     """A file or a page that came with it has been read."""
     brings_its_subject: bool = False
@@ -128,7 +138,7 @@ def plan_for(situation: Situation) -> Plan:
             return MarkWrong()
     if abilities.is_large_model:
         return Write()
-    return _about_the_bot(situation) or _from_what_was_found(situation)
+    return _about_the_bot(situation) or _with_the_room_read(situation)
 
 
 def has_own_tools(abilities: Abilities) -> bool:
@@ -174,13 +184,40 @@ def _unprompted(situation: Situation) -> Plan:
         return Quote(sections[:1])
     if needs_a_source:
         return Silence(Outcome.NO_SOURCE)
+    if abilities.reads_the_room and not _has_something_to_add(situation):
+        return Silence(Outcome.NOTHING_TO_ADD)
     return Write() if abilities.writes else Silence(Outcome.NO_GENERATOR)
+
+
+def _has_something_to_add(situation: Situation) -> bool:
+    """General knowledge is all that it has. The group's affairs and its manual are not that."""
+    is_general = situation.asked.chance(RequestKind.GENERAL) >= _SURE_TO_ACT
+    return is_general and not any(each.chance >= _NEAR for each in sections_in(situation.results))
+
+
+def _with_the_room_read(situation: Situation) -> Plan:
+    """An able model reads the room for whatever may be about it."""
+    plan, asked = _from_what_was_found(situation), situation.asked
+    may_read = situation.abilities.reads_the_room and not situation.brings_its_subject
+    if not may_read or situation.has_materials or plan == Say(Phrase.UNSURE_OF_ACTION):
+        return plan
+    if situation.is_about_talk:
+        is_settled = isinstance(plan, Recap) or plan == Say(Phrase.ONLY_HERE) or situation.listed
+        is_a_section = isinstance(plan, Quote) and sections_in(plan.results)
+        is_a_recap = asked.kind is RequestKind.RECAP
+        return plan if is_settled or is_a_section or is_a_recap else Read()
+    is_near = any(each.chance >= _NEAR for each in messages_in(situation.results))
+    may_be_talk = asked.chance(RequestKind.TALK) >= _MAY_BE or (
+        is_near and asked.kind is RequestKind.HOWTO and isinstance(plan, Write | Say)
+    )
+    return Read(plan) if may_be_talk and situation.mode is not Mode.HELP else plan
 
 
 def _about_the_bot(situation: Situation) -> Plan | None:
     """A request about the bot or its last answer, which a small model would answer falsely."""
     asked, cited = situation.asked, situation.last_cited
-    if asked.chance(asked.kind) < _LIKELY:
+    is_beyond_a_bot = asked.kind in _BEYOND_A_BOT and asked.chance(*_BEYOND_A_BOT) >= _LIKELY
+    if asked.chance(asked.kind) < _LIKELY and not is_beyond_a_bot:
         return None
     may_be_answered = any(result.chance >= _LIKELY for result in situation.results[:1])
     match asked.kind:
@@ -224,7 +261,8 @@ def _from_what_was_found(situation: Situation) -> Plan:
     near = _NEAR_A_HOWTO if asked.kind is RequestKind.HOWTO else _NEAR
     if any(result.chance >= near for result in sections_in(close)):
         return Show(close, unanswered)
-    if may_write:
+    is_for_the_manual = situation.has_documents and asked.kind is RequestKind.HOWTO
+    if may_write and not (is_for_the_manual and sections_in(close)):
         return Write()
     if situation.needs_the_image:
         return Say(Phrase.CANNOT_SEE, unanswered)

@@ -35,10 +35,14 @@ class Shown:
 def answer(chosen: Sequence[AnyResult], found: Sequence[AnyResult], quoter: MessageQuoter) -> Shown:
     sections = [excerpt_of(result.found, result.asked) for result in sections_in(chosen)]
     parts = [f"{quotation(section)}\n{quoter.source_line(section)}" for section in sections]
-    lines = [line for result in chosen for line in _lines_of(result, found)]
-    if lines := list(dict.fromkeys(lines)):
+    if lines := lines_behind(chosen, found):
         parts.append(f"{quoter.phrase(Phrase.WAS_SAID)}\n{quoter.quotes(lines, chosen[0].asked)}")
     return Shown("\n\n".join(parts), [*sections, *(line.message for line in lines)])
+
+
+def lines_behind(chosen: Sequence[AnyResult], found: Sequence[AnyResult]) -> list[StoredMessage]:
+    """Each message with its question, its answer or its correction."""
+    return list(dict.fromkeys(line for result in chosen for line in _lines_of(result, found)))
 
 
 def closest(

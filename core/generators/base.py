@@ -1,10 +1,11 @@
 """The generator interface."""
 
-from collections.abc import Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Protocol
 
 from core.prompts.request import Request, ToolCall
+from core.prompts.steps import Step
 
 __all__ = ["Abilities", "AsyncGenerator", "Generator", "NoGenerator", "Request", "Written"]
 
@@ -23,6 +24,10 @@ class Abilities:
     """It is given the date, the asker's notes, and the files and pages that they ask about."""
     is_large_model: bool = False
     """It can be trusted to judge evidence. It gets every request, with all that search found."""
+    reads_the_room: bool = False
+    """It is no large model, but it can follow a conversation, and it carries out a `Step`."""
+    tokens_a_second: float = 0.0
+    """How quickly it reads on this host, if it reads the room."""
     prompt_tokens: int | None = None
     """How much it reads, if it reads a prompt."""
     streams: bool = False
@@ -49,6 +54,12 @@ class Written:
     """What it wants called before it answers."""
     read_in_part: bool = field(default=False, compare=False)
     """The question, or a file or a page with it, was too long, and the asker is told so."""
+    chances: Sequence[float] = ()
+    """For a `Step`, of each of its choices."""
+
+
+Consult = Callable[[Step], Awaitable[Written]]
+"""It has the model carry out a step."""
 
 
 class Generator(Protocol):

@@ -1,27 +1,32 @@
 """A local chat model, given the addressee's own conversation."""
 
+import math
 import re
-from collections.abc import Sequence
-from copy import deepcopy
+import timeit
+from collections.abc import Callable, Hashable, Sequence
+from contextlib import AbstractContextManager
+from itertools import takewhile
 from typing import Any
 
 import torch
-from cachetools import LRUCache
 from jinja2 import TemplateError
 
+from core.conversation.events import Space
 from core.errors import ChimeinError
 from core.generators.base import Abilities, Written
 from core.generators.options import InstructOptions
 from core.networks.continuing import (
     Limits,
     StoppedError,
-    cache_after,
+    chances_of,
     continue_prompts,
+    likeliest_continuation,
     stopping_when,
 )
 from core.networks.device import CORES, batch_size_on, inference_dtype, pick_device, torch_threads
+from core.networks.prefixes import Prefixes
 from core.networks.pretrained import load_causal, plain_tokens
-from core.networks.quantising import is_worth_quantising, quantise
+from core.networks.quantising import is_worth_quantising, quantise, return_freed_memory
 from core.policy.rules import Style
 from core.prompts.chat import (
     Chat,
@@ -33,31 +38,23 @@ from core.prompts.chat import (
 )
 from core.prompts.escaping import defuser
 from core.prompts.request import Request
+from core.prompts.steps import Step
 from core.text.reasoning import is_part_of_a_mark, open_mark_at_end, without_reasoning
 from core.text.sentences import ends_sentence
 
 _PROMPT_TOKENS_ON_CPU, _PROMPT_TOKENS_ON_GPU = 320, 4000
 _REPLY_TOKENS_ON_CPU, _REPLY_TOKENS_ON_GPU = 512, 1500
-_OPENINGS_KEPT = 4
+_TOKENS_KEPT = 4500
+_NO_DATE = "{% macro strftime_now(form) %}see below{% endmacro %}"
+"""Some templates state the host's date, which need not be the server's, or a replay's."""
 _ENOUGH_PROSE_ON_CPU = 48
 """Small models ramble, and each token takes time. Past this, prose stops at its sentence's end."""
 _ENOUGH_SHARE = 0.25
 """The same, as a share of `reply_tokens`, where the operator has set that."""
 _IS_MORE_THAN_PROSE = re.compile(r"```|^\s*(?:\d+[.)]|[-*]) |:\s*$", re.MULTILINE)
-_A = ("a", "an")
-_NEVER_SAID = (
-    "As an",
-    "As a",  # Or it would go on with "bot", or with its own name.
-    "as an AI",
-    "language model",
-    "text-based",
-    *(f"{cannot} assist" for cannot in ("can't", "cannot", "able to", "unable to")),
-    *(f"{start} {a}" for start in ("I'm", "I am", "I'm just", "but as", "sorry, as") for a in _A),
-    "I'm sorry, but",
-    "I'm sorry for",
-    "I apologize",
-)
-"""With these words a small model sets out to refuse. Without them it mostly answers."""
+_ABLE_TYPES, _LARGE_FROM = ("smollm3",), 7e9
+"""The kinds of model that have been measured to follow a room, and the size of a large one."""
+_TOKENS_TIMED, _SPEED_STEP = 96, 1.5
 
 
 class InstructGenerator:
@@ -75,6 +72,10 @@ class InstructGenerator:
             raise ChimeinError(
                 f"{options.model} has no chat template; choose an instruction-tuned model."
             )
+        seems_large = not on_cpu and self.model.num_parameters() >= _LARGE_FROM
+        is_large = seems_large if options.large_model is None else options.large_model
+        is_known = self.model.config.model_type in _ABLE_TYPES
+        is_able = is_known if options.reads_the_room is None else options.reads_the_room
         if in_eight_bits:
             quantise(self.model, options.threads)
         self.model.to(self.device)
@@ -82,11 +83,12 @@ class InstructGenerator:
         self._budget = options.prompt_tokens or (
             _PROMPT_TOKENS_ON_CPU if on_cpu else _PROMPT_TOKENS_ON_GPU
         )
-        seems_large = not on_cpu and options.model != InstructOptions.model
         self.abilities = Abilities(
             leaves_host=False,
             follows_prompts=True,
-            is_large_model=seems_large if options.large_model is None else options.large_model,
+            is_large_model=is_large,
+            reads_the_room=is_able and not is_large,
+            tokens_a_second=options.tokens_a_second or (self._speed() if is_able else 0.0),
             prompt_tokens=self._budget,
             streams=True,
             batch_size=batch_size_on(self.device),
@@ -97,19 +99,15 @@ class InstructGenerator:
             *(n for n, t in self.tokenizer.added_tokens_decoder.items() if t.special),
         }
         self._unspoken = {n for n in special if not is_part_of_a_mark(self.tokenizer.decode([n]))}
-        self._openings: LRUCache[tuple[int, ...], Any] = LRUCache(_OPENINGS_KEPT)
+        self._prefixes = Prefixes(self.model, _TOKENS_KEPT)
         most = options.reply_tokens or (_REPLY_TOKENS_ON_CPU if on_cpu else _REPLY_TOKENS_ON_GPU)
         by_device = _ENOUGH_PROSE_ON_CPU if on_cpu else most
         self._enough_prose = _ENOUGH_SHARE * most if options.reply_tokens else by_device
-        banned = [
-            plain_tokens(self.tokenizer, gap + words) for words in _NEVER_SAID for gap in ("", " ")
-        ]
-        self.limits = Limits(most, self._end_tokens(), self._is_enough, banned)
+        self.limits = Limits(most, self._end_tokens(), self._is_enough)
 
     @torch.inference_mode()
     def generate(self, requests: Sequence[Request]) -> list[Written]:
-        # torch's threads spin between their steps, which would halve the eight-bit kernel's speed.
-        with torch_threads(1 if self._in_eight_bits else self._options.threads or CORES):
+        with self._own_threads():
             try:
                 with stopping_when(
                     self.model, lambda: all(r.progress.is_stopped for r in requests)
@@ -117,8 +115,55 @@ class InstructGenerator:
                     return self._generate(requests)
             except StoppedError:
                 return [Written("", finished=False)] * len(requests)
+            finally:
+                return_freed_memory()
+
+    def _own_threads(self) -> AbstractContextManager[None]:
+        """torch's threads spin between steps, which would halve the eight-bit kernel's speed."""
+        return torch_threads(1 if self._in_eight_bits else self._options.threads or CORES)
+
+    def _speed(self) -> float:
+        """Tokens read in a second. It is rounded, so that one host's prompts keep their size."""
+        ids = torch.arange(_TOKENS_TIMED, device=self.device)
+
+        def read() -> list[float]:
+            return chances_of(self.model, ids, [[0]])
+
+        with self._own_threads():
+            speed = _TOKENS_TIMED / min(timeit.repeat(read, number=1, repeat=2))
+        return float(round(_SPEED_STEP ** round(math.log(speed, _SPEED_STEP))))
 
     def _generate(self, requests: Sequence[Request]) -> list[Written]:
+        replies = [request for request in requests if not request.step]
+        written = iter(self._replies(replies) if replies else ())
+        return [self._carry_out(r.step) if r.step else next(written) for r in requests]
+
+    def _carry_out(self, step: Step) -> Written:
+        def prefix(said: str) -> list[int]:
+            return self._shared_start(step.chat(f"{said}a"), step.chat(f"{said}("))
+
+        prefixes: list[tuple[Hashable, list[int]]] = [(step.instructions, prefix(""))]
+        if step.recent:
+            prefixes.append((step.room, prefix(step.recent)))
+        if not step.text:
+            self._prefixes.state_after(prefixes)
+            return Written("")
+        prompt = self.tokens_of(step.chat(step.recent + step.text), step.start)
+        prefixes = [(key, start) for key, start in prefixes if start == prompt[: len(start)]]
+        state, ids = self._prefixes.state_after(prefixes), torch.tensor(prompt, device=self.device)
+        if step.choices:
+            choices = [plain_tokens(self.tokenizer, choice) for choice in step.choices]
+            unread = ids[len(prefixes[-1][1]) if prefixes else 0 :]
+            return Written("", chances=chances_of(self.model, unread, choices, state))
+        limits = Limits(step.most_tokens, self.limits.end_tokens)
+        written = likeliest_continuation(self.model, ids, limits, state)
+        return Written(step.start + self._text(written.tokens), written.finished)
+
+    def forget(self, is_meant: Callable[[Space], bool]) -> None:
+        """Drop what it has read of those rooms. Any thread may call this."""
+        self._prefixes.forget(lambda key: isinstance(key, Space) and is_meant(key))
+
+    def _replies(self, requests: Sequence[Request]) -> list[Written]:
         chats = [self.chat(request) for request in requests]
         prompts = [self.tokens_of(chat) for chat in chats]
         # Some templates open a thought themselves, whatever they are told.
@@ -156,34 +201,35 @@ class InstructGenerator:
     def chat(self, request: Request) -> Chat:
         return self.prompter(request, self._budget, self._count)
 
-    def tokens_of(self, chat: Chat) -> list[int]:
+    def tokens_of(self, chat: Chat, reply_start: str = "") -> list[int]:
         system, first, *rest = ({**turn, "content": self._defuse(turn["content"])} for turn in chat)
         try:
             text = self._rendered([system, first, *rest])
         except TemplateError:  # Some templates have no system role.
             joined = {**first, "content": f"{system['content']}\n\n{first['content']}"}
             text = self._rendered([joined, *rest])
+        text += self._defuse(reply_start)
         return list(self.tokenizer.encode(text, add_special_tokens=False))
 
     def _rendered(self, chat: Chat) -> str:
         return str(
             self.tokenizer.apply_chat_template(
-                chat, add_generation_prompt=True, tokenize=False, enable_thinking=False
+                chat,
+                add_generation_prompt=True,
+                tokenize=False,
+                enable_thinking=False,
+                chat_template=_NO_DATE + self.tokenizer.get_chat_template(),
             )
         )
 
     def _opening(self, chat: Chat, prompt: Sequence[int]) -> Any:
         """The model's state after the instructions and the persona. It holds no member's text."""
-        one, other = (self.tokens_of([chat[0], {"role": "user", "content": c}]) for c in "a(")
-        length = 0
-        while length < len(prompt) - 1 and prompt[length] == one[length] == other[length]:
-            length += 1
-        if not (opening := tuple(prompt[:length])):
-            return None
-        if (state := self._openings.get(opening)) is None:
-            state = cache_after(self.model, torch.tensor(opening, device=self.device))
-            self._openings[opening] = state
-        return deepcopy(state)
+        opening = self._shared_start(*([chat[0], {"role": "user", "content": c}] for c in "a("))
+        opening = _common_start(opening, prompt[:-1])
+        return self._prefixes.state_after([(chat[0]["content"], opening)])
+
+    def _shared_start(self, one: Chat, other: Chat) -> list[int]:
+        return _common_start(self.tokens_of(one), self.tokens_of(other))
 
     def _count(self, text: str) -> int:
         return len(plain_tokens(self.tokenizer, self._defuse(text)))
@@ -209,3 +255,7 @@ class InstructGenerator:
         ends = self.model.generation_config.eos_token_id
         listed = [self.tokenizer.eos_token_id, *(ends if isinstance(ends, list) else [ends])]
         return [token for token in dict.fromkeys(listed) if token is not None]
+
+
+def _common_start(one: Sequence[int], other: Sequence[int]) -> list[int]:
+    return [a for a, _ in takewhile(lambda pair: pair[0] == pair[1], zip(one, other, strict=False))]

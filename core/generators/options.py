@@ -45,9 +45,13 @@ class IcredLmOptions:
 
 @dataclass(frozen=True)
 class InstructOptions:
-    model: str = "HuggingFaceTB/SmolLM2-1.7B-Instruct"
+    model: str = "HuggingFaceTB/SmolLM3-3B"
     large_model: bool | None = None
-    """None takes it for one if it is on a GPU, and is not the default model."""
+    """None takes it for one if it is on a GPU, and has seven billion weights."""
+    reads_the_room: bool | None = None
+    """None takes it for able only if it is of the default model's kind."""
+    tokens_a_second: float | None = None
+    """None measures how quickly it reads."""
     quantise: bool = True
     prompt_tokens: int | None = None
     """None for what suits the device, as for the next."""

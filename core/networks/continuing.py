@@ -1,9 +1,12 @@
 """Having a causal language model continue a batch of prompts."""
 
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
+from copy import deepcopy
 from dataclasses import dataclass
 from inspect import signature
+from itertools import takewhile
 from typing import Any
 
 import torch
@@ -16,6 +19,8 @@ from core.networks.sampling import draw, lots_for
 
 _TOP_P = 0.9
 _COLDEST = 1e-4
+_READ_AT_ONCE, _GUESSED_AT_ONCE = 256, 3
+_WORTH_TELLING_APART = 0.01
 
 
 @dataclass(frozen=True)
@@ -24,8 +29,6 @@ class Limits:
     end_tokens: Sequence[int]
     is_enough: Callable[[list[int]], bool] = lambda tokens: False
     """Whether a continuation may stop before its last token, though the model would go on."""
-    banned: Sequence[Sequence[int]] = ()
-    """Runs of tokens that it may not write."""
 
 
 @dataclass(frozen=True)
@@ -100,7 +103,6 @@ def continue_prompts(
         use_cache=True,
         eos_token_id=list(limits.end_tokens),
         pad_token_id=limits.end_tokens[0],
-        bad_words_ids=[list(run) for run in limits.banned if len(run) > 1] or None,
         logits_processor=[choose],
         stopping_criteria=[have_ended],
     )
@@ -111,8 +113,61 @@ def continue_prompts(
 
 
 @torch.inference_mode()
-def cache_after(model: CausalModel, ids: Tensor) -> Any:
-    return model(ids[None], use_cache=True, logits_to_keep=1).get(cache_name(model))
+def cache_after(model: CausalModel, ids: Tensor, cache: Any = None) -> Any:
+    """`cache` holds what came before, and is used up. Reading in pieces saves memory."""
+    for piece in torch.split(ids, _READ_AT_ONCE):
+        _, cache = _read(model, piece, cache)
+    return cache
+
+
+@torch.inference_mode()
+def chances_of(
+    model: CausalModel, ids: Tensor, choices: Sequence[Sequence[int]], cache: Any = None
+) -> list[float]:
+    """That the text goes on with each of them, given that it goes on with one.
+
+    A choice is read only as far as it takes to tell it from the others.
+    """
+    *before, last = torch.split(ids, _READ_AT_ONCE)
+    cache = cache_after(model, torch.cat(before), cache) if before else cache
+    logits, cache = _read(model, last, cache)
+    groups: defaultdict[int, list[int]] = defaultdict(list)
+    for place, choice in enumerate(choices):
+        groups[choice[0]].append(place)
+    chances, shares = [0.0] * len(choices), logits[list(groups)].float().softmax(0).tolist()
+    for (token, places), share in zip(groups.items(), shares, strict=True):
+        within = [1 / len(places)] * len(places)
+        if len(places) > 1 and share >= _WORTH_TELLING_APART:
+            rests = [choices[place][1:] for place in places]
+            within = chances_of(model, ids.new_tensor([token]), rests, deepcopy(cache))
+        for place, part in zip(places, within, strict=True):
+            chances[place] = share * part
+    return chances
+
+
+@torch.inference_mode()
+def likeliest_continuation(
+    model: CausalModel, ids: Tensor, limits: Limits, cache: Any = None
+) -> Continuation:
+    """Much of it repeats the prompt, so the next few tokens are guessed from there and checked."""
+    tokens = model.generate(
+        ids[None],
+        attention_mask=torch.ones_like(ids)[None],
+        **({} if cache is None else {cache_name(model): cache}),
+        max_new_tokens=limits.most_tokens,
+        do_sample=False,
+        num_beams=1,
+        prompt_lookup_num_tokens=_GUESSED_AT_ONCE,
+        eos_token_id=list(limits.end_tokens),
+        pad_token_id=limits.end_tokens[0],
+    )[0, len(ids) :].tolist()
+    written = list(takewhile(lambda token: token not in limits.end_tokens, tokens))
+    return Continuation(written, len(written) < len(tokens))
+
+
+def _read(model: CausalModel, ids: Tensor, cache: Any) -> tuple[Tensor, Any]:
+    output = model(ids[None], use_cache=True, logits_to_keep=1, **{cache_name(model): cache})
+    return output.logits[0, -1], output.get(cache_name(model))
 
 
 def cache_name(model: CausalModel) -> str:

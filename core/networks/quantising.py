@@ -1,13 +1,15 @@
-"""Eight-bit weights for a language model on the CPU, where memory traffic bounds a reply's speed.
+"""Eight-bit arithmetic for a language model on the CPU, with ONNX Runtime's integer kernel.
 
-Every run of 64 weights has a scale of its own, and the kernel (ONNX Runtime's MatMulNBits) rounds
-activations in the same runs. One scale for a whole tensor, as in torch's dynamic quantisation,
-lets a few outlying activations wipe out the rest.
+Each token and each row of weights has one scale, so a layer is one product of whole numbers, which
+reads a prompt far sooner than a scale for every few weights does. A few outlying activations would
+then wipe out the rest. So both sides are first turned by a Hadamard matrix, which spreads each
+outlier over its neighbours and leaves the product as it was.
 """
 
 import ctypes
 import hashlib
 import logging
+import math
 import os
 import platform
 import timeit
@@ -16,13 +18,15 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from functools import cache
 from pathlib import Path
+from string import Template
 from tempfile import TemporaryDirectory
 
 import numpy as np
 import onnxruntime
 import torch
 from huggingface_hub import cached_assets_path
-from onnx import TensorProto, helper
+from onnx import TensorProto, parser
+from onnx.numpy_helper import from_array
 from safetensors import safe_open
 from torch import Tensor, nn
 
@@ -34,19 +38,40 @@ from core.networks.pretrained import CausalModel
 _log = logging.getLogger(__name__)
 
 _TRIAL_SIZE, _TRIALS, _TOO_SLOW = 2048, 15, 3.0
-_BLOCK = 64
-_ROWS_AT_ONCE = 128
+_LEAST_BLOCK, _BLOCK = 64, 128
+"""How many neighbours are turned together."""
+_ROWS_AT_ONCE = 512
 _WORTH_KEEPING = 500 * 2**20
 _MOST_THREADS = 4
 """Each layer has a thread pool of its own, and a model has some two hundred layers."""
+_GRAPH = Template("""
+<ir_version: 9, opset_import: ["": 17, "com.microsoft": 1]>
+linear (float[rows, $inputs] x, uint8 top) => (float[rows, $outputs] y)
+<int64[2] by_block = {-1, $block}, int64[2] by_row = {-1, $inputs}, float one = {1.0},
+ float least = {1e-12}, uint8 unit = {1}>
+{
+    blocks = Reshape(x, by_block)
+    turned_blocks = MatMul(blocks, turn)
+    turned = Reshape(turned_blocks, by_row)
+    sizes = Abs(turned)
+    largest = ReduceMax<axes = [1]>(sizes)
+    range = Max(largest, least)
+    steps = Cast<to = 1>(top)
+    step = Div(range, steps)
+    scaled = Div(turned, step)
+    zero = Add(top, unit)
+    rounded = QuantizeLinear(scaled, one, zero)
+    product = com.microsoft.MatMulIntegerToFloat(rounded, codes, one, scales, zero)
+    y = Mul(product, step)
+}
+""")
 
 
 @cache
 def kernel_slowdown() -> float:
     """How many times as long one layer takes in eight bits as in float32, on this machine.
 
-    ONNX Runtime has a fast kernel only for some processors, and elsewhere quietly unpacks the
-    weights for every token.
+    ONNX Runtime has a fast kernel only for some processors.
     """
     weight, row = (
         torch.randn(_TRIAL_SIZE, _TRIAL_SIZE, generator=torch.Generator()),
@@ -83,7 +108,9 @@ def quantise(model: CausalModel, threads: int | None = None) -> None:
     # A tied output layer is stored under the embedding's name.
     names = {id(module.weight): name for name, module in modules.items() if module is embedding}
     layers = {
-        n: m for n, m in modules.items() if type(m) is nn.Linear and m.in_features % _BLOCK == 0
+        name: module
+        for name, module in modules.items()
+        if type(module) is nn.Linear and module.in_features % _LEAST_BLOCK == 0
     }
     with stored.folder_for_layers() as folder:
         for name, layer in layers.items():
@@ -97,7 +124,7 @@ def quantise(model: CausalModel, threads: int | None = None) -> None:
 
         with ThreadPoolExecutor(CORES) as loaders:
             list(loaders.map(load, layers))
-    _return_freed_memory()
+    return_freed_memory()
     # The embedding stays as it is on disk: only the rows that are looked up are ever read.
     embedding.register_forward_hook(lambda module, ids, vectors: vectors.float())
     for parameter in model.parameters():
@@ -113,8 +140,8 @@ def quantise(model: CausalModel, threads: int | None = None) -> None:
         ) from error
 
 
-def _return_freed_memory() -> None:
-    """glibc would keep the gaps that each layer's scratch copies leave, doubling the whole."""
+def return_freed_memory() -> None:
+    """glibc would keep the gaps that scratch copies leave, doubling the whole."""
     if platform.libc_ver()[0] == "glibc":
         ctypes.CDLL(None).malloc_trim(0)
 
@@ -140,7 +167,7 @@ class _StoredWeights:
         folder = None
         if sum(size for _, size, _ in files) > _WORTH_KEEPING:
             with suppress(OSError):
-                key = hashlib.sha256(repr([_BLOCK, files]).encode()).hexdigest()[:16]
+                key = hashlib.sha256(repr(["turned", _BLOCK, files]).encode()).hexdigest()[:16]
                 folder = cached_assets_path("chimein", "eight-bit", key)
         if folder and os.access(folder, os.W_OK):
             yield folder
@@ -159,9 +186,11 @@ class _StoredWeights:
 
 
 class _QuantisedLinear(nn.Module):
-    def __init__(self, path: Path, bias: nn.Parameter | None, threads: int | None = None) -> None:
+    def __init__(
+        self, path: Path, bias: nn.Parameter | None, threads: int | None = None, top: int = 0
+    ) -> None:
         super().__init__()
-        self.bias = bias
+        self.bias, self._top = bias, np.array(top or _largest_activation(), np.uint8)
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = threads or min(CORES, _MOST_THREADS)
         options.enable_cpu_mem_arena = False
@@ -173,58 +202,59 @@ class _QuantisedLinear(nn.Module):
 
     def forward(self, inputs: Tensor) -> Tensor:
         rows = inputs.detach().reshape(-1, inputs.shape[-1]).numpy()
-        (result,) = self._session.run(["y"], {"x": rows})
+        (result,) = self._session.run(["y"], {"x": rows, "top": self._top})
         outputs = torch.from_numpy(result).view(*inputs.shape[:-1], -1)
         return outputs if self.bias is None else outputs + self.bias
 
 
+@cache
+def _largest_activation() -> int:
+    """Older processors add pairs of products in 16 bits, which only seven-bit activations fit."""
+    turn = _turn_for(_BLOCK)
+    even = torch.ones(1, _BLOCK) @ turn.T  # Once turned, each of its numbers is the largest.
+    with TemporaryDirectory(prefix="chimein-", ignore_cleanup_errors=True) as folder:
+        _write_layer(path := Path(folder, "trial.onnx"), even.repeat(_BLOCK, 1))
+        layer = _QuantisedLinear(path, None, top=127)
+        worst = min(float(layer(even.repeat(rows, 1)).min()) for rows in (1, 16))
+    return 127 if worst > 0.99 * _BLOCK else 63
+
+
+@cache
+def _turn_for(inputs: int) -> Tensor:
+    """An orthogonal matrix. Its fixed, uneven signs spread even an offset that all inputs share."""
+    size, turn = math.gcd(inputs, _BLOCK), torch.ones(1, 1)
+    while len(turn) < size:
+        turn = torch.kron(turn, torch.tensor([[1.0, 1.0], [1.0, -1.0]]))
+    signs = [1.0 if byte % 2 else -1.0 for byte in hashlib.shake_128(b"signs").digest(size)]
+    return torch.tensor(signs)[:, None] * turn / math.sqrt(size)
+
+
 def _is_whole(path: Path, weight: Tensor) -> bool:
-    values, size = path.with_suffix(".bin"), weight.numel() + weight.numel() // _BLOCK * 4
-    return path.exists() and values.exists() and values.stat().st_size == size
+    values = path.with_suffix(".bin")
+    return path.exists() and values.exists() and values.stat().st_size == weight.numel()
 
 
 def _write_layer(path: Path, weight: Tensor) -> None:
-    """A graph of one operator, with its weights in a file beside it."""
-    outputs, inputs = weight.shape
-    codes = torch.empty(outputs, inputs // _BLOCK, _BLOCK, dtype=torch.uint8)
-    scales = torch.empty(outputs, inputs // _BLOCK, 1)
+    """A small graph, with its weights in a file beside it."""
+    (outputs, inputs), turn = weight.shape, _turn_for(weight.shape[1])
+    codes, scales = torch.empty(inputs, outputs, dtype=torch.int8), torch.empty(outputs)
     for start in range(0, outputs, _ROWS_AT_ONCE):
         rows = slice(start, start + _ROWS_AT_ONCE)
-        blocks = weight[rows].to(torch.float32, copy=True).view(-1, inputs // _BLOCK, _BLOCK)
-        scales[rows] = blocks.abs().amax(dim=-1, keepdim=True).clamp(min=1e-12) / 127
-        codes[rows] = blocks.div_(scales[rows]).round_().add_(128)
-    node = helper.make_node(
-        "MatMulNBits",
-        ["x", "codes", "scales"],
-        ["y"],
-        domain="com.microsoft",
-        K=inputs,
-        N=outputs,
-        bits=8,
-        block_size=_BLOCK,
-        accuracy_level=4,
+        turned = (weight[rows].float().reshape(-1, len(turn)) @ turn).view(-1, inputs)
+        scales[rows] = turned.abs().amax(dim=-1).clamp(min=1e-12) / 127
+        codes[:, rows] = turned.div_(scales[rows, None]).round_().T
+    with replacing(values_path := path.with_suffix(".bin")) as scratch:
+        codes.numpy().tofile(scratch)
+    stored = TensorProto(
+        name="codes",
+        data_type=TensorProto.INT8,
+        dims=codes.shape,
+        data_location=TensorProto.EXTERNAL,
     )
-    constants = []
-    with replacing(values_path := path.with_suffix(".bin")) as scratch, scratch.open("wb") as file:
-        for name, values in {"codes": codes.numpy(), "scales": np.ravel(scales.numpy())}.items():
-            kind = helper.np_dtype_to_tensor_dtype(values.dtype)
-            constant = TensorProto(
-                name=name, data_type=kind, dims=values.shape, data_location=TensorProto.EXTERNAL
-            )
-            place = {"location": values_path.name, "offset": file.tell(), "length": values.nbytes}
-            for key, value in place.items():
-                constant.external_data.add(key=key, value=str(value))
-            constants.append(constant)
-            file.write(values.data)
-    graph = helper.make_graph(
-        [node],
-        "linear",
-        [helper.make_tensor_value_info("x", TensorProto.FLOAT, ["rows", inputs])],
-        [helper.make_tensor_value_info("y", TensorProto.FLOAT, ["rows", outputs])],
-        constants,
+    stored.external_data.add(key="location", value=values_path.name)
+    model = parser.parse_model(_GRAPH.substitute(inputs=inputs, outputs=outputs, block=len(turn)))
+    model.graph.initializer.extend(
+        [stored, from_array(scales.numpy(), "scales"), from_array(turn.numpy(), "turn")]
     )
-    operators = [helper.make_opsetid("", 17), helper.make_opsetid("com.microsoft", 1)]
     with replacing(path) as scratch:
-        scratch.write_bytes(
-            helper.make_model(graph, ir_version=9, opset_imports=operators).SerializeToString()
-        )
+        scratch.write_bytes(model.SerializeToString())

@@ -13,6 +13,7 @@ MINUTE, HOUR = timedelta(minutes=1), timedelta(hours=1)
 MESSAGES_IN_SHARE = 100
 _LIVELY_WITHIN = timedelta(minutes=10)
 STALE_AFTER = timedelta(minutes=10)
+_UNPROMPTED = {reason for reason in Reason if reason.is_unprompted}
 
 
 @dataclass(frozen=True, slots=True)
@@ -85,7 +86,9 @@ def _unprompted_objection(
     intent: Intent, usage: Usage, me: Person, rules: Rules, now: datetime
 ) -> Outcome | None:
     here = (r for r in usage.replies if r.channel == intent.space.channel)
-    ages = [now - reply.time for reply in here if reply.reason.is_unprompted]
+    # An emoji is no reason to hold back words.
+    counted = _UNPROMPTED if intent.reason is Reason.REACTION else _UNPROMPTED - {Reason.REACTION}
+    ages = [now - reply.time for reply in here if reply.reason in counted]
     if rules.quiet_hours and rules.quiet_hours.cover(now):
         return Outcome.QUIET_HOURS
     if sum(age < HOUR for age in ages) >= rules.unprompted_per_hour:

@@ -44,6 +44,7 @@ class Outcome(StrEnum):
     PART_OF_BURST = "part_of_burst"
     SHADOW = "shadow"
     NO_SOURCE = "no_source"
+    NOTHING_TO_ADD = "nothing_to_add"
     NO_GENERATOR = "no_generator"
     GENERATOR_FAILED = "generator_failed"
     GUARDED = "guarded"

@@ -17,6 +17,7 @@ from core.listening.reading import Reading
 from core.policy.agenda import Agenda, Intent
 from core.policy.bursts import burst_end, continues, is_bare, lead_in
 from core.policy.decisions import Decision, Outcome, Reason
+from core.policy.doubts import answers_its_question, may_be_for_it
 from core.policy.judging import (
     explicit_reason,
     is_hush,
@@ -25,21 +26,31 @@ from core.policy.judging import (
     reaction_to,
     scores_of,
 )
-from core.policy.phrases import claims_question, marks_solved, say_the_same
+from core.policy.phrases import claims_question, is_command, marks_solved, say_the_same
 from core.policy.pointing import pointed_at
 from core.policy.rules import Rules
 from core.policy.taking_up import takes_up
 from core.policy.thresholds import thresholds_at
 
+_LEFT_BY_THE_LISTENER = (
+    Outcome.FOR_SOMEBODY_ELSE,
+    Outcome.ABOUT_THE_BOT,
+    Outcome.NOT_FOR_THE_BOT,
+    Outcome.WANTS_NO_REPLY,
+)
 _SOCIAL_WAIT_SECONDS = 20
 _REPEATS_WITHIN = timedelta(minutes=10)
-_REPEATS_REMEMBERED = 10
+_REPEATS_REMEMBERED, _LOOKED_BACK = 10, 8
 _MOST_PLANNED = 500
 """On one server."""
 
 
 class Policy:
-    def __init__(self, me: Person) -> None:
+    def __init__(
+        self, me: Person, can_settle: Callable[[Rules], bool] = lambda rules: False
+    ) -> None:
+        """`can_settle` says whether a model there can judge a line that is in doubt."""
+        self._can_settle = can_settle
         self.agenda = Agenda()
         self._me = me
         self._planned: LRUCache[Space, list[Message]] = LRUCache(2000)
@@ -58,6 +69,15 @@ class Policy:
         scores = scores_of(reading, self._me)
         if verdict is Outcome.OWN_MESSAGE:
             return [Decision(message, verdict)]
+        earlier = [each for each in context.messages[-_LOOKED_BACK:] if each.id != message.id]
+        may_be_left = verdict in _LEFT_BY_THE_LISTENER and not is_command(message.text)
+        if (may_be_left or verdict is Reason.FOLLOW_UP) and answers_its_question(
+            message, earlier, self._me
+        ):
+            verdict, scores = Reason.FOLLOW_UP, scores | {"for_bot": 1.0, "wants_reply": 1.0}
+        elif may_be_left and self._can_settle(rules):
+            is_worth_asking = may_be_for_it(message, earlier, scores, self._me)
+            verdict = Reason.FOLLOW_UP if is_worth_asking else verdict
         waiting = reversed(self.agenda.waiting)
         burst = next((i for i in waiting if continues(i, message, reading, verdict)), None)
         # After a bare "@chime", the next fragment is said to the bot as surely as a mention is.

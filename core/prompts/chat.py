@@ -91,10 +91,8 @@ def _with_evidence(request: Request, briefing: Briefing, budget: int, count: Cou
 
 def _for_a_small_model(request: Request, budget: int, count: Count) -> Chat:
     transcript, system = Transcript(request, budget, count), system_turn(request, budget, count)
-    opening = "\n".join(
-        filter(None, (heading(request, budget), asked_to_remember(request, budget)))
-    )
-    closing = notes(request)
+    opening = heading(request, budget)
+    closing = "\n".join(filter(None, (asked_to_remember(request, budget), notes(request))))
     room = budget - sum(count(p) + 1 for p in (system["content"], opening, closing) if p)
     room -= 3 * TURN_TOKENS
     shown = asked = _asked(request)

@@ -10,6 +10,7 @@ from core.conversation.turns import Turn
 from core.evidence import Evidence, Post
 from core.listening.purposes import PurposeReader, unread
 from core.policy.rules import Style
+from core.prompts.steps import Step
 
 
 @dataclass(frozen=True)
@@ -135,6 +136,8 @@ class Request:
     """Only for a generator that `is_large_model`."""
     yes_or_no: str = ""
     """In place of a reply, it is to answer this question about the asker's words."""
+    step: Step | None = None
+    """In place of a reply, it is to do this. Only for a generator that `reads_the_room`."""
     has_image: bool = False
     """The turn being answered holds an image that the generator is not shown, or points at one."""
     is_retry: bool = False
@@ -182,3 +185,7 @@ class Request:
         """Behind those turns and the question, or with None, behind every turn."""
         wanted = range(len(self.evidence)) if turns is None else {self.focus, *turns}
         return [piece for n, pieces in enumerate(self.evidence) if n in wanted for piece in pieces]
+
+
+def request_to(step: Step) -> Request:
+    return Request([Turn("", (), "")], "", "", 0, step=step)

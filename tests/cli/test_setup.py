@@ -13,8 +13,8 @@ from aiohttp import web
 
 from bot.adapters.slack.events import _ABOUT_A_CHANNEL
 from bot.commands.catalogue import catalogue
+from bot.hardware import advice
 from bot.settings import Settings, load_settings
-from bot.setup.hardware import advice
 from bot.setup.host_checks import check_host
 from core.generators.providers import RECIPES, Provider
 from tests.support import slack_server as slack
@@ -240,7 +240,11 @@ def test_init_writes_each_providers_recipe_and_only_the_reading_that_is_asked_fo
 
 
 def test_init_advises_a_model_that_suits_the_hardware():
-    assert "SmolLM3" in advice(32, 24) and "too small" in advice(2, 0) and "suits" in advice(16, 0)
+    assert (
+        "seven billion" in advice(32, 24)
+        and "too small" in advice(2, 0)
+        and "suits" in advice(16, 0)
+    )
 
 
 async def test_doctor_tries_an_endpoint_without_its_fallback_and_each_tool_server(model_server):

@@ -1,0 +1,211 @@
+"""How a small but able model answers a question about the group.
+
+It first picks the line that holds the answer, by likelihood. Only if it is sure does it write a
+sentence, and then it sees just the lines that the member is shown. So nothing else can be mixed in.
+"""
+
+import re
+import zlib
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from datetime import datetime, timedelta, tzinfo
+
+from core.answering.grounding import Grounds, unsupported_in
+from core.conversation.events import Message, Person, Space
+from core.generators.base import Abilities, Consult
+from core.guard.links import link_key, links_in
+from core.prompts.escaping import escaped, plain_label, quoted
+from core.prompts.instructions import reply_in
+from core.prompts.steps import Step
+from core.text.excerpts import shortened
+from core.text.words import words
+
+_PICKING = (
+    "You read lines from a group chat, and answer a member's question about them. Use only what "
+    "the lines say. A later line replaces an earlier plan."
+)
+_WORDING = (
+    "You answer a member's question from some lines of their group chat. Write one short, plain "
+    "sentence in the language of the question, with only what the lines say. Never open with yes "
+    "or no: state the fact. Name people by their names. A later line replaces an earlier plan."
+)
+_WORDED = (
+    (
+        "Mon 2 Feb ravi: dinner friday at the thai place, 7pm?\n"
+        "Tue 3 Feb ravi: thai is shut, so nandos, and 8\n"
+        'Question from tess: "dinner is still thai right?"',
+        "Dinner has moved to Nando's at 8, since the Thai place is shut.",
+    ),
+    (
+        "Sat 9 May ola: i can bring my tent, it sleeps 4\nSat 9 May ben: i have two stoves\n"
+        'Question from ben: "wer bringt das Zelt mit?" Bitte antworte auf Deutsch.',
+        "ola bringt ein Zelt für vier Personen mit.",
+    ),
+    (
+        "Wed 4 Jun kit: my laptop is an old thinkpad\nWed 4 Jun ana: mine is a macbook air\n"
+        'Question from ana: "which laptop do i have"',
+        "You have a MacBook Air.",
+    ),
+)
+# In characters.
+_LINE_TO_PICK, _LINE_TO_WORD, _LONGEST_QUESTION = 180, 320, 300
+_CHARACTERS_A_TOKEN, _TOKENS_A_LABEL, _TOKENS_A_SENTENCE = 3.5, 11, 60
+_SECONDS_FOR_FOUND, _SECONDS_FOR_RECENT = 4.0, 2.5
+"""How long each part may take to read. The second has mostly been read ahead."""
+_LEAST_FOUND, _MOST_FOUND, _LEAST_RECENT, _MOST_RECENT = 400, 2500, 200, 1200
+_STILL_RECENT, _ONE_START_IN = timedelta(hours=12), 4
+# These were chosen on the scorecard's dev half.
+_CHANCE_IF_ONLY_RECENT, _SEARCHS_SHARE = 0.01, 0.5
+_MODEL_IS_SURE, _BOTH_ARE_SURE, _NONE_MAY_BE = 0.5, 0.6, 0.2
+
+
+@dataclass(frozen=True)
+class RoomQuestion:
+    text: str
+    asker: Person
+    language: str
+    now: datetime
+    """In the server's zone."""
+    room: Space
+    recent: Sequence[Message]
+    found: Mapping[Message, float]
+    """Best first, each with the chance that search gave it."""
+
+
+@dataclass(frozen=True)
+class Picked:
+    lines: Mapping[Message, float]
+    """Best first, each with its chance of being the answer."""
+    is_sure: bool
+
+
+def recent_lines(
+    messages: Sequence[Message], me: Person, abilities: Abilities
+) -> Sequence[Message]:
+    """The latest that fit, by people. The first moves in jumps, so most prompts open alike."""
+    said = [m for m in messages if not m.author.is_bot and m.content.full_text.strip()]
+    said = [m for m in said if said[-1].time - m.time < _STILL_RECENT and not _asks(m, me)]
+    tokens = _tokens_for(abilities, _SECONDS_FOR_RECENT, _LEAST_RECENT, _MOST_RECENT)
+    kept = _first_within(said[::-1], tokens)[::-1]
+    if len(kept) == len(said):
+        return kept
+    starts = (n for n, m in enumerate(kept[: len(kept) // 2]) if _is_a_start(m))
+    return kept[next(starts, 0) :]
+
+
+def found_lines(
+    chances: Mapping[Message, float], recent: Sequence[Message], abilities: Abilities
+) -> dict[Message, float]:
+    """The best that fit. Those among the recent lines take no room."""
+    tokens = _tokens_for(abilities, _SECONDS_FOR_FOUND, _LEAST_FOUND, _MOST_FOUND)
+    kept = {*recent, *_first_within([line for line in chances if line not in recent], tokens)}
+    return {line: chance for line, chance in chances.items() if line in kept}
+
+
+def reading_ahead(room: Space, recent: Sequence[Message], zone: tzinfo | None) -> Step:
+    return Step(instructions=_PICKING, room=room, recent=_numbered(recent, zone))
+
+
+def wording_opening() -> Step:
+    return Step(instructions=_WORDING, examples=_WORDED)
+
+
+def seconds_to_pick(question: RoomQuestion, abilities: Abilities) -> float:
+    return sum(map(_tokens_of, question.found)) / max(abilities.tokens_a_second, 1.0)
+
+
+async def picked_for(question: RoomQuestion, consult: Consult) -> Picked:
+    recent, zone = question.recent, question.now.tzinfo
+    older = sorted((m for m in question.found if m not in recent), key=lambda m: m.time)
+    if not (lines := [*recent, *older]):
+        return Picked({}, False)
+    asked = quoted(shortened(question.text, _LONGEST_QUESTION))
+    step = Step(
+        instructions=_PICKING,
+        room=question.room,
+        recent=_numbered(recent, zone),
+        text=f"{_numbered(older, zone, len(recent))}\nToday is {_day(question.now)}. "
+        f"{plain_label(question.asker.name)} asks: {asked}\n"
+        "Which line holds the answer? Give its number, or [0] if none does.",
+        start="Line [",
+        choices=[f"{number}]" for number in range(len(lines) + 1)],
+    )
+    of_none, *chances = (await consult(step)).chances
+    own = dict(zip(lines, chances, strict=True))
+    weights = {
+        line: chance * max(question.found.get(line, 0.0), _CHANCE_IF_ONLY_RECENT) ** _SEARCHS_SHARE
+        for line, chance in own.items()
+    }
+    total, order = sum(weights.values()) or 1.0, sorted(lines, key=lambda line: -weights[line])
+    is_sure = own[order[0]] >= _MODEL_IS_SURE and weights[order[0]] >= _BOTH_ARE_SURE * total
+    return Picked(
+        {line: weights[line] / total for line in order}, is_sure and of_none < _NONE_MAY_BE
+    )
+
+
+async def sentence_for(
+    question: RoomQuestion,
+    shown: Sequence[Message],
+    consult: Consult,
+    may_post: Callable[[str], bool] = lambda text: True,
+) -> str:
+    """Nothing, if it holds a name, a number, a command or a link that the lines do not."""
+    zone, asked = question.now.tzinfo, quoted(shortened(question.text, _LONGEST_QUESTION))
+    lines = "\n".join(_line(m, zone, _LINE_TO_WORD) for m in sorted(shown, key=lambda m: m.time))
+    language = "" if question.language == "en" else f" {reply_in(question.language)}"
+    text = f"{lines}\nQuestion from {plain_label(question.asker.name)}: {asked}{language}"
+    step = Step(instructions=_WORDING, examples=_WORDED, text=text, most_tokens=_TOKENS_A_SENTENCE)
+    written = await consult(step)
+    sentence = " ".join(written.text.split())
+    grounds = Grounds(lines, lines, [*map(link_key, links_in(lines))], question.text)
+    everybody = {line.author.name for line in (*question.recent, *question.found)}
+    strangers = names_in(sentence, everybody) - names_in(f"{lines} {question.text}", everybody)
+    is_sound = written.finished and not strangers and not unsupported_in(sentence, grounds)
+    return sentence if is_sound and may_post(sentence) else ""
+
+
+def names_in(text: str, names: set[str]) -> set[str]:
+    said = f" {' '.join(words(text))} "
+    return {name for name in names if words(name) and f" {' '.join(words(name))} " in said}
+
+
+def _asks(message: Message, me: Person) -> bool:
+    return me in message.addressees and bool(re.search("[?？]", message.text))
+
+
+def _is_a_start(message: Message) -> bool:
+    return zlib.crc32(message.id.encode()) % _ONE_START_IN == 0
+
+
+def _tokens_for(abilities: Abilities, seconds: float, least: int, most: int) -> int:
+    return min(max(int(seconds * abilities.tokens_a_second), least), most)
+
+
+def _first_within(messages: Sequence[Message], tokens: int) -> list[Message]:
+    kept = []
+    for message in messages:
+        if (tokens := tokens - _tokens_of(message)) < 0:
+            break
+        kept.append(message)
+    return kept
+
+
+def _tokens_of(message: Message) -> int:
+    size = len(message.content.full_text[:_LINE_TO_PICK].encode(errors="replace"))
+    return _TOKENS_A_LABEL + int(size / _CHARACTERS_A_TOKEN)
+
+
+def _numbered(messages: Sequence[Message], zone: tzinfo | None, after: int = 0) -> str:
+    lines = (_line(message, zone, _LINE_TO_PICK) for message in messages)
+    return "".join(f"[{number}] {line}\n" for number, line in enumerate(lines, after + 1))
+
+
+def _line(message: Message, zone: tzinfo | None, longest: int) -> str:
+    """On one line, and with no bracket that could pass for a line's number."""
+    text = escaped(shortened(message.content.full_text, longest)).replace("[", "(")
+    name = plain_label(message.author.name)
+    return f"{_day(message.time.astimezone(zone))} {name}: {text.replace(']', ')')}"
+
+
+def _day(time: datetime) -> str:
+    return f"{time:%a} {time.day} {time:%b}"

@@ -1,0 +1,89 @@
+"""A local model's opinion on what kind of request a message is, by the likeliest label.
+
+The linear model knows the fine kinds, and the language model knows the world. Each is wrong where
+the other is not, so their chances are multiplied.
+"""
+
+from collections.abc import Sequence
+
+from core.answering.request_kinds import Asked
+from core.answering.request_kinds import RequestKind as Kind
+from core.prompts.escaping import quoted
+from core.prompts.steps import Step
+from core.text.excerpts import shortened
+
+_LABELS = {
+    "reminder": "set, move, cancel or list the member's own reminders",
+    "note": "save, forget or list facts about the member",
+    "recap": "summarise what went on in this chat",
+    "members": "a question that only this group's own messages can answer",
+    "software": "how to do or fix something in a program or a product",
+    "knowledge": "general knowledge, advice, ideas, writing, sums or jokes",
+    "you": "about the bot's own life, tastes, plans or abilities",
+    "errand": "needs the internet or hands: book, buy, send, moderate, weather, news, scores",
+    "thanks": "a greeting, thanks or a comment that asks for nothing",
+}
+_KINDS = {
+    "reminder": (Kind.SET_REMINDER, Kind.MOVE_REMINDER, Kind.CANCEL_REMINDER, Kind.LIST_REMINDERS),
+    "note": (Kind.KEEP_NOTE, Kind.DROP_NOTE, Kind.LIST_NOTES),
+    "recap": (Kind.RECAP, Kind.FOR_ME),
+    "members": (Kind.TALK,),
+    "software": (Kind.HOWTO,),
+    "knowledge": (Kind.GENERAL,),
+    "you": (Kind.ABOUT_BOT, Kind.AS_A_PERSON),
+    "errand": (Kind.CANNOT,),
+    "thanks": (Kind.REMARK,),
+}
+_INSTRUCTIONS = "You label messages that members of a group chat send to its bot.\n" + "\n".join(
+    f"{label}: {meaning}" for label, meaning in _LABELS.items()
+)
+_EXAMPLES = (
+    ("nudge me at half 6 re the bins", "reminder"),
+    ("remind me how photosynthesis works", "knowledge"),
+    ("who has the spare tent", "members"),
+    ("did u sleep well? coming to the match later?", "you"),
+    ("export keeps timing out, is there a flag for that", "software"),
+    ("keep in mind i work nights", "note"),
+    ("text omar that we're late", "errand"),
+    ("was gone since tuesday, what happened", "recap"),
+    ("summarise hamlet in 2 lines", "knowledge"),
+    ("wann ist nochmal das Treffen?", "members"),
+    ("scrap the dentist one", "reminder"),
+    ("va a llover mañana en Lima?", "errand"),
+    ("haha fair", "thanks"),
+    ("what r u wearing to the wedding", "you"),
+    ("qui a écrit Germinal ?", "knowledge"),
+    ("what does lena do for work", "members"),
+    ("what have u got saved about me", "note"),
+    ("o que rolou aqui hoje?", "recap"),
+    ("mute jake for an hour", "errand"),
+    ("how do i pin a version in the config", "software"),
+)
+_LONGEST = 300
+_MODELS_SHARE, _LEAST, _WITH_NO_LABEL = 0.5, 1e-3, 0.1
+"""The first was chosen on held-out lines. The last stands in for kinds such as "shorter"."""
+
+
+def sorting_step(text: str) -> Step:
+    """With no text, it is only the opening."""
+    return Step(
+        instructions=_INSTRUCTIONS,
+        examples=[(quoted(said), f"Label: {label}") for said, label in _EXAMPLES],
+        text=text and quoted(shortened(text, _LONGEST)),
+        start="Label:",
+        choices=[f" {label}" for label in _LABELS],
+    )
+
+
+def with_opinion(asked: Asked, chances: Sequence[float]) -> Asked:
+    """`chances` are the model's, for `sorting_step`. Within a label, kinds keep their shares."""
+    groups = [*zip(_KINDS.values(), chances, strict=True)]
+    labelled = {kind for kinds in _KINDS.values() for kind in kinds}
+    groups += [((kind,), _WITH_NO_LABEL) for kind in asked.chances if kind not in labelled]
+    weights: dict[Kind, float] = {}
+    for kinds, chance in groups:
+        own = [asked.chance(kind) + _LEAST / len(kinds) for kind in kinds]
+        both = sum(own) ** (1 - _MODELS_SHARE) * (chance + _LEAST) ** _MODELS_SHARE
+        weights |= {kind: both * part / sum(own) for kind, part in zip(kinds, own, strict=True)}
+    total = sum(weights.values())
+    return Asked(asked.text, {kind: weight / total for kind, weight in weights.items()})

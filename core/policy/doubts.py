@@ -1,0 +1,57 @@
+"""Lines that may or may not be for the bot. An able local model settles them."""
+
+from collections.abc import Mapping, Sequence
+from datetime import timedelta
+
+from core.conversation.events import Message, Person
+from core.policy.rules import Rules
+from core.policy.thresholds import thresholds_at
+from core.text.markup import own_words
+
+_AWAITS_AN_ANSWER, _SOON_AFTER = timedelta(minutes=5), 3
+# These were chosen on the dev scenes.
+_HOPELESS, _CERTAIN = 0.02, 0.75
+_MODELS_SHARE, _ENOUGH = 0.5, 0.3
+
+
+def answers_its_question(message: Message, earlier: Sequence[Message], me: Person) -> bool:
+    """It is the first thing that somebody says after the bot asked them a question."""
+    for before in reversed(earlier):
+        if before.author == message.author or message.time - before.time > _AWAITS_AN_ANSWER:
+            return False
+        if before.author == me and message.author in before.addressees:
+            is_elsewhere = message.addressees or message.reply_to not in (None, before.id)
+            return not is_elsewhere and own_words(before.text).rstrip().endswith(("?", "？"))
+    return False
+
+
+def may_be_for_it(
+    message: Message, earlier: Sequence[Message], scores: Mapping[str, float], me: Person
+) -> bool:
+    """For a line that the listener would leave. Only one near the bot is worth a model's time."""
+    is_near = me.name.casefold() in message.text.casefold() or any(
+        m.author == me and message.time - m.time <= _AWAITS_AN_ANSWER
+        for m in earlier[-_SOON_AFTER:]
+    )
+    return is_near and not message.addressees and _listeners_chance(scores) >= _HOPELESS
+
+
+def is_in_doubt(scores: Mapping[str, float]) -> bool:
+    return bool(scores) and _listeners_chance(scores) < _CERTAIN
+
+
+def is_for_the_bot(scores: Mapping[str, float], rules: Rules, models_chance: float | None) -> bool:
+    """With no opinion from a model, the listener's stands."""
+    least = thresholds_at(rules.chattiness)
+    if models_chance is None:
+        is_wanted = (
+            scores["bot_replies_next"] or scores["wants_reply"]
+        ) >= least.follow_up_wants_reply
+        return scores["for_bot"] >= least.for_me and is_wanted
+    both = models_chance**_MODELS_SHARE * _listeners_chance(scores) ** (1 - _MODELS_SHARE)
+    return bool(both >= _ENOUGH * least.for_me / thresholds_at(0.5).for_me)
+
+
+def _listeners_chance(scores: Mapping[str, float]) -> float:
+    """That it is for the bot, and wants a reply."""
+    return scores.get("for_bot", 0.0) * scores.get("wants_reply", 0.0)
