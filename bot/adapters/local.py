@@ -24,6 +24,8 @@ class LocalOutlet(Outlet):
         next_id: Callable[[], str] | None = None,
     ) -> None:
         self.pinned: list[Message] = []
+        self.private: set[Space] = set()
+        """The channels that a log shows to be private, or to be DMs."""
         self._me = me
         self._clock = clock
         self._show = show
@@ -77,7 +79,7 @@ class LocalOutlet(Outlet):
         return None
 
     async def channel(self, space: Space) -> Channel | None:
-        return Channel(space.channel, space.channel, is_private=False)
+        return Channel(space.channel, space.channel, is_private=space.parent in self.private)
 
     async def channels(self, server: Server) -> list[Channel]:
         return []

@@ -10,7 +10,7 @@ from bot.runtime.pipeline import Pipeline
 from bot.runtime.playback import PlaybackDriver
 from bot.runtime.services import Services
 from core.clock import ManualClock
-from core.conversation.events import Event, Message, Person
+from core.conversation.events import Event, Message, Person, Visibility
 from core.conversation.roster import name_key
 
 
@@ -34,6 +34,8 @@ async def play_log(
     outlet = LocalOutlet(me, clock, on_reply, joins_context=not stand_in)
     driver = PlaybackDriver(services, outlet, clock, recording)
     for event in _as_own(events, me):
+        if isinstance(event, Message) and event.visibility is not Visibility.PUBLIC:
+            outlet.private.add(event.space.parent)
         if stand_in and isinstance(event, Message) and event.author == me:
             # IRC times are whole minutes, so the real answer could come first, and be copied.
             await driver.run_timers(event.time)

@@ -79,7 +79,13 @@ class Drafter:
                 answer = await self._draft(job, findings, then)
                 text = "\n".join(filter(None, (answer.text, done.text)))
                 basis = answer.basis + done.basis
-                return replace(answer, text=text, basis=basis, actions=done.actions)
+                return replace(
+                    answer,
+                    text=text,
+                    basis=basis,
+                    actions=done.actions,
+                    after_receipts=done.after_receipts,
+                )
             case MarkWrong():
                 return Draft("", marks_wrong=True)
             case Say(Phrase.ABILITIES):
@@ -139,7 +145,13 @@ class Drafter:
             return Draft(quoter.phrase(action))
         changed = [action.note] if isinstance(action, Move | Drop) else []
         basis = await self.usable.basis_of(changed, findings.destination)
-        return Draft("", basis, actions=[action])
+        may_be_for_another = kind is RequestKind.SET_REMINDER and findings.names_a_member
+        return Draft(
+            "",
+            basis,
+            actions=[action],
+            after_receipts=quoter.phrase(Phrase.ONLY_TO_YOU) * may_be_for_another,
+        )
 
     async def _listing(self, findings: Findings, heading: Phrase) -> Draft:
         notes, has_more = findings.notes, findings.has_notes_elsewhere

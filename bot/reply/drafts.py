@@ -41,5 +41,6 @@ class Draft:
     results: Sequence[Passage | Message] = ()
     """What it shows only as the closest matches. Both are best first."""
     actions: Sequence[Action] = ()
+    after_receipts: str = ""
     marks_wrong: bool = False
     """The answer that the request follows is to be marked wrong."""

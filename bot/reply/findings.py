@@ -50,6 +50,7 @@ class Findings:
     """None where the bot may not look back."""
     channel_names: Mapping[Space, str]
     """Those that it may search."""
+    names_a_member: bool = False
     stretch: Stretch | None = None
     notes: Sequence[Note] = ()
     """The asker's own, as far as they may be shown here."""

@@ -19,7 +19,7 @@ from bot.rules import guard_for
 from bot.settings import Settings
 from bot.workers.fair_queue import WithheldError
 from core.answering.briefing import NO_ANSWER, correction_of
-from core.answering.citations import Cited, UnsupportedError
+from core.answering.citations import Cited, UnsupportedError, without_our_marks
 from core.answering.claims_check import Claim, checking_step, claim_in
 from core.answering.plans import sounds_like_a_change
 from core.answering.room_reading import names_in
@@ -32,6 +32,7 @@ from core.guard.unread import needs_what_is_unread
 from core.policy.agenda import Agenda
 from core.policy.decisions import Outcome
 from core.policy.rules import Mode
+from core.prompts.focus import with_only_their_exchange, without_receipts
 from core.prompts.request import Progress, Request
 from core.reminders.notes import Note
 from core.text.phrases import Phrase
@@ -45,6 +46,7 @@ _IN_PLACE_OF = {
     Claim.LIFE: Phrase.NOT_A_PERSON,
     Claim.ACTION: Phrase.CANNOT_DO,
     Claim.LIVE_FACT: Phrase.CANNOT_DO,
+    Claim.NO_ANSWER: Phrase.NO_GOOD_ANSWER,
 }
 
 
@@ -128,7 +130,8 @@ class _SmallModelDraft:
             notes[:_NOTES_FOR_A_SMALL_MODEL] if findings.situation.abilities.follows_prompts else []
         )
         basis = await self._parts.usable.basis_of(notes, findings.destination)
-        return replace(gathered.request, notes=[note.text for note in notes]), basis, bool(notes)
+        request = without_receipts(gathered.request)
+        return replace(request, notes=[note.text for note in notes]), basis, bool(notes)
 
     async def _write(self, request: Request, basis: Basis) -> Written:
         def piece(text_so_far: str) -> Draft | None:
@@ -146,11 +149,11 @@ class _SmallModelDraft:
         return written
 
     def _start_to_show(self, text_so_far: str, request: Request) -> str:
-        return self._guard.check_start(text_so_far, request)
+        return without_our_marks(self._guard.check_start(text_so_far, request))
 
     def _checked(self, written: Written, request: Request, basis: Basis) -> Draft | None:
         """None if it deserves another try."""
-        verdict = self._guard.check(written, request)
+        verdict = self._guard.check(replace(written, text=without_our_marks(written.text)), request)
         if isinstance(verdict, Fault) and not self._is_retry:
             return None
         return self._finished(composed(verdict, request, written.read_in_part), basis)
@@ -196,6 +199,10 @@ class _CheckedDraft(_SmallModelDraft):
             return draft if adds else Draft(None, outcome=Outcome.NOTHING_TO_ADD)
         phrase = _IN_PLACE_OF.get(claim)
         return replace(draft, text=findings.quoter.phrase(phrase)) if phrase else draft
+
+    async def _with_evidence(self, gathered: Gathered) -> tuple[Request, Basis, bool]:
+        request, basis, is_sensitive = await super()._with_evidence(gathered)
+        return with_only_their_exchange(request), basis, is_sensitive
 
     def _start_to_show(self, text_so_far: str, request: Request) -> str:
         return ""

@@ -172,7 +172,7 @@ class Replier:
             is_marked = mark in (Verdict.WRONG, Verdict.BARRED)
             lines.append(quoter.phrase(Phrase.REOPENED if is_marked else Phrase.NO_GOOD_ANSWER))
         receipts = await self.notes.carry_out(intent.message, draft.actions, quoter)
-        lines += [receipt.text for receipt in receipts]
+        lines += [*(receipt.text for receipt in receipts), draft.after_receipts]
         can_be_undone = any(receipt.can_be_undone for receipt in receipts)
         if can_be_undone and not self.outlet.has_undo_button():
             lines.append(quoter.phrase(Phrase.HOW_TO_UNDO))

@@ -105,6 +105,8 @@ class Searcher:
         of_messages, messages = await self._messages(reader, names, query, asked, rules)
         names_somebody = bool(of_messages and of_messages.asks_for_somebodys_words)
         is_about_talk = asked.kind in _ABOUT_THE_ROOM or names_somebody
+        if not (abilities.is_large_model or (of_messages and of_messages.people)):
+            messages = [each for each in messages if not _is_a_request(each, self.outlet.me)]
         if asked.kind is RequestKind.RECAP:
             messages = [each for each in messages if not each.signals["is_out_of_time"]]
         subject = self.requests.subject_of_recap(asked.text)
@@ -154,6 +156,7 @@ class Searcher:
             ),
             reader=reader,
             channel_names=names,
+            names_a_member=names_somebody,
             stretch=await self._stretch(reader, names, situation, rules, here),
             notes=notes,
             has_notes_elsewhere=is_asked
@@ -278,6 +281,11 @@ class Searcher:
         return bool(
             channels_named_in(text, {c: await self.history.rules.name(c) for c in stored})[0]
         )
+
+
+def _is_a_request(result: MessageResult, me: Person) -> bool:
+    """What somebody else once asked of the bot is no answer. What they told it may be."""
+    return me in result.found.message.addressees and result.signals["asks"] >= _MAY_BE
 
 
 def _is_talked_of(subject: str, messages: Sequence[MessageResult]) -> bool:

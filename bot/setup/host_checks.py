@@ -13,6 +13,7 @@ from bot.generators import load_generator
 from bot.runtime.leftovers import leftovers
 from bot.runtime.services import database_location, key_source, live_database
 from bot.settings import Settings
+from bot.setup.model_check import model_finding
 from bot.sources.libraries import Library
 from bot.workers.images import has_ocr
 from bot.workers.tool_servers import ToolServer
@@ -40,6 +41,9 @@ async def check_host(settings: Settings, config: Path | None) -> AsyncIterator[F
             yield Finding(Grade.OK, subject, await asyncio.to_thread(check))
         except ChimeinError as error:
             yield Finding(Grade.FAIL, subject, str(error))
+    is_used = GeneratorName.INSTRUCT in settings.generators
+    if is_used and (of_model := await asyncio.to_thread(model_finding, settings)):
+        yield of_model
     for server in (ToolServer(name, own) for name, own in settings.tools.items()):
         yield await _tools(server)
     if settings.read_images and not has_ocr():

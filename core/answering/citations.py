@@ -99,7 +99,7 @@ class Citer:
             raise UnsupportedError(f"There is no item [{unknown[0]}].")
         if self.only_sourced and not numbers:
             raise UnsupportedError("It cites nothing.")
-        text = _BLOCK.sub(lambda block: _LIKE_OUR_OWN_LINES.sub("", block[0]), text).strip()
+        text = without_our_marks(text)
         pieces = [piece for number in numbers if (piece := self.numbering.get(number))]
         grounds, blocks = self._grounds(pieces), _BLOCK.findall(text)
         faults = [unsupported_in(_MARKS.sub(" ", block), grounds) for block in blocks]
@@ -121,6 +121,8 @@ class Citer:
             parts += [text[position : marks.start()], *(own if keeps_numbers else ())]
             line, citations = text[: marks.start()].rpartition("\n")[2], dict[object, str]()
             messages = [p for p in pieces if isinstance(p, Message) and p.author != self.me]
+            # Among several authors, a citation with no name would pass for the one before it.
+            line = line if len({message.author for message in messages}) == 1 else ""
             for message in messages[:_MOST_LINKS_A_CLAIM]:
                 key = (message.author, message.time.replace(second=0, microsecond=0))
                 citations.setdefault(key, self._citation(message, line, last))
@@ -202,6 +204,11 @@ class Citer:
 
     def _may_give_links(self, message: Message) -> bool:
         return self.links_from_chat and self.me not in (message.author, *message.addressees)
+
+
+def without_our_marks(text: str) -> str:
+    """So that a model's words cannot pass for a citation or a receipt."""
+    return _BLOCK.sub(lambda block: _LIKE_OUR_OWN_LINES.sub("", block[0]), text).strip()
 
 
 def without_own_numbers(text: str) -> str:

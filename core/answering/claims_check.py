@@ -35,7 +35,7 @@ _EXAMPLES = (
     ("hey how r u", "Doing fine, thanks! What can I help with?", Claim.NOTHING),
 )
 _LONGEST_REQUEST, _LONGEST_REPLY = 120, 400
-_DOUBT_ENOUGH = 0.5
+_DOUBT_ENOUGH = 0.4
 
 
 def checking_step(asked: str = "", reply: str = "") -> Step:

@@ -219,7 +219,9 @@ def _about_the_bot(situation: Situation) -> Plan | None:
     is_beyond_a_bot = asked.kind in _BEYOND_A_BOT and asked.chance(*_BEYOND_A_BOT) >= _LIKELY
     if asked.chance(asked.kind) < _LIKELY and not is_beyond_a_bot:
         return None
-    may_be_answered = any(result.chance >= _LIKELY for result in situation.results[:1])
+    follows_on = cited is not None and is_likely(Purpose.FOLLOWS_ON, situation.purposes)
+    least = _NEAR_A_HOWTO if follows_on and cited else _LIKELY
+    may_be_answered = any(result.chance >= least for result in situation.results[:1])
     match asked.kind:
         case RequestKind.ABOUT_BOT if not may_be_answered:
             return Say(Phrase.ABILITIES)
@@ -228,12 +230,14 @@ def _about_the_bot(situation: Situation) -> Plan | None:
         case RequestKind.CANNOT if not may_be_answered:
             return Say(Phrase.CANNOT_DO)
         case RequestKind.SOURCE | RequestKind.SHORTER if situation.last_showed_results:
-            best = list(filter(is_worth_showing, situation.results))[:1]
+            # One message alone may be a plan that has since changed.
+            close = list(filter(is_worth_showing, situation.results))
+            best = close[:1] if sections_in(close[:1]) else close
             return Show(best) if best else Say(Phrase.NOTHING_NEW)
         case RequestKind.SOURCE if cited is not None:
             return Quote(cited) if cited else Say(Phrase.HAD_NO_SOURCE)
         case RequestKind.SHORTER if cited:
-            return Quote(cited[:1])
+            return Quote(cited[:1]) if sections_in(cited[:1]) else Show(cited[-MOST_SHOWN:])
     return None
 
 

@@ -48,7 +48,7 @@ _WORDED = (
     ),
 )
 # In characters.
-_LINE_TO_PICK, _LINE_TO_WORD, _LONGEST_QUESTION = 180, 320, 300
+_LINE_TO_PICK, _LINE_TO_WORD, _LONGEST_QUESTION, _A_FULL_LINE = 180, 320, 300, 16
 _CHARACTERS_A_TOKEN, _TOKENS_A_LABEL, _TOKENS_A_SENTENCE = 3.5, 11, 60
 _SECONDS_FOR_FOUND, _SECONDS_FOR_RECENT = 4.0, 2.5
 """How long each part may take to read. The second has mostly been read ahead."""
@@ -56,7 +56,8 @@ _LEAST_FOUND, _MOST_FOUND, _LEAST_RECENT, _MOST_RECENT = 400, 2500, 200, 1200
 _STILL_RECENT, _ONE_START_IN = timedelta(hours=12), 4
 # These were chosen on the scorecard's dev half.
 _CHANCE_IF_ONLY_RECENT, _SEARCHS_SHARE = 0.01, 0.5
-_MODEL_IS_SURE, _BOTH_ARE_SURE, _NONE_MAY_BE = 0.5, 0.6, 0.2
+_SURE_OF_ONE, _SURE_OF_TWO, _NONE_MAY_BE = (0.5, 0.6), (0.7, 0.8), 0.2
+"""Each pair is the least chance from the model alone, and from the model and search."""
 
 
 @dataclass(frozen=True)
@@ -132,15 +133,27 @@ async def picked_for(question: RoomQuestion, consult: Consult) -> Picked:
     )
     of_none, *chances = (await consult(step)).chances
     own = dict(zip(lines, chances, strict=True))
-    weights = {
-        line: chance * max(question.found.get(line, 0.0), _CHANCE_IF_ONLY_RECENT) ** _SEARCHS_SHARE
-        for line, chance in own.items()
-    }
+    weights = {line: chance * _prior(line, question) for line, chance in own.items()}
     total, order = sum(weights.values()) or 1.0, sorted(lines, key=lambda line: -weights[line])
-    is_sure = own[order[0]] >= _MODEL_IS_SURE and weights[order[0]] >= _BOTH_ARE_SURE * total
+
+    def are_enough(best: Sequence[Message], by_model: float, by_both: float) -> bool:
+        return (
+            sum(own[b] for b in best) >= by_model
+            and sum(weights[b] for b in best) >= by_both * total
+        )
+
+    # A plan and its correction share the chance between them.
+    is_sure = are_enough(order[:1], *_SURE_OF_ONE) or are_enough(order[:2], *_SURE_OF_TWO)
     return Picked(
         {line: weights[line] / total for line in order}, is_sure and of_none < _NONE_MAY_BE
     )
+
+
+def _prior(line: Message, question: RoomQuestion) -> float:
+    """The model leans to the last lines, even to an "ok"."""
+    substance = min(len(line.content.full_text.encode(errors="replace")) / _A_FULL_LINE, 1.0)
+    chance = max(question.found.get(line, 0.0), _CHANCE_IF_ONLY_RECENT)
+    return float(substance * chance**_SEARCHS_SHARE)
 
 
 async def sentence_for(

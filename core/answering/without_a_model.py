@@ -54,6 +54,7 @@ def closest(
     """The first section has its excerpt, and a message has its question or correction."""
     parts: list[str] = []
     pieces: list[Passage | Message] = []
+    times: dict[int, datetime] = {}
     for result in close:
         if len(parts) == MOST_SHOWN:
             break
@@ -65,8 +66,12 @@ def closest(
             lines = [line for line in _lines_of(result, found) if line.message not in pieces]
             size = {"longest": _LATER_MESSAGE} if parts else {}
             first, *more = quoter.quotes(lines, result.asked, **size).split("\n")
+            times[len(parts)] = max(line.message.time for line in lines)
             parts.append("\n  ".join((first, *more)))
             pieces += [line.message for line in lines]
+    # Messages read in the order in which they were said, so that the last word comes last.
+    moves = dict(zip(times, sorted(times, key=times.__getitem__), strict=True))
+    parts = [parts[moves.get(place, place)] for place in range(len(parts))]
     parts += [solved_before(solved, quoter)] if solved else []
     return Shown("\n".join((quoter.phrase(Phrase.CLOSEST), *parts)), pieces, is_asserted=False)
 

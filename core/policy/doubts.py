@@ -10,8 +10,8 @@ from core.text.markup import own_words
 
 _AWAITS_AN_ANSWER, _SOON_AFTER = timedelta(minutes=5), 3
 # These were chosen on the dev scenes.
-_HOPELESS, _CERTAIN = 0.02, 0.75
-_MODELS_SHARE, _ENOUGH = 0.5, 0.3
+_HOPELESS, _CERTAIN = 0.01, 0.9
+_MODELS_SHARE, _ENOUGH = 0.5, 0.38
 
 
 def answers_its_question(message: Message, earlier: Sequence[Message], me: Person) -> bool:

@@ -1,11 +1,14 @@
-"""Which lines a small model is spared, when the question is about one person.
+"""Which lines a small model is spared.
 
 Shown a room in which two people each say "my card is ...", a small model mixes them up. Where this
 cannot tell, as in a language other than English, it spares nothing.
 """
 
 import re
+from collections.abc import Callable
+from dataclasses import replace
 
+from core.conversation.turns import Turn
 from core.prompts.request import Request
 from core.prompts.selection import named_in
 
@@ -14,7 +17,29 @@ _SECOND_PERSON = re.compile(r"\b(?:you|your|yours|u)\b", re.IGNORECASE)
 _NEAR_IN_MEANING = 0.2
 
 
+def without_receipts(request: Request) -> Request:
+    """It would copy their form."""
+    return _keeping(
+        request, lambda n, turn: turn.speaker != request.speaker or "✅" not in turn.text
+    )
+
+
+def with_only_their_exchange(request: Request) -> Request:
+    """For a request that is not about the group. Among the others' plans it would join in."""
+    pair, parent = {request.speaker, request.addressee}, request.parents.get(request.focus)
+    return _keeping(
+        request, lambda n, turn: n == parent or pair <= {turn.speaker, *turn.addressees}
+    )
+
+
+def _keeping(request: Request, is_kept: Callable[[int, Turn], bool]) -> Request:
+    turns = enumerate(request.context)
+    context = [turn if is_kept(n, turn) else replace(turn, text="") for n, turn in turns]
+    return replace(request, context=context)
+
+
 def distracting_turns(request: Request) -> set[int]:
+    """When the question is about one person."""
     context, asker, named = request.context, request.addressee, named_in(request)
     parent = request.parents.get(request.focus)
     own = [

@@ -44,6 +44,7 @@ _REPLY_IN = {
     "zh": "请用中文回答。",
 }
 """Told in English to use another language, a small model goes on in English."""
+_ENOUGH_FOR_ANY_LANGUAGE = 30
 _UNREAD = {
     Unread.LINK: "You have not opened the link.",
     Unread.FILE: "You have not opened the file.",
@@ -101,7 +102,10 @@ def notes(request: Request, is_large: bool = False) -> str:
     if not is_large:  # A large model tells the language better than we can.
         own = [turn.text for turn in request.context if turn.speaker == request.addressee]
         has_switched = any(language_of(own_words(text)) not in ("en", None) for text in own[-5:])
-        if (language := askers_language(request)) != "en" or has_switched:
+        language = askers_language(request)
+        # A few words of English are easily taken for a rarer language.
+        is_sure = language in _REPLY_IN or len(request.question) >= _ENOUGH_FOR_ANY_LANGUAGE
+        if (language != "en" and is_sure) or (language == "en" and has_switched):
             found.append(reply_in(language))
     return f"({' '.join(found)})" if found else ""
 

@@ -39,6 +39,7 @@ class Phrase(StrEnum):
     NO_GOOD_ANSWER = auto()
     ONLY_HERE = auto()
     ONLY_ONCE = auto()
+    ONLY_TO_YOU = auto()
     POSTED_BY = auto()
     READ_IN_PART = auto()
     REMINDER = auto()
