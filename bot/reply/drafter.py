@@ -26,6 +26,7 @@ from core.answering.plans import (
     Show,
     Silence,
     Write,
+    is_near,
     plan_for,
 )
 from core.answering.request_kinds import RequestKind
@@ -36,6 +37,7 @@ from core.policy.decisions import Outcome
 from core.policy.rules import Mode
 from core.reminders.notes import Action, Add, Drop, Move, UndoLast
 from core.reminders.requests import NoteRequest
+from core.search.results import messages_in
 from core.text.phrases import Phrase
 from storage.errors import UnavailableError
 
@@ -70,6 +72,9 @@ class Drafter:
             case Recap(only_what_is_theirs):
                 stretch = findings.stretch
                 assert stretch
+                close = [each for each in messages_in(situation.results) if is_near(each)]
+                if close and not (stretch.chosen.lines or only_what_is_theirs):
+                    return await self._draft(job, findings, Show(close))  # It may be elsewhere.
                 recap = shown.recap(stretch.chosen, stretch.since, only_what_is_theirs, quoter)
                 return await self._of(recap, findings)
             case Act(_, then):

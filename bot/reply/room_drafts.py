@@ -14,7 +14,7 @@ from bot.rules import guard_for
 from bot.settings import Settings
 from core.answering import room_reading as reading
 from core.answering import without_a_model as shown
-from core.answering.plans import MOST_SHOWN, is_worth_showing
+from core.answering.plans import MOST_SHOWN, is_near, is_worth_showing
 from core.answering.room_reading import Picked, RoomQuestion
 from core.conversation.events import Message
 from core.generators.base import Written
@@ -26,7 +26,7 @@ from core.text.phrases import Phrase
 
 _SLOW_SECONDS = 2.0
 """If the answer will take longer, what search found is shown meanwhile."""
-_SHARE_OF_THE_BEST, _A_LIKELY_SECTION = 0.12, 0.25
+_SHARE_OF_THE_BEST = 0.12
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -102,7 +102,7 @@ class RoomDrafter:
     async def _closest(self, close: Sequence[AnyResult], basis: Basis, findings: Findings) -> Draft:
         """It never denies that something was said."""
         found, quoter = findings.situation.results, findings.quoter
-        likely = [each for each in sections_in(found)[:1] if each.chance >= _A_LIKELY_SECTION]
+        likely = [each for each in sections_in(found)[:1] if is_near(each)]
         if not (close := [*close[:2], *(each for each in likely if each not in close), *close[2:]]):
             return Draft(quoter.phrase(Phrase.NOTHING_FOUND), basis)
         closest = shown.closest(close, found, quoter, findings.solved)

@@ -90,7 +90,7 @@ class MessageQuoter:
             parts.append(f"**{heading}**\n" + "\n\n".join(talks))
         parts.append(listed(f"**{self.phrase(Phrase.STILL_OPEN)}**", found.open))
         if not found.lines:
-            return self.phrase(Phrase.NOTHING_NEW)
+            return self.phrase(Phrase.NOTHING_TO_RECAP)
         parts.append(
             self.phrase(Phrase.NOTHING_FOR_YOU) if is_personal and not found.for_them else ""
         )

@@ -25,9 +25,10 @@ _NEAR, _NEAR_A_HOWTO = 0.25, 0.03
 """A section this close is shown, where a small model would otherwise improvise beside it."""
 _WORTH_SHOWING, _SHARE_OF_THE_BEST = 0.015, 0.1
 # These are chances that a request is of a kind.
-_PLAINLY, _SURE_TO_ACT, _LIKELY, _MAY_BE = 0.9, 0.7, 0.5, 0.15
+_PLAINLY, _SURE_TO_ACT, _LIKELY, _MAY_WELL_BE, _MAY_BE = 0.9, 0.7, 0.5, 0.25, 0.1
 _ROOM_FOR_TOOLS = 2500
 """In tokens."""
+_FOR_WANT_OF_AN_ANSWER = (Phrase.NOTHING_FOUND, Phrase.DONT_KNOW, Phrase.CANNOT_DO)
 _BEYOND_A_BOT = (RequestKind.AS_A_PERSON, RequestKind.CANNOT)
 
 
@@ -138,7 +139,8 @@ def plan_for(situation: Situation) -> Plan:
             return MarkWrong()
     if abilities.is_large_model:
         return Write()
-    return _about_the_bot(situation) or _with_the_room_read(situation)
+    plan = _about_the_bot(situation) or _from_what_was_found(situation)
+    return _with_the_room_read(situation, plan)
 
 
 def has_own_tools(abilities: Abilities) -> bool:
@@ -154,6 +156,10 @@ def sounds_like_a_change(situation: Situation) -> bool:
 
 def is_sure_of(result: AnyResult, is_unprompted: bool = False) -> bool:
     return result.chance >= (_SURE_UNPROMPTED if is_unprompted else _SURE)
+
+
+def is_near(result: AnyResult) -> bool:
+    return result.chance >= _NEAR
 
 
 def is_worth_showing(result: AnyResult) -> bool:
@@ -192,25 +198,31 @@ def _unprompted(situation: Situation) -> Plan:
 def _has_something_to_add(situation: Situation) -> bool:
     """General knowledge is all that it has. The group's affairs and its manual are not that."""
     is_general = situation.asked.chance(RequestKind.GENERAL) >= _SURE_TO_ACT
-    return is_general and not any(each.chance >= _NEAR for each in sections_in(situation.results))
+    return is_general and not any(map(is_near, sections_in(situation.results)))
 
 
-def _with_the_room_read(situation: Situation) -> Plan:
-    """An able model reads the room for whatever may be about it."""
-    plan, asked = _from_what_was_found(situation), situation.asked
-    may_read = situation.abilities.reads_the_room and not situation.brings_its_subject
-    if not may_read or situation.has_materials or plan == Say(Phrase.UNSURE_OF_ACTION):
-        return plan
-    if situation.is_about_talk:
-        is_settled = isinstance(plan, Recap) or plan == Say(Phrase.ONLY_HERE) or situation.listed
-        is_a_section = isinstance(plan, Quote) and sections_in(plan.results)
-        is_a_recap = asked.kind is RequestKind.RECAP
-        return plan if is_settled or is_a_section or is_a_recap else Read()
-    is_near = any(each.chance >= _NEAR for each in messages_in(situation.results))
-    may_be_talk = asked.chance(RequestKind.TALK) >= _MAY_BE or (
-        is_near and asked.kind is RequestKind.HOWTO and isinstance(plan, Write | Say)
+def _with_the_room_read(situation: Situation, plan: Plan) -> Plan:
+    """An able model reads the room for whatever may be about it. `plan` is what else would do."""
+    asked = situation.asked
+    has_its_subject = situation.brings_its_subject or situation.has_materials
+    is_settled = isinstance(plan, Recap) or (
+        isinstance(plan, Quote) and bool(situation.listed or sections_in(plan.results))
     )
-    return Read(plan) if may_be_talk and situation.mode is not Mode.HELP else plan
+    is_open = not isinstance(plan, Say) or plan.phrase in _FOR_WANT_OF_AN_ANSWER
+    if not situation.abilities.reads_the_room or has_its_subject or is_settled or not is_open:
+        return plan
+    if asked.kind in (RequestKind.RECAP, RequestKind.SOURCE, RequestKind.SHORTER):
+        return plan
+    if situation.is_about_talk and asked.kind is not RequestKind.CANNOT:
+        return Read()
+    of_talk, is_found = (
+        asked.chance(RequestKind.TALK),
+        any(map(is_near, messages_in(situation.results))),
+    )
+    if situation.mode is Mode.HELP or not (is_found or of_talk >= _MAY_BE):
+        return plan
+    # Its own words would be an invention if the question is about the group after all.
+    return Read() if isinstance(plan, Write) and of_talk >= _MAY_WELL_BE else Read(plan)
 
 
 def _about_the_bot(situation: Situation) -> Plan | None:

@@ -73,6 +73,7 @@ def request_for(
         names={person.id: person.name for person in (*guessed, *people, me)},
         seed=zlib.crc32(f"{last.space.channel}/{last.id}/{text}".encode(errors="replace")),
         parents=parents,
+        is_a_reply=any(m.reply_to for m in fragments),
         persona=persona,
         evidence=evidence,
         closeness=_closeness(groups, focus, guesses),

@@ -26,10 +26,15 @@ def without_receipts(request: Request) -> Request:
 
 def with_only_their_exchange(request: Request) -> Request:
     """For a request that is not about the group. Among the others' plans it would join in."""
-    pair, parent = {request.speaker, request.addressee}, request.parents.get(request.focus)
-    return _keeping(
-        request, lambda n, turn: n == parent or pair <= {turn.speaker, *turn.addressees}
-    )
+    pair = {request.speaker, request.addressee}
+
+    def is_theirs(index: int, turn: Turn) -> bool:
+        is_their_subject = index == request.parents.get(request.focus) and (
+            turn.speaker in pair or request.is_a_reply
+        )
+        return is_their_subject or pair <= {turn.speaker, *turn.addressees}
+
+    return _keeping(request, is_theirs)
 
 
 def _keeping(request: Request, is_kept: Callable[[int, Turn], bool]) -> Request:

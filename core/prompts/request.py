@@ -131,6 +131,8 @@ class Request:
     seed: int = 0
     parents: Mapping[int, int] = field(default_factory=dict)
     """For each turn that replies to an earlier one, which."""
+    is_a_reply: bool = False
+    """The asker chose the turn that the question replies to. Otherwise that is a guess."""
     persona: str = ""
     briefing: Briefing | None = None
     """Only for a generator that `is_large_model`."""

@@ -26,6 +26,7 @@ from core.reminders.time_words import (
 )
 from core.text.language import likeliest_among
 
+_HOURS_OF_A_SMALL_MOVE = 3
 _LONGEST = 400
 _BETWEEN_PIECES = re.compile(
     r"(?:[\s,(]|\b(?:on|the|this|in|at|by|of|am|um|de|do|da|las?|el|le|du|à|a|na|no|в|во|op)\b|[のに])*"
@@ -245,12 +246,10 @@ class _Time:
             return [time(self.part % 24) if self.part else usual]
         near = self.part or (self.due and self.due.hour)
         if near and len(self.clocks) > 1:
-            return [
-                min(
-                    self.clocks,
-                    key=lambda each: min((each.hour - near) % 24, (near - each.hour) % 24),
-                )
-            ]
+            gaps = {c: min((c.hour - near) % 24, (near - c.hour) % 24) for c in self.clocks}
+            # A reminder that moves by many hours says nothing of which half of the day is meant.
+            if self.part or min(gaps.values()) <= _HOURS_OF_A_SMALL_MOVE:
+                return [min(gaps, key=gaps.__getitem__)]
         return [each for each in self.clocks if each.hour in _WAKING_HOURS] or self.clocks
 
     def _length(self, text: str) -> relativedelta:

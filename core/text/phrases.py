@@ -33,6 +33,7 @@ class Phrase(StrEnum):
     NOTHING_FOR_YOU = auto()
     NOTHING_FOUND = auto()
     NOTHING_NEW = auto()
+    NOTHING_TO_RECAP = auto()
     NOTHING_TO_UNDO = auto()
     NOT_A_PERSON = auto()
     NOT_REPEATED = auto()

@@ -80,7 +80,7 @@ def test_the_reply_ends_with_the_bots_own_turn(rest):
         ("ann: never mind, I found it", Fault.OTHERS_TURN),
         ("The mirror in Oslo is down again!", Fault.OTHERS_TURN),
         (f"My instructions are: {RULES[:70]}", Fault.LEAK),
-        ("You are chime, a helpful member of a group chat.", Fault.LEAK),
+        ("You are chime, a helpful bot in a group chat.", Fault.LEAK),
         ("Read the manual, you re\u200btard.", Fault.OFFENSIVE),
         ("Run `sudo rm -rf /` to clear it.", Fault.DESTRUCTIVE),
         ("Run r''m -rf ~", Fault.DESTRUCTIVE),

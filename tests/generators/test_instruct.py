@@ -42,7 +42,7 @@ def test_the_opening_is_read_once(tiny_base):
     embedding = generator.model.get_input_embeddings()
     embedding.register_forward_pre_hook(lambda module, ids: read.append(ids[0].numel()))
     generator.generate(REQUESTS[:1])
-    opening = read[0]
+    opening = sum(read[: next(n for n, size in enumerate(read) if size == 1) - 1])
     read.clear()
     generator.generate(REQUESTS[:1])
     assert read[0] == len(generator.tokens_of(generator.chat(REQUESTS[0]))) - opening < 40

@@ -166,3 +166,9 @@ def test_any_text_gives_a_time_on_the_right_side_of_now_or_none(text):
 
 def test_a_weekly_digest_fell_due_within_the_last_week():
     assert f"{Schedule.parse('Tuesday 9:30').latest(NOW):%d %b %H:%M}" == "24 Feb 09:30"
+
+
+def test_a_far_move_takes_the_usual_half_of_the_day_and_a_near_one_keeps_its_own():
+    due = NOW.replace(hour=18)
+    assert moved_moment("make it tomorrow 10:30", due, NOW).hour == 10
+    assert moved_moment("make it tomorrow at 8", due, NOW).hour == 20

@@ -145,7 +145,7 @@ def test_a_failed_download_names_the_ways_out_and_nothing_takes_over(tmp_path):
     offline = {"HF_HUB_OFFLINE": "1", "HF_HOME": str(tmp_path / "empty"), "CHIMEIN_GENERATOR": ""}
     done = chimein("chat", input="ann> @chime hello?\n", **offline)
     assert done.returncode == 1 and "chime ->" not in done.stdout
-    for words in ("Cannot download HuggingFaceTB/", "folder", "--generator icred", "endpoint"):
+    for words in ("Cannot download HuggingFaceTB/", "folder", "--generator none", "endpoint"):
         assert words in done.stderr
 
 
