@@ -31,7 +31,7 @@ def isolated(tmp_path, monkeypatch):
     for name in list(os.environ):
         if name.startswith(("CHIMEIN_", "DISCORD_", "SLACK_")):
             monkeypatch.delenv(name)
-    monkeypatch.setenv("CHIMEIN_GENERATOR", "icred")  # The default is a 3.4 GB download.
+    monkeypatch.setenv("CHIMEIN_GENERATOR", "icred")  # The default is a 6 GB download.
     monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path / "xdg-config"))
     monkeypatch.setenv("XDG_DATA_HOME", str(tmp_path / "xdg-data"))
     monkeypatch.chdir(tmp_path)

@@ -91,7 +91,7 @@ def init(
     )
     if shadow is None and is_suggested and mode is Mode.HELP:
         shadow = typer.confirm("Start in shadow?", default=True)
-    ask.say("instruct runs here, after a 3.4 GB download. endpoint uses a server such as Ollama.")
+    ask.say("instruct runs here, after a 6.2 GB download. endpoint uses a server such as Ollama.")
     if provider and not generator:
         generator = GeneratorName.ENDPOINT
     generator = generator or GeneratorName(

@@ -31,7 +31,9 @@ class LocalModel:
             return sorting_step(asked.text)
 
         chances = await self._chances(step, intent, rules)
-        return with_opinion(asked, chances) if chances else None
+        # The linear model knows only requests to the bot, and not lines to the room.
+        known = Asked(asked.text) if intent.reason.is_unprompted else asked
+        return with_opinion(known, chances) if chances else None
 
     async def takes_it_as_for_the_bot(self, intent: Intent, rules: Rules) -> bool:
         """For a line that the listener is unsure of. If the model gives no opinion, that stands."""

@@ -47,8 +47,8 @@ class ReadAhead:
 
     async def run(self) -> None:
         while True:
-            await asyncio.sleep(_PAUSE_SECONDS)
             able = [each for each in self._generators.values() if each.abilities.reads_the_room]
+            await asyncio.sleep(_PAUSE_SECONDS / (10 if able and self._openings else 1))
             if not able or any(each.is_busy or each.waiting for each in able):
                 continue
             try:

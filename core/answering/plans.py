@@ -197,7 +197,7 @@ def _unprompted(situation: Situation) -> Plan:
 
 def _has_something_to_add(situation: Situation) -> bool:
     """General knowledge is all that it has. The group's affairs and its manual are not that."""
-    is_general = situation.asked.chance(RequestKind.GENERAL) >= _SURE_TO_ACT
+    is_general = situation.asked.chance(RequestKind.GENERAL) >= _LIKELY
     return is_general and not any(map(is_near, sections_in(situation.results)))
 
 

@@ -12,6 +12,7 @@ from typing import Any
 import torch
 from torch import Tensor
 from torch.nn.functional import pad
+from transformers.cache_utils import DynamicLayer
 
 from core.networks.likelihood import left_padded
 from core.networks.pretrained import CausalModel
@@ -149,20 +150,36 @@ def chances_of(
 def likeliest_continuation(
     model: CausalModel, ids: Tensor, limits: Limits, cache: Any = None
 ) -> Continuation:
-    """Much of it repeats the prompt, so the next few tokens are guessed from there and checked."""
-    tokens = model.generate(
-        ids[None],
-        attention_mask=torch.ones_like(ids)[None],
-        **({} if cache is None else {cache_name(model): cache}),
-        max_new_tokens=limits.most_tokens,
-        do_sample=False,
-        num_beams=1,
-        prompt_lookup_num_tokens=_GUESSED_AT_ONCE,
-        eos_token_id=list(limits.end_tokens),
-        pad_token_id=limits.end_tokens[0],
-    )[0, len(ids) :].tolist()
-    written = list(takewhile(lambda token: token not in limits.end_tokens, tokens))
-    return Continuation(written, len(written) < len(tokens))
+    """Much of it repeats the prompt, so the next few tokens are guessed from there and checked.
+
+    transformers' own prompt lookup would read the whole prompt again, on top of the cache.
+    """
+    known = ids.tolist()
+    logits, cache = _read(model, ids[cache.get_seq_length() if cache else 0 :], cache)
+    written = [int(logits.argmax())]
+    while len(written) <= limits.most_tokens and set(written).isdisjoint(limits.end_tokens):
+        guess = _guess_after(known + written) if _can_go_back(cache) else []
+        output = model(ids.new_tensor([[written[-1], *guess]]), **{cache_name(model): cache})
+        own = output.logits[0].argmax(-1).tolist()
+        right = next((n for n, token in enumerate(guess) if token != own[n]), len(guess))
+        written += own[: right + 1]
+        if right < len(guess):
+            cache.crop(right - len(guess))
+    said = list(takewhile(lambda token: token not in limits.end_tokens, written))
+    return Continuation(said[: limits.most_tokens], len(said) <= limits.most_tokens)
+
+
+def _guess_after(tokens: Sequence[int]) -> list[int]:
+    """What followed the last two tokens, when they last came together."""
+    for place in reversed(range(2, len(tokens))):
+        if tokens[place - 2 : place] == tokens[-2:]:
+            return list(tokens[place : place + _GUESSED_AT_ONCE])
+    return []
+
+
+def _can_go_back(cache: Any) -> bool:
+    """A sliding window or a recurrent state has dropped what it would need."""
+    return all(type(layer) is DynamicLayer for layer in cache.layers)
 
 
 def _read(model: CausalModel, ids: Tensor, cache: Any) -> tuple[Tensor, Any]:

@@ -7,6 +7,7 @@ from core.answering.plans import (
     Act,
     MarkWrong,
     Quote,
+    Read,
     Recap,
     Say,
     Show,
@@ -124,3 +125,26 @@ def test_an_action_beside_a_question_is_done_and_the_question_is_answered():
 
 def test_no_reminder_is_set_unless_the_listener_also_hears_one_asked_for():
     assert planned(NO_MODEL, "set_reminder", purposes={}) == Say(Phrase.UNSURE_OF_ACTION)
+
+
+ABLE = Abilities(follows_prompts=True, reads_the_room=True)
+
+
+@pytest.mark.parametrize(
+    ("kind", "more", "expected"),
+    [
+        ("talk", {}, Read()),
+        ("talk", line(0.99), Read()),
+        ("talk", HELP, Read()),
+        ("general", {}, Write()),
+        ("general", line(0.4), Read(Write())),
+        ("cannot", line(0.4), Read(Say(Phrase.CANNOT_DO))),
+        ("as_a_person", line(0.4), Say(Phrase.NOT_A_PERSON)),
+        ("recap", {}, Recap()),
+        ("general", SOCIAL, Write()),
+        ("talk", SOCIAL, Silence(Outcome.NOTHING_TO_ADD)),
+        ("general", SOCIAL | section(0.4), Silence(Outcome.NOTHING_TO_ADD)),
+    ],
+)
+def test_the_plan_of_a_model_that_reads_the_room(kind, more, expected):
+    assert planned(ABLE, kind, **more) == expected

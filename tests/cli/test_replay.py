@@ -1,4 +1,5 @@
 import json
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -8,11 +9,15 @@ from bot.adapters.replay import play_log
 from bot.cli.app import app
 from bot.runtime.services import open_services
 from bot.settings import Settings
+from core.conversation.events import Visibility
 from storage.database import scratch_database
 from storage.logs.detect import read_log
 from tests.support.generators import Scripted
+from tests.support.history import LargeModel
 from tests.support.logs import write_transcript
+from tests.support.messages import ANN, BO, ROOM, message
 from tests.support.running import chimein
+from tests.support.stage import stage
 
 LOG = Path("log.jsonl")
 
@@ -98,3 +103,15 @@ def test_a_failure_is_one_line_on_stderr_and_a_non_zero_exit():
     result = chimein("replay", LOG, "--json")
     assert (result.returncode, result.stdout, result.stderr.count("\n")) == (1, "", 1)
     assert 'log.jsonl, line 1: "time" is missing' in result.stderr
+
+
+async def test_a_private_channel_of_a_log_is_not_named_to_the_model():
+    layoffs = replace(ROOM, channel="layoffs")
+    events = [
+        message(BO, "the list is ready", 0, space=layoffs, visibility=Visibility.PRIVATE),
+        message(BO, "lunch?", 5, space=replace(ROOM, channel="food")),
+        message(ANN, "@chime which channels can you search?", 10),
+    ]
+    async with stage(model := LargeModel(), recall="server", private_mode="mentions") as room:
+        await play_log(room.services, events, lambda reply, posted: None)
+    assert "food" in model.prompt and "layoffs" not in model.prompt

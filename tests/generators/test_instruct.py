@@ -8,13 +8,20 @@ import pytest
 import torch
 from transformers import AutoConfig, AutoModelForCausalLM
 
+from bot.findings import Grade
+from bot.settings import Settings
+from bot.setup.model_check import model_finding
+from core.conversation.events import Space
 from core.errors import ChimeinError
 from core.generators.instruct import InstructGenerator
 from core.generators.options import GeneratorName, InstructOptions
 from core.networks.icred_lm import IcredLm
 from core.networks.likelihood import surprises
 from core.networks.pretrained import load_causal
+from core.networks.quantising import _QuantisedLinear, _write_layer
 from core.networks.responder_files import SHIPPED, load_responder
+from core.prompts.request import request_to
+from core.prompts.steps import Step
 from core.research.evaluation.devices import check, makers
 from core.research.evaluation.random_bases import TINY
 from tests.support.requests import request
@@ -132,3 +139,87 @@ def test_the_device_check_passes_bfloat16_and_catches_a_wrong_result(tiny_base):
 @pytest.mark.parametrize("name", ["icred", "icred-lm", "instruct"])
 def test_cuda_in_bfloat16_agrees_with_the_cpu(tmp_path, name):
     assert check(makers(tmp_path)[GeneratorName(name)], "cuda", torch.bfloat16, [8])["agrees"]
+
+
+ROOM = Space("test", "server", "main")
+PICK = Step(
+    instructions="Pick.",
+    room=ROOM,
+    recent="[1] ann: hi\n",
+    text="Which?",
+    start="Line [",
+    choices=["1]", "12]", "13]", "2]"],
+)
+
+
+def carried_out(generator, step):
+    return generator.generate([request_to(step)])[0]
+
+
+def counting_tokens(generator):
+    read, embedding = [], generator.model.get_input_embeddings()
+    embedding.register_forward_pre_hook(lambda module, ids: read.append(ids[0].numel()))
+    return read
+
+
+@torch.inference_mode()
+def test_a_choice_has_the_chance_that_the_whole_prompt_gives_it(tiny_base):
+    generator, step = load(tiny_base), replace(PICK, choices=["1]", "2]", "7]"])
+    prompt = generator.tokens_of(step.chat(step.recent + step.text), step.start)
+    logits = generator.model(torch.tensor([prompt])).logits[0, -1]
+    firsts = [generator.tokenizer.encode(c, add_special_tokens=False)[0] for c in step.choices]
+    for _ in range(2):
+        chances = carried_out(generator, step).chances
+        assert chances == pytest.approx(logits[firsts].softmax(0).tolist(), abs=1e-3)
+    alike = carried_out(generator, PICK).chances
+    assert sum(alike) == pytest.approx(1) and len(set(alike)) == len(PICK.choices)
+
+
+def test_a_room_is_read_only_where_it_is_new_until_it_is_edited_or_forgotten(tiny_base):
+    generator = load(tiny_base)
+    read, ahead = counting_tokens(generator), replace(PICK, text="")
+
+    def tokens_for(step):
+        read.clear()
+        carried_out(generator, step)
+        return sum(read)
+
+    grown, edited = "[1] ann: hi\n[2] bo: yo\n", "[1] ann: ho\n"
+    assert tokens_for(ahead) > len(PICK.recent) and tokens_for(ahead) == 0
+    assert tokens_for(replace(ahead, recent=grown)) == len(grown) - len(PICK.recent)
+    assert tokens_for(replace(ahead, recent=edited)) == len(edited)
+    generator.forget(ROOM.holds)
+    assert tokens_for(replace(ahead, recent=edited)) == len(edited)
+
+
+@torch.inference_mode()
+def test_guessing_tokens_from_the_prompt_changes_nothing_that_is_written(tiny_base):
+    generator, step = load(tiny_base), Step(instructions="Say.", text="ab ab ab", most_tokens=12)
+    prompt = torch.tensor([generator.tokens_of(step.chat(step.text))])
+    plain = generator.model.generate(prompt, max_new_tokens=12, do_sample=False)[
+        0, prompt.shape[1] :
+    ]
+    assert carried_out(generator, step).text == generator.tokenizer.decode(plain, True)
+
+
+@torch.inference_mode()
+def test_an_outlying_activation_does_not_wipe_out_the_rest(tmp_path):
+    random = torch.Generator().manual_seed(0)
+    weight, row = torch.randn(64, 256, generator=random), torch.randn(1, 256, generator=random)
+    weight[:, 0], row[0, 0] = 0, 100
+    _write_layer(tmp_path / "layer.onnx", weight)
+    for top in (0, 63):
+        result, exact = (
+            _QuantisedLinear(tmp_path / "layer.onnx", None, top=top)(row),
+            row @ weight.T,
+        )
+        assert (result - exact).norm() / exact.norm() < 0.08
+
+
+def test_only_a_known_or_declared_model_reads_the_room_and_doctor_tries_it(tiny_base):
+    assert not load(tiny_base).abilities.reads_the_room
+    assert load(tiny_base, reads_the_room=True).abilities.tokens_a_second > 0
+    for is_declared, grade in ((False, Grade.LOOK), (True, Grade.FAIL)):
+        given = {"model": str(tiny_base), "reads_the_room": is_declared, "quantise": False}
+        finding = model_finding(Settings(instruct=given))
+        assert finding.grade is grade and "of 12 cases right" in finding.text

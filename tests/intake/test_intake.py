@@ -15,7 +15,7 @@ from tests.support.stage import stage
 
 @pytest.fixture
 async def room():
-    async with stage() as opened:
+    async with stage(ScriptedLarge()) as opened:
         yield opened
 
 
