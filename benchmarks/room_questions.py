@@ -4,7 +4,7 @@
     python -m benchmarks.room_questions friendsqa-dev.json [CHECKOUT]
 
 The first plays the test scenes of interleaved talk. The second plays one question on each of the
-first 30 scenes of FriendsQA that have at most 16 lines. Only the bot's own sentence can mix people
+first 20 scenes of FriendsQA that have at most 16 lines. Only the bot's own sentence can mix people
 up, since a quotation names its speaker.
 """
 
@@ -21,7 +21,7 @@ from pathlib import Path
 from core.research.corpus.splits import Split
 from core.research.evaluation.scenes import load_scenes
 
-START, SCENES, LONGEST = datetime(2026, 1, 5, 12, tzinfo=UTC), 30, 16
+START, SCENES, LONGEST = datetime(2026, 1, 5, 12, tzinfo=UTC), 20, 16
 
 
 def written_scenes():

@@ -1,7 +1,7 @@
 """A draft about the group, by an able local model: a sentence, and the lines behind it."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from bot.reply.drafts import Basis, Draft, StaleEvidenceError
 from bot.reply.findings import Findings
@@ -18,6 +18,7 @@ from core.answering.plans import MOST_SHOWN, is_near, is_worth_showing
 from core.answering.room_reading import Picked, RoomQuestion
 from core.conversation.events import Message
 from core.generators.base import Written
+from core.listening.purposes import Purpose
 from core.prompts.request import request_to
 from core.prompts.steps import Step
 from core.search.message_records import StoredMessage, record_of
@@ -26,7 +27,7 @@ from core.text.phrases import Phrase
 
 _SLOW_SECONDS = 2.0
 """If the answer will take longer, what search found is shown meanwhile."""
-_SHARE_OF_THE_BEST = 0.12
+_SHARE_OF_THE_BEST, _PLAINLY_ASKS = 0.12, 0.6
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -54,9 +55,13 @@ class RoomDrafter:
             basis = await self._basis([*question.recent, *question.found], findings)
             picked = await reading.picked_for(question, consult)
             results = _as_results(picked, findings)
-            if not picked.is_sure:
-                return await self._closest(results, basis, findings) if shows_closest else None
-            lines = shown.lines_behind(results[:MOST_SHOWN], findings.situation.results)
+            if not picked.is_sure or _only_asks(results[0]):
+                is_wanted = shows_closest or picked.may_answer
+                return await self._closest(results, basis, findings) if is_wanted else None
+            results = results[:MOST_SHOWN]
+            if later := reading.later_word_on(next(iter(picked.lines)), question):
+                results = [*results[: MOST_SHOWN - 1], _as_result(later, findings)]
+            lines = shown.lines_behind(results, findings.situation.results)
             messages = [line.message for line in lines]
             basis += await self._basis(messages, findings)
             guard = guard_for(self.settings, job.rules)
@@ -66,8 +71,9 @@ class RoomDrafter:
                 consult,
                 lambda text: guard.check(Written(text), request_to(Step(instructions=""))) == text,
             )
-        opening = sentence or quoter.phrase(Phrase.WAS_SAID)
-        return Draft(f"{opening}\n{quoter.quotes(lines, question.text)}", basis, cited=messages)
+        if not sentence:
+            return await self._closest(results, basis, findings)
+        return Draft(f"{sentence}\n{quoter.quotes(lines, question.text)}", basis, cited=messages)
 
     async def _question(self, job: Job, findings: Findings) -> RoomQuestion:
         intent, situation, me = job.intent, findings.situation, self.gatherer.me
@@ -75,9 +81,11 @@ class RoomDrafter:
         lines = [m for m in lines if m.time <= intent.message.time and not intent.covers(m.id)]
         recent = reading.recent_lines(lines, me, situation.abilities)
         results = messages_in(situation.results)
+        asked = findings.searched_for.replace(f"@{me.name}", "")
         chances = {each.found.message: each.chance for each in results}
+        chances = reading.with_those_named(chances, asked, lines)
         return RoomQuestion(
-            findings.searched_for.replace(f"@{me.name}", ""),
+            asked,
             intent.addressee,
             findings.quoter.language,
             findings.quoter.now,
@@ -102,8 +110,9 @@ class RoomDrafter:
     async def _closest(self, close: Sequence[AnyResult], basis: Basis, findings: Findings) -> Draft:
         """It never denies that something was said."""
         found, quoter = findings.situation.results, findings.quoter
-        likely = [each for each in sections_in(found)[:1] if is_near(each)]
-        if not (close := [*close[:2], *(each for each in likely if each not in close), *close[2:]]):
+        likely = [each for each in sections_in(found)[:1] if is_near(each) and each not in close]
+        place = 0 if likely and likely[0] is found[0] else MOST_SHOWN - 1
+        if not (close := [*close[:place], *likely, *close[place:]]):
             return Draft(quoter.phrase(Phrase.NOTHING_FOUND), basis)
         closest = shown.closest(close, found, quoter, findings.solved)
         basis += await self.usable.basis_of(closest.pieces, findings.destination)
@@ -111,11 +120,20 @@ class RoomDrafter:
 
 
 def _as_results(picked: Picked, findings: Findings) -> list[AnyResult]:
-    """Those near the best. A line that search found keeps what is known of its links."""
-    found = {each.found.message: each for each in messages_in(findings.situation.results)}
-    least = _SHARE_OF_THE_BEST * max(picked.lines.values(), default=0.0)
-    return [
-        replace(found.get(line) or Result(StoredMessage(line, record_of(line)), {}), chance=chance)
-        for line, chance in picked.lines.items()
-        if chance >= least
-    ]
+    """Those near the best."""
+    if picked.is_hopeless:  # Its order then means nothing.
+        return list(filter(is_worth_showing, findings.situation.results))
+    least = _SHARE_OF_THE_BEST * max(picked.lines.values())
+    return [_as_result(line, findings) for line, chance in picked.lines.items() if chance >= least]
+
+
+def _as_result(line: Message, findings: Findings) -> AnyResult:
+    """A line that search found keeps what is known of its links."""
+    found = (each for each in messages_in(findings.situation.results) if each.found.message == line)
+    return next(found, None) or Result(StoredMessage(line, record_of(line)), {})
+
+
+def _only_asks(result: AnyResult) -> bool:
+    """The model would take "someone bring cups" to mean that its author has them."""
+    lines = messages_in([result])
+    return any(each.found.record.chance(Purpose.WANTS_REPLY) >= _PLAINLY_ASKS for each in lines)

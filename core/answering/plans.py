@@ -21,11 +21,12 @@ NO_MODEL = Abilities(leaves_host=False, writes=False)
 
 # These are chances that a result is the right one, and were chosen on the dev questions.
 _SURE, _SURE_UNPROMPTED = 0.85, 0.9
-_NEAR, _NEAR_A_HOWTO = 0.25, 0.03
+_NEAR, _NEAR_A_HOWTO = 0.2, 0.03
 """A section this close is shown, where a small model would otherwise improvise beside it."""
 _WORTH_SHOWING, _SHARE_OF_THE_BEST = 0.015, 0.1
 # These are chances that a request is of a kind.
 _PLAINLY, _SURE_TO_ACT, _LIKELY, _MAY_WELL_BE, _MAY_BE = 0.9, 0.7, 0.5, 0.25, 0.1
+_SURELY_AN_ERRAND = 0.8
 _ROOM_FOR_TOOLS = 2500
 """In tokens."""
 _FOR_WANT_OF_AN_ANSWER = (Phrase.NOTHING_FOUND, Phrase.DONT_KNOW, Phrase.CANNOT_DO)
@@ -42,7 +43,7 @@ class Read:
     """An able model reads the recent lines and the messages found, and picks the answer."""
 
     otherwise: "Plan | None" = None
-    """If it is unsure. With None, the lines that it finds closest are shown."""
+    """If it finds nothing. With None, the lines that it finds closest are shown."""
 
 
 @dataclass(frozen=True)
@@ -215,11 +216,11 @@ def _with_the_room_read(situation: Situation, plan: Plan) -> Plan:
         return plan
     if situation.is_about_talk and asked.kind is not RequestKind.CANNOT:
         return Read()
-    of_talk, is_found = (
-        asked.chance(RequestKind.TALK),
-        any(map(is_near, messages_in(situation.results))),
-    )
-    if situation.mode is Mode.HELP or not (is_found or of_talk >= _MAY_BE):
+    of_talk = asked.chance(RequestKind.TALK, RequestKind.RECAP)
+    is_found = any(map(is_near, messages_in(situation.results)))
+    of_an_errand = asked.chance(RequestKind.CANNOT)
+    is_in_doubt = is_found or of_talk >= _MAY_BE or asked.kind is RequestKind.CANNOT
+    if situation.mode is Mode.HELP or not is_in_doubt or of_an_errand >= _SURELY_AN_ERRAND:
         return plan
     # Its own words would be an invention if the question is about the group after all.
     return Read() if isinstance(plan, Write) and of_talk >= _MAY_WELL_BE else Read(plan)

@@ -18,7 +18,7 @@ from core.prompts.escaping import escaped, plain_label, quoted
 from core.prompts.instructions import reply_in
 from core.prompts.steps import Step
 from core.text.excerpts import shortened
-from core.text.words import words
+from core.text.words import subject_words, words
 
 _PICKING = (
     "You read lines from a group chat, and answer a member's question about them. Use only what "
@@ -31,33 +31,38 @@ _WORDING = (
 )
 _WORDED = (
     (
-        "Mon 2 Feb ravi: dinner friday at the thai place, 7pm?\n"
-        "Tue 3 Feb ravi: thai is shut, so nandos, and 8\n"
+        "Mon 2 Feb 18:02 ravi: dinner friday at the thai place, 7pm?\n"
+        "Tue 3 Feb 09:15 ravi: thai is shut, so nandos, and 8\n"
         'Question from tess: "dinner is still thai right?"',
         "Dinner has moved to Nando's at 8, since the Thai place is shut.",
     ),
     (
-        "Sat 9 May ola: i can bring my tent, it sleeps 4\nSat 9 May ben: i have two stoves\n"
+        "Sat 9 May 10:40 ola: i can bring my tent, it sleeps 4\n"
+        "Sat 9 May 10:42 ben: i have two stoves\n"
         'Question from ben: "wer bringt das Zelt mit?" Bitte antworte auf Deutsch.',
         "ola bringt ein Zelt für vier Personen mit.",
     ),
     (
-        "Wed 4 Jun kit: my laptop is an old thinkpad\nWed 4 Jun ana: mine is a macbook air\n"
+        "Wed 4 Jun 12:05 kit: my laptop is an old thinkpad\n"
+        "Wed 4 Jun 12:06 ana: mine is a macbook air\n"
         'Question from ana: "which laptop do i have"',
         "You have a MacBook Air.",
     ),
 )
 # In characters.
 _LINE_TO_PICK, _LINE_TO_WORD, _LONGEST_QUESTION, _A_FULL_LINE = 180, 320, 300, 16
-_CHARACTERS_A_TOKEN, _TOKENS_A_LABEL, _TOKENS_A_SENTENCE = 3.5, 11, 60
+_CHARACTERS_A_TOKEN, _TOKENS_A_LABEL, _TOKENS_A_SENTENCE = 3.5, 14, 60
 _SECONDS_FOR_FOUND, _SECONDS_FOR_RECENT = 5.0, 2.0
 """How long each part may take to read. The second has mostly been read ahead."""
 _LEAST_FOUND, _MOST_FOUND, _LEAST_RECENT, _MOST_RECENT = 400, 2500, 200, 1200
 _STILL_RECENT, _ONE_START_IN = timedelta(hours=12), 4
 # These were chosen on the scorecard's dev half.
 _CHANCE_IF_ONLY_RECENT, _SEARCHS_SHARE = 0.01, 0.5
-_SURE_OF_ONE, _SURE_OF_TWO, _NONE_MAY_BE = (0.5, 0.6), (0.7, 0.8), 0.2
-"""Each pair is the least chance from the model alone, and from the model and search."""
+_CHANCE_IF_NAMED, _LINES_OF_THE_NAMED = 0.2, 3
+_NONE_MAY_BE, _NONE_IS_LIKELY, _STANDS_OUT = 0.2, 0.6, 0.25
+_SURE = ((1, 0.5, 0.6), (1, 0.4, 0.8), (2, 0.7, 0.8))
+"""Of the best line, or of a plan and its correction: the least chance from the model alone, and
+from the model and search together."""
 
 
 @dataclass(frozen=True)
@@ -77,7 +82,18 @@ class RoomQuestion:
 class Picked:
     lines: Mapping[Message, float]
     """Best first, each with its chance of being the answer."""
-    is_sure: bool
+    is_sure: bool = False
+    of_none: float = 1.0
+    """The model's chance that no line holds the answer."""
+
+    @property
+    def may_answer(self) -> bool:
+        """Whether the lines are worth more than an answer that ignores them."""
+        return self.of_none < _NONE_IS_LIKELY / 2 and max(self.lines.values()) >= _STANDS_OUT
+
+    @property
+    def is_hopeless(self) -> bool:
+        return self.of_none >= _NONE_IS_LIKELY
 
 
 def recent_lines(
@@ -103,6 +119,30 @@ def found_lines(
     return {line: chance for line, chance in chances.items() if line in kept}
 
 
+def with_those_named(
+    chances: Mapping[Message, float], asked: str, lines: Sequence[Message]
+) -> dict[Message, float]:
+    """Somebody's last word on a plan seldom repeats the question's, so their latest lines count."""
+    found = dict(chances)
+    for name in names_in(asked, {line.author.name for line in lines if not line.author.is_bot}):
+        for line in [line for line in lines if line.author.name == name][-_LINES_OF_THE_NAMED:]:
+            found[line] = max(found.get(line, 0.0), _CHANCE_IF_NAMED)
+    return dict(sorted(found.items(), key=lambda item: -item[1]))
+
+
+def later_word_on(line: Message, question: RoomQuestion) -> Message | None:
+    """Its author's latest line that takes up one of its words, and may put it out of date."""
+    subject = subject_words(line.text)
+    later = [
+        each
+        for each in question.found
+        if each.author == line.author
+        and each.time > line.time
+        and subject & subject_words(each.text)
+    ]
+    return max(later, key=lambda each: each.time, default=None)
+
+
 def reading_ahead(room: Space, recent: Sequence[Message], zone: tzinfo | None) -> Step:
     return Step(instructions=_PICKING, room=room, recent=_numbered(recent, zone))
 
@@ -119,7 +159,7 @@ async def picked_for(question: RoomQuestion, consult: Consult) -> Picked:
     recent, zone = question.recent, question.now.tzinfo
     older = sorted((m for m in question.found if m not in recent), key=lambda m: m.time)
     if not (lines := [*recent, *older]):
-        return Picked({}, False)
+        return Picked({})
     asked = quoted(shortened(question.text, _LONGEST_QUESTION))
     step = Step(
         instructions=_PICKING,
@@ -142,11 +182,8 @@ async def picked_for(question: RoomQuestion, consult: Consult) -> Picked:
             and sum(weights[b] for b in best) >= by_both * total
         )
 
-    # A plan and its correction share the chance between them.
-    is_sure = are_enough(order[:1], *_SURE_OF_ONE) or are_enough(order[:2], *_SURE_OF_TWO)
-    return Picked(
-        {line: weights[line] / total for line in order}, is_sure and of_none < _NONE_MAY_BE
-    )
+    is_sure = of_none < _NONE_MAY_BE and any(are_enough(order[:n], *least) for n, *least in _SURE)
+    return Picked({line: weights[line] / total for line in order}, is_sure, of_none)
 
 
 def _prior(line: Message, question: RoomQuestion) -> float:
@@ -173,7 +210,11 @@ async def sentence_for(
     grounds = Grounds(lines, lines, [*map(link_key, links_in(lines))], question.text)
     everybody = {line.author.name for line in (*question.recent, *question.found)}
     strangers = names_in(sentence, everybody) - names_in(f"{lines} {question.text}", everybody)
-    is_sound = written.finished and not strangers and not unsupported_in(sentence, grounds)
+    new = set(words(sentence)) - set(words(f"{lines} {question.text}"))
+    is_misspelt = any(m.author.name.casefold()[:-1] in new for m in shown if m.author.name[3:])
+    is_sound = written.finished and not (
+        strangers or is_misspelt or unsupported_in(sentence, grounds)
+    )
     return sentence if is_sound and may_post(sentence) else ""
 
 
@@ -217,7 +258,8 @@ def _line(message: Message, zone: tzinfo | None, longest: int) -> str:
     """On one line, and with no bracket that could pass for a line's number."""
     text = escaped(shortened(message.content.full_text, longest)).replace("[", "(")
     name = plain_label(message.author.name)
-    return f"{_day(message.time.astimezone(zone))} {name}: {text.replace(']', ')')}"
+    time = message.time.astimezone(zone)
+    return f"{_day(time)} {time:%H:%M} {name}: {text.replace(']', ')')}"
 
 
 def _day(time: datetime) -> str:

@@ -21,7 +21,7 @@ from core.text.markup import without_markup
 from core.text.phrases import Phrase
 
 # In characters.
-_FIRST_EXCERPT, _LATER_EXCERPT, _LATER_MESSAGE = 700, 160, 220
+_FIRST_EXCERPT, _LATER_EXCERPT, _LATER_MESSAGE, _A_GRUNT = 700, 160, 220, 6
 
 
 @dataclass(frozen=True)
@@ -42,7 +42,7 @@ def answer(chosen: Sequence[AnyResult], found: Sequence[AnyResult], quoter: Mess
 
 def lines_behind(chosen: Sequence[AnyResult], found: Sequence[AnyResult]) -> list[StoredMessage]:
     """Each message with its question, its answer or its correction."""
-    return list(dict.fromkeys(line for result in chosen for line in _lines_of(result, found)))
+    return list({e.message: e for result in chosen for e in _lines_of(result, found)}.values())
 
 
 def closest(
@@ -113,7 +113,13 @@ def abilities(quoter: MessageQuoter, has_documents: bool, recall_days: int, writ
 
 def _lines_of(result: AnyResult, found: Sequence[AnyResult]) -> list[StoredMessage]:
     for own in messages_in([result]):
-        return with_its_context(own, messages_in(found)) if own.signals else [own.found]
+        lines = with_its_context(own, messages_in(found)) if own.signals else [own.found]
+        # A bare "yes" may answer it, but what it replies to must have some substance.
+        return [
+            line
+            for line in lines
+            if line.message.time >= own.found.message.time or len(line.message.text) > _A_GRUNT
+        ]
     return []
 
 

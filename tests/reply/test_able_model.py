@@ -55,7 +55,7 @@ async def test_a_sentence_that_adds_to_its_line_gives_way_to_the_line(says):
         await room.say(CY, "my cousin keeps bees in Wales")
         await room.say(BO, ALLERGY, 3600)
         reply = await room.ask(ANN, ASKED)
-    assert reply.text.startswith(Phrase.WAS_SAID.in_language("en")) and ALLERGY in reply.text
+    assert reply.text.startswith(Phrase.CLOSEST.in_language("en")) and ALLERGY in reply.text
 
 
 async def test_unsure_it_shows_the_closest_lines_and_denies_nothing():
@@ -200,3 +200,19 @@ async def test_the_real_default_passes_its_trial_and_names_the_allergy():
         await room.say(BO, ALLERGY)
         sentence, line = (await room.ask(ANN, ASKED)).text.splitlines()
     assert "peanut" in sentence and ALLERGY in line
+
+
+async def test_a_later_word_by_the_same_member_is_shown_with_the_line_picked():
+    async with reading(AbleModel("members", "480", "The cabin's total is now 300.")) as room:
+        await room.say(BO, "booked the cabin, 480 total for two nights")
+        await room.say(CY, "my cat knocked a glass off the table", 600)
+        await room.say(BO, "they refunded a night btw, total is 300 now", 600)
+        reply = await room.ask(ANN, "what total did bo say for the cabin?")
+    assert reply.text.index("480 total") < reply.text.index("total is 300 now")
+
+
+async def test_a_request_to_the_room_is_not_worded_as_a_promise():
+    async with reading(AbleModel("members", "spray", "bo has the bug spray.")) as room:
+        said = await room.say(BO, "someone bring bug spray pls")
+        reply = await room.ask(ANN, "whos got the bug spray")
+    assert reply.results == [said.id] and "bo has" not in reply.text
