@@ -18,7 +18,6 @@ from core.answering.plans import MOST_SHOWN, is_near, is_worth_showing
 from core.answering.room_reading import Picked, RoomQuestion
 from core.conversation.events import Message
 from core.generators.base import Written
-from core.listening.purposes import Purpose
 from core.prompts.request import request_to
 from core.prompts.steps import Step
 from core.search.message_records import StoredMessage, record_of
@@ -27,7 +26,7 @@ from core.text.phrases import Phrase
 
 _SLOW_SECONDS = 2.0
 """If the answer will take longer, what search found is shown meanwhile."""
-_SHARE_OF_THE_BEST, _PLAINLY_ASKS = 0.12, 0.6
+_SHARE_OF_THE_BEST = 0.12
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -55,7 +54,7 @@ class RoomDrafter:
             basis = await self._basis([*question.recent, *question.found], findings)
             picked = await reading.picked_for(question, consult)
             results = _as_results(picked, findings)
-            if not picked.is_sure or _only_asks(results[0]):
+            if not picked.is_sure:
                 is_wanted = shows_closest or picked.may_answer
                 return await self._closest(results, basis, findings) if is_wanted else None
             results = results[:MOST_SHOWN]
@@ -131,9 +130,3 @@ def _as_result(line: Message, findings: Findings) -> AnyResult:
     """A line that search found keeps what is known of its links."""
     found = (each for each in messages_in(findings.situation.results) if each.found.message == line)
     return next(found, None) or Result(StoredMessage(line, record_of(line)), {})
-
-
-def _only_asks(result: AnyResult) -> bool:
-    """The model would take "someone bring cups" to mean that its author has them."""
-    lines = messages_in([result])
-    return any(each.found.record.chance(Purpose.WANTS_REPLY) >= _PLAINLY_ASKS for each in lines)

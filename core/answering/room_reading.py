@@ -48,6 +48,11 @@ _WORDED = (
         'Question from ana: "which laptop do i have"',
         "You have a MacBook Air.",
     ),
+    (
+        "Fri 6 Jun 16:20 lu: can somebody get ice\nFri 6 Jun 16:21 max: ugh\n"
+        'Question from kit: "who has the ice"',
+        "lu asked for somebody to get ice, and these lines show no offer.",
+    ),
 )
 # In characters.
 _LINE_TO_PICK, _LINE_TO_WORD, _LONGEST_QUESTION, _A_FULL_LINE = 180, 320, 300, 16

@@ -209,10 +209,3 @@ async def test_a_later_word_by_the_same_member_is_shown_with_the_line_picked():
         await room.say(BO, "they refunded a night btw, total is 300 now", 600)
         reply = await room.ask(ANN, "what total did bo say for the cabin?")
     assert reply.text.index("480 total") < reply.text.index("total is 300 now")
-
-
-async def test_a_request_to_the_room_is_not_worded_as_a_promise():
-    async with reading(AbleModel("members", "spray", "bo has the bug spray.")) as room:
-        said = await room.say(BO, "someone bring bug spray pls")
-        reply = await room.ask(ANN, "whos got the bug spray")
-    assert reply.results == [said.id] and "bo has" not in reply.text
