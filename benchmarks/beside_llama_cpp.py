@@ -1,6 +1,6 @@
 """The default model's speed at reading and writing, beside llama.cpp's in the same run.
 
-    python benchmarks/beside_llama_cpp.py SmolLM2-1.7B-Instruct-Q8_0.gguf
+    python benchmarks/beside_llama_cpp.py SmolLM3-3B-Q4_K_M.gguf
 
 `llama-bench` must be on the path. Both read 256 tokens and write 64, on the same number of threads.
 """
