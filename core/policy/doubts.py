@@ -1,5 +1,6 @@
 """Lines that may or may not be for the bot. An able local model settles them."""
 
+import re
 from collections.abc import Mapping, Sequence
 from datetime import timedelta
 
@@ -9,6 +10,7 @@ from core.policy.thresholds import thresholds_at
 from core.text.markup import own_words
 
 _AWAITS_AN_ANSWER, _SOON_AFTER = timedelta(minutes=5), 3
+_QUOTING = re.compile(r"\s*(?:[-*>]|(?:\[\d+\] )?Source:)")
 # These were chosen on the dev scenes.
 _HOPELESS, _CERTAIN = 0.01, 0.9
 _MODELS_SHARE, _ENOUGH = 0.5, 0.38
@@ -19,10 +21,16 @@ def answers_its_question(message: Message, earlier: Sequence[Message], me: Perso
     for before in reversed(earlier):
         if before.author == message.author or message.time - before.time > _AWAITS_AN_ANSWER:
             return False
-        if before.author == me and message.author in before.addressees:
+        if message.author in before.addressees:
             is_elsewhere = message.addressees or message.reply_to not in (None, before.id)
-            return not is_elsewhere and own_words(before.text).rstrip().endswith(("?", "？"))
+            return before.author == me and not is_elsewhere and _ends_in_a_question(before.text)
     return False
+
+
+def _ends_in_a_question(text: str) -> bool:
+    """One of its own, and not a heading or a message that it quotes."""
+    last = own_words(text).rstrip().rpartition("\n")[2]
+    return last.endswith(("?", "？")) and not _QUOTING.match(last)
 
 
 def may_be_for_it(

@@ -17,7 +17,7 @@ from tests.support.generators import Scripted
 from tests.support.history import bury
 from tests.support.messages import ANN, BO, CY, ROOM
 from tests.support.running import connected, is_caught_up, rows, until
-from tests.support.sources import helping
+from tests.support.sources import KEY, helping
 from tests.support.stage import stage
 
 ALLERGY, ASKED = "im allergic to peanuts so no satay this time", "is anyone allergic to anything"
@@ -133,6 +133,14 @@ async def test_a_line_that_answers_its_question_is_for_it():
         answer = await room.say(ANN, "sweet", 20)
         await room.wait()
     assert room.replies[-1].to.id == answer.id
+
+
+async def test_a_heading_that_it_cites_is_no_question_of_its_own():
+    async with helping(mode="follow") as room:
+        assert (await room.ask(ANN, KEY)).text.endswith("?")
+        await room.say(ANN, "the build is green again", 200)
+        await room.wait()
+    assert len(room.replies) == 1
 
 
 @pytest.mark.parametrize(("takes_it", "is_answered"), [("ask", True), ("other", False)])
