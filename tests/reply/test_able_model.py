@@ -9,15 +9,16 @@ from bot import hardware
 from bot.generators import load_generator
 from bot.settings import Settings
 from core.answering.model_trial import trial_of
+from core.policy.doubts import answers_its_question
 from core.prompts.chat import chat_for
 from core.prompts.request import request_to
 from core.text.phrases import Phrase
 from tests.support.able_model import AbleModel
 from tests.support.generators import Scripted
 from tests.support.history import bury
-from tests.support.messages import ANN, BO, CY, ROOM
+from tests.support.messages import ANN, BO, BOT, CY, ROOM, message
 from tests.support.running import connected, is_caught_up, rows, until
-from tests.support.sources import KEY, helping
+from tests.support.sources import helping
 from tests.support.stage import stage
 
 ALLERGY, ASKED = "im allergic to peanuts so no satay this time", "is anyone allergic to anything"
@@ -135,12 +136,13 @@ async def test_a_line_that_answers_its_question_is_for_it():
     assert room.replies[-1].to.id == answer.id
 
 
-async def test_a_heading_that_it_cites_is_no_question_of_its_own():
-    async with helping(mode="follow") as room:
-        assert (await room.ask(ANN, KEY)).text.endswith("?")
-        await room.say(ANN, "the build is green again", 200)
-        await room.wait()
-    assert len(room.replies) == 1
+@pytest.mark.parametrize(
+    ("said", "is_a_question"),
+    [("Which day?", True), ("Run it.\nSource: `a.md` › How do I start?", False), ("> Why?", False)],
+)
+def test_what_it_quotes_is_no_question_of_its_own(said, is_a_question):
+    own = replace(message(BOT, said), addressees=(ANN,))
+    assert answers_its_question(message(ANN, "friday", 30), [own], BOT) is is_a_question
 
 
 @pytest.mark.parametrize(("takes_it", "is_answered"), [("ask", True), ("other", False)])
