@@ -14,12 +14,12 @@ from pathlib import Path
 
 import numpy as np
 import onnxruntime
+import psutil
 from numpy.typing import NDArray
 from tokenizers import Tokenizer
 
 from core.errors import ChimeinError
 from core.listening.reading import VECTOR_SIZE
-from core.networks.device import CORES
 from core.progress import PROGRESS
 
 _log = logging.getLogger(PROGRESS)
@@ -40,7 +40,7 @@ def _give_way() -> None:
             os.nice(10)
 
 
-_THREADS = ThreadPoolExecutor(CORES, "Encoder", _give_way)
+_THREADS = ThreadPoolExecutor(psutil.cpu_count(logical=False) or 1, "Encoder", _give_way)
 
 
 class SentenceEncoder:

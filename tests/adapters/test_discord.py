@@ -5,6 +5,7 @@ import pytest
 
 from bot.errors import PlatformError
 from core.conversation.events import Space, Visibility
+from core.generators.base import Abilities
 from tests.support.discord_server import (
     ANN,
     ARCHIVED,
@@ -104,6 +105,7 @@ async def test_a_native_reply_to_the_bot_is_answered_and_its_own_post_is_stored_
 
 async def test_a_forum_title_embeds_forwards_and_files_reach_the_generator(server):
     generator = ScriptedLarge()
+    generator.abilities = Abilities(is_large_model=True)  # So the listener guesses no addressee.
     file = {"id": "5", "filename": "dmesg.log", "size": 1, "url": "", "proxy_url": ""}
     forward = server.build(BO, "it broke for me too")
     async with connected(server, generator):

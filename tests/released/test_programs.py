@@ -28,9 +28,9 @@ async def serving(post, outlet_class=PigeonOutlet):
 async def test_the_platform_hears_answers_deletes_and_runs_commands():
     async with serving(post := Post()):
         aside = await post.say("bo", "lunch?")
-        await post.say("ann", "@chime where is the seed?")
+        await post.say("ann", "@chime what do pigeons eat?")
         await until(lambda: rows("SELECT 1 FROM decisions WHERE outcome = 'replied'"))
-        assert post.sent == [("ann", "You asked: where is the seed?")]
+        assert post.sent == [("ann", "You asked: what do pigeons eat?")]
         assert "I answered." in await post.command("ann", "why")
         assert "Mode is now follow" in await post.command("ann", "set mode follow")
         await post.delete(aside)
