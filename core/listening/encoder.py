@@ -40,7 +40,8 @@ def _give_way() -> None:
             os.nice(10)
 
 
-_THREADS = ThreadPoolExecutor(psutil.cpu_count(logical=False) or 1, "Encoder", _give_way)
+_CORES = psutil.cpu_count(logical=False) or 1
+_THREADS = ThreadPoolExecutor(_CORES, "Encoder", _give_way)
 
 
 class SentenceEncoder:
@@ -70,7 +71,7 @@ class SentenceEncoder:
     def encode(self, texts: Sequence[str]) -> NDArray[np.float32]:
         """Unit vectors, [texts, VECTOR_SIZE]."""
         distinct = list(dict.fromkeys(texts))
-        each = _THREADS.map if min(len(distinct), CORES) > 1 else map
+        each = _THREADS.map if min(len(distinct), _CORES) > 1 else map
         found = dict(zip(distinct, each(self._encode_one, distinct), strict=True))
         return np.array([found[text] for text in texts], np.float32).reshape(-1, VECTOR_SIZE)
 
