@@ -103,6 +103,10 @@ class Gatherer:
             lines = [message for message in held if await self._may_use(message)]
         return [line for line in lines if may_see(here, Evidence.of(line).audience)]
 
+    async def lines_before(self, intent: Intent) -> list[Message]:
+        lines = await self.lines_in(intent.space, intent.message.visibility)
+        return [m for m in lines if m.time <= intent.message.time and not intent.covers(m.id)]
+
     def is_sensitive(self, message: Message) -> bool:
         """Whether it is private, or holds text from outside the room."""
         is_outside = message.author != self.me and (message.content.embeds or message.author.is_bot)

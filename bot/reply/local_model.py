@@ -39,10 +39,7 @@ class LocalModel:
         """For a line that the listener is unsure of. If the model gives no opinion, that stands."""
 
         async def step() -> Step:
-            lines = await self.gatherer.lines_in(intent.space, intent.message.visibility)
-            earlier = [
-                m for m in lines if m.time <= intent.message.time and not intent.covers(m.id)
-            ]
+            earlier = await self.gatherer.lines_before(intent)
             return settling_step([*earlier, *intent.fragments], self.gatherer.me)
 
         chances = await self._chances(step, intent, rules)

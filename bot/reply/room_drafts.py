@@ -76,8 +76,7 @@ class RoomDrafter:
 
     async def _question(self, job: Job, findings: Findings) -> RoomQuestion:
         intent, situation, me = job.intent, findings.situation, self.gatherer.me
-        lines = await self.gatherer.lines_in(intent.space, intent.message.visibility)
-        lines = [m for m in lines if m.time <= intent.message.time and not intent.covers(m.id)]
+        lines = await self.gatherer.lines_before(intent)
         recent = reading.recent_lines(lines, me, situation.abilities)
         results = messages_in(situation.results)
         asked = findings.searched_for.replace(f"@{me.name}", "")
