@@ -35,6 +35,10 @@ class Section:
     anchor: str = ""
     parent: str = ""
     """The heading above. "Linux" means little without "Installing"."""
+    above: str = ""
+    """The headings above that."""
+    is_a_term: bool = False
+    """It is one entry of a glossary."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -51,6 +55,8 @@ class Passage:
     """All the text under its heading, which an answer is cut from."""
     has_more: bool = False
     """It is an answer that leaves out some of its section."""
+    above: str = ""
+    is_a_term: bool = False
 
     @property
     def section_key(self) -> tuple[object, ...]:
@@ -71,7 +77,15 @@ class Passage:
 def passages_of(sections: Sequence[Section], origin: Document | Post) -> list[Passage]:
     return [
         Passage(
-            section.heading, text, origin, section.anchor, section.parent, not number, section.text
+            section.heading,
+            text,
+            origin,
+            section.anchor,
+            section.parent,
+            not number,
+            section.text,
+            above=section.above,
+            is_a_term=section.is_a_term,
         )
         for section in sections
         for number, text in enumerate(_chunks(with_tabs_as_labels(section.text)))

@@ -1,24 +1,15 @@
-"""Text from bytes, a line at a time, since each client in an IRC log chose its own encoding."""
+"""Text from a file's bytes."""
 
-import io
-import json
-from collections.abc import Iterator
-from typing import IO
-
-from bs4 import UnicodeDammit
-
-_ENCODINGS = ["utf-8", "windows-1252", "latin-1"]
-
-
-def decoded_lines(raw: IO[bytes], newline: str = "\n", longest: int = -1) -> Iterator[str]:
-    """Lines keep their endings. One of `longest` characters or more comes in pieces."""
-    encoding = json.detect_encoding(raw.read(4))
-    raw.seek(0)
-    errors = "surrogateescape" if encoding.startswith("utf-8") else "replace"
-    file = io.TextIOWrapper(raw, encoding, errors, newline)
-    while line := file.readline(longest):
-        yield UnicodeDammit(line.encode(errors=errors), _ENCODINGS).unicode_markup or ""
+import chardet
 
 
 def decode(data: bytes) -> str:
-    return "".join(decoded_lines(io.BytesIO(data)))
+    """By its byte order mark, the charset that a page declares, or else by how it looks."""
+    found = chardet.detect(
+        data,
+        encoding_era=chardet.EncodingEra.MODERN_WEB,
+        max_bytes=len(data) or 1,
+        prefer_superset=True,
+        exclude_encodings=["utf-7"],
+    )
+    return data.decode(found["encoding"] or "utf-8", errors="replace")

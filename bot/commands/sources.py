@@ -8,7 +8,7 @@ from bot.commands.spec import Command, Kind, Parameter, Refusal, UsageError
 from bot.commands.values import counted
 from bot.settings.fields import web_address
 from bot.settings.layers import SERVER
-from bot.sources.websites import prefix_of
+from bot.sources.site_addresses import prefix_of
 from core.answering.plans import MOST_SHOWN, is_sure_of, is_worth_showing
 from core.answering.without_a_model import answer, closest
 from core.conversation.events import Space, Visibility

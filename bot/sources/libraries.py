@@ -14,7 +14,8 @@ from yarl import URL
 
 from bot.settings.sources import DocsSettings
 from bot.sources.repositories import UnreadableRepository, update_clone
-from bot.sources.websites import MOST_PAGES, Crawl, prefix_of
+from bot.sources.site_addresses import prefix_of
+from bot.sources.websites import MOST_PAGES, Crawl
 from bot.workers.web_pages import UnreadablePage
 from core.evidence import Audience
 from storage.documents.folder import DocumentFolder

@@ -27,6 +27,10 @@ class UnreadablePage(ChimeinError):
     """The message does not hold the link."""
 
 
+class PageTooLarge(UnreadablePage):
+    pass
+
+
 def is_public(address: str) -> bool:
     ip = ip_address(address.partition("%")[0])
     if isinstance(ip, IPv6Address):
@@ -62,8 +66,9 @@ async def request_page(
     private_hosts: Collection[str] = (),
     resolver: AbstractResolver | None = None,
     headers: Mapping[str, str] | None = None,
+    largest: int = LARGEST_PAGE,
 ) -> Page:
-    """Only text or a PDF, with the status 200, has data."""
+    """Only text, a PDF or a packed sitemap, with the status 200, has data."""
     listed = {host.lower() for host in private_hosts}
     try:
         url = URL(link)
@@ -79,7 +84,7 @@ async def request_page(
                 web.get(url, headers=headers, allow_redirects=False) as response,
             ):
                 if response.status not in (301, 302, 303, 307, 308):
-                    return await _content(response)
+                    return await _content(response, largest)
                 url = url.join(URL(response.headers.get("Location", "")))
     except (aiohttp.ClientError, OSError, ValueError) as error:
         is_private = isinstance(getattr(error, "os_error", None), _PrivateAddress)
@@ -99,13 +104,15 @@ def _public_socket(address: AddrInfoType) -> socket.socket:
     return socket.socket(family, kind, protocol)
 
 
-async def _content(response: aiohttp.ClientResponse) -> Page:
+async def _content(response: aiohttp.ClientResponse, largest: int) -> Page:
     kind, data = response.content_type, bytearray()
     page = Page(response.url, response.status, response.headers)
     is_text = kind in _ENDINGS or kind.startswith("text/") or kind.endswith(("json", "xml"))
-    if response.status != 200 or not is_text:
+    is_packed = "gzip" in kind or response.url.name.endswith(".xml.gz")
+    if response.status != 200 or not (is_text or is_packed):
         return page
     async for piece in response.content.iter_any():
-        if len(data := data + piece) > LARGEST_PAGE:
-            raise UnreadablePage(f"it is over {LARGEST_PAGE >> 20} MB")
-    return page._replace(ending=_ENDINGS.get(kind, ".txt"), data=bytes(data))
+        data += piece
+        if len(data) > largest:
+            raise PageTooLarge(f"it is over {largest >> 20} MB")
+    return page._replace(ending=_ENDINGS.get(kind, ".txt" * is_text), data=bytes(data))

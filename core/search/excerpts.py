@@ -216,7 +216,7 @@ def _table(header: str, rows: Sequence[str]) -> str:
     cells = [
         [
             cell.strip().replace("\\|", "|")
-            for cell in re.split(r"(?<!\\)\|", row.strip().strip("|"))
+            for cell in re.split(r"(?<!\\)\|", re.sub(r"^\||(?<!\\)\|$", "", row.strip()))
         ]
         for row in (header, *rows)
     ]

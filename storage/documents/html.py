@@ -6,13 +6,16 @@ from bs4 import BeautifulSoup, Tag
 from markdownify import MarkdownConverter
 
 from core.passages import END_OF_TABS, Section, tab_mark
-from storage.documents.markdown import Heading, nested
+from storage.documents.headings import Heading, nested
+from storage.documents.html_lists import label_steps
+from storage.documents.html_tables import put_icons_into_words, square_off
+from storage.documents.superscripts import lowered, raised
 
 _NOT_CONTENT = (
     "head, script, style, noscript, template, svg, img, nav, footer, "
     "[hidden], [role=navigation], [aria-hidden=true], .toc, .navheader, .navfooter, .headerlink, "
     ".sphinxsidebar, .toctree-wrapper, .system-message, .hash-link, .linenos, input, "
-    ".theme-doc-toc-mobile, .md-source-file, "
+    ".theme-doc-toc-mobile, .md-source-file, .docnav, #banner, p#title, "
     # Confluence's, and Notion's.
     "#breadcrumb-section, #footer, .page-metadata, .pageSection, .toc-macro, .page-header-icon"
 )
@@ -27,23 +30,49 @@ _CONVERTER = MarkdownConverter(
 
 
 def sections(text: str) -> list[Section]:
-    page = BeautifulSoup(re.sub(rf"\A\s*<\?xml[^>]*>|{_MARK}", "", text), "lxml")
+    return sections_of(parsed(text))
+
+
+def parsed(text: str) -> BeautifulSoup:
+    return BeautifulSoup(re.sub(rf"\A\s*<\?xml[^>]*>|{_MARK}", "", text), "lxml")
+
+
+def as_markdown(text: str) -> str:
+    """For a piece of HTML with no headings, such as a table within Markdown."""
+    _tidy(page := parsed(text))
+    return str(_CONVERTER.convert_soup(page))
+
+
+def sections_of(page: BeautifulSoup) -> list[Section]:
     headings: list[Heading] = [(1, _words(page.title) if page.title else "", "")]
     content = page.select_one("#main-content, main, [role=main]") or page
     if content.get("id") == "main-content":  # Confluence titles a page "Space : Page".
         headings[0] = (1, headings[0][1].rpartition(" : ")[2], "")
-    _mark_tabs(content)
-    for fold in content.select("button[aria-controls]"):  # A closed fold is there to be opened.
-        for panel in content.find_all(id=fold["aria-controls"]):
-            panel.attrs.clear()
-    for unwanted in (*content.select(_NOT_CONTENT), *content.find_all(style=_HIDDEN)):
-        unwanted.extract()
+    _tidy(content)
     for tag in content.find_all(_HEADINGS):
         level = int(tag.name[1]) if tag.name != "summary" else 7
         headings.append((level, _words(tag), _anchor(tag)))
         tag.name = "p"
         tag.clear()
         tag.append(f"{_MARK}{len(headings) - 1}{_MARK}")
+    first, *rest = _CONVERTER.convert_soup(content).split(_MARK)
+    parts = zip((headings[int(number)] for number in rest[::2]), rest[1::2], strict=False)
+    return list(nested([(headings[0], first), *parts]))
+
+
+def _tidy(content: Tag) -> None:
+    _mark_tabs(content)
+    for fold in content.select("button[aria-controls]"):  # A closed fold is there to be opened.
+        for panel in content.find_all(id=fold["aria-controls"]):
+            panel.attrs.clear()
+    for small in content.find_all(["sup", "sub"]):
+        small.replace_with((raised if small.name == "sup" else lowered)(small.get_text()))
+    put_icons_into_words(content)
+    for unwanted in (*content.select(_NOT_CONTENT), *content.find_all(style=_HIDDEN)):
+        if unwanted.name in ("td", "th"):  # Without it, the rest of its row would move up.
+            unwanted.clear()
+        else:
+            unwanted.extract()
     for title in content.select(_NOTE_TITLES):
         title.name, title.string = "p", f"**{_words(title).rstrip(':').capitalize()}:**"
     for literal in content.select("span.literal"):  # How docutils marks code.
@@ -51,11 +80,10 @@ def sections(text: str) -> list[Section]:
     for link in content.find_all("a"):
         if str(link.get("href", "")).startswith(("http://", "https://")):
             link.attrs.pop("title", None)
-        else:
+        elif not link.find_parent(_HEADINGS):  # There it may hold the anchor.
             link.unwrap()
-    first, *rest = _CONVERTER.convert_soup(content).split(_MARK)
-    parts = zip((headings[int(number)] for number in rest[::2]), rest[1::2], strict=False)
-    return list(nested([(headings[0], first), *parts]))
+    square_off(content)
+    label_steps(content)
 
 
 def _mark_tabs(content: Tag) -> None:

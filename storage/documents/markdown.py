@@ -2,13 +2,15 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator
 from itertools import pairwise
 
 from markdown_it import MarkdownIt
 
 from core.passages import Section
 from core.text.markup import CODE, outside_code, without_markup
+from storage.documents.headings import Heading, nested
+from storage.documents.markdown_facts import with_facts_as_shown, with_steps_counted
+from storage.documents.shortcodes import without_shortcodes
 from storage.documents.site_markup import plain_markdown
 
 _FRONT_MATTER = re.compile(r"\A(---|\+\+\+)\n(.*?)\n\1[ \t]*\n", re.DOTALL)
@@ -29,16 +31,14 @@ _CONTENTS = re.compile(
 )
 """A list of links to the manual's own pages. It stays only where a sentence leads up to it."""
 
-Heading = tuple[int, str, str]
-"""Its level, text and anchor."""
-
 
 def sections(text: str) -> list[Section]:
     title = ""
     if front := _FRONT_MATTER.match(text):
         title, text = next(iter(_TITLE.findall(front[2])), ""), text[front.end() :]
-    lines = _outside_blocks(plain_markdown(text)).split("\n")
-    tokens = MarkdownIt().parse("\n".join(lines))
+    text = _outside_blocks(plain_markdown(with_facts_as_shown(without_shortcodes(text))))
+    tokens = MarkdownIt().parse(text)
+    lines = with_steps_counted(text.split("\n"), tokens)
     found: list[tuple[Heading, str]] = []
     heading: Heading = (1, title, "")
     start, seen = 0, Counter[str]()
@@ -48,16 +48,6 @@ def sections(text: str) -> list[Section]:
             heading, start = _heading(int(token.tag[1]), inline.content, seen), token.map[1]
     found.append((heading, "\n".join(lines[start:])))
     return list(nested(found))
-
-
-def nested(parts: Iterable[tuple[Heading, str]]) -> Iterator[Section]:
-    """Sections that have text, each knowing the heading above it."""
-    above: list[Heading] = []
-    for (level, title, anchor), text in parts:
-        above = [heading for heading in above if heading[0] < level]
-        if text.strip():
-            yield Section(title, text.strip("\n"), anchor, above[-1][1] if above else "")
-        above.append((level, title, anchor))
 
 
 def _outside_blocks(text: str) -> str:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from textwrap import dedent
 
 from core.passages import Section
-from storage.documents.markdown import Heading, nested
+from storage.documents.headings import Heading, nested
 
 _UNDERLINED = re.compile(r"(?:[-=~*#]{3,}\n)?(.{1,120})\n[-=~*#]{3,}(?:\n|$)")
 _MARKED = re.compile(

@@ -4,6 +4,7 @@ from importlib import import_module
 
 from core.passages import Section
 from storage.decoding import decode
+from storage.documents.glossaries import by_term
 from storage.errors import StorageError
 
 LARGEST_FILE = 50 * 2**20
@@ -55,7 +56,7 @@ def read_document(name: str, data: bytes) -> list[Section]:
         raise UnreadableDocument("it is damaged or locked by a password; save it again") from error
     if kind == "pdf" and not sections:
         raise UnreadableDocument("it holds no text; if it is a scan, run it through OCR")
-    return sections
+    return sections if kind == "archive" else [term for s in sections for term in by_term(s)]
 
 
 def read_text(data: bytes) -> str:

@@ -36,6 +36,8 @@ def sections(text: str) -> list[Section]:
 
 def _role(match: re.Match[str]) -> str:
     name, text = match.groups()
+    if name in ("sup", "superscript", "sub", "subscript"):
+        return match[0]
     if name in ("pep", "rfc"):
         return f"{name.upper()} {text}"
     return text if name in _PROSE_ROLES else f"``{text}``"

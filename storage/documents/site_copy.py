@@ -2,13 +2,15 @@
 
 import hashlib
 import json
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import suppress
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
 from core.evidence import Document
 from core.files import replacing
 from storage.documents.folder import DocumentFolder, Stamp
+from storage.documents.reading import UnreadableDocument, read_document
 
 _CONTENTS = "pages.json"
 
@@ -20,6 +22,8 @@ class CopiedPage:
     conditions: dict[str, str] = field(default_factory=dict)
     """The headers that ask for it again only if it has changed."""
     links: list[str] = field(default_factory=list)
+    name: str = ""
+    """Its address within the site. A copy made by 857a23a has none."""
 
 
 class SiteCopy(DocumentFolder):
@@ -41,6 +45,13 @@ class SiteCopy(DocumentFolder):
                 scratch.write_bytes(data)
         return path.name
 
+    def has_text(self, pages: Iterable[CopiedPage]) -> bool:
+        for page in (page for page in pages if page.file):
+            with suppress(UnreadableDocument):
+                if read_document(page.file, (self.path / page.file).read_bytes()):
+                    return True
+        return False
+
     def keep(self, pages: dict[str, CopiedPage]) -> None:
         with replacing(self.path / _CONTENTS) as scratch:
             scratch.write_text(
@@ -54,7 +65,8 @@ class SiteCopy(DocumentFolder):
 
     def _document(self, name: str) -> Document:
         url = self._urls.get(name, self._prefix)
-        return Document(url.removeprefix(self._prefix).strip("/") or "index", url)
+        own = self.pages[url].name if url in self.pages else ""
+        return Document(own or url.removeprefix(self._prefix).strip("/") or "index", url)
 
 
 def _remove_all_but(folder: Path, names: Collection[str]) -> None:

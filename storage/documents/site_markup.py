@@ -25,14 +25,13 @@ _UNSEEN_LINE = re.compile(
     r"|\([\w-]+\)=|\*\[[^\]]+\]:.*)\s*"
 )
 _TAGS = (
-    "mark|span|sup|sub|u|font|small|center|figure|figcaption|iframe|video|source|picture|aside|"
-    "section|abbr"
+    "mark|span|u|font|small|center|figure|figcaption|iframe|video|source|picture|aside|section|abbr"
 )
 _UNSEEN = re.compile(
     rf"</?(?:{_TAGS})\b[^<>]{{0,600}}>|\{{%[^{{}}]{{0,600}}%\}}|\{{/\*.{{0,600}}?\*/\}}"
     r"|<[A-Z][a-z]\w*(?:\s[^<>]{0,600})?/>|^ *</?[A-Z][a-z]\w*(?:\s[^<>]{0,600})?> *$"
     r"|\{(?:: *| *\.)[\w.#-][^{}]{0,100}\}|:(?:material|fontawesome|octicons|simple)-[\w-]+:"
-    r"|\[\^[\w-]{1,40}\]:?|\{[a-z:]{2,20}\}$",
+    r"|\{[a-z:]{2,20}\}$",
     re.MULTILINE,
 )
 _ROLE = re.compile(r"\{(?:ref|doc|term)\}`([^`<]+?) *(?:<[^`]*>)?`")
@@ -135,7 +134,8 @@ def _label(kind: str, title: str | None) -> str:
     if kind in _NOT_NOTES:
         return ""
     title = (title or "").strip().replace("**", "")
-    return f"**{kind.capitalize()}: {title}**" if title else f"**{kind.capitalize()}:**"
+    has_title = title and title.lower() != kind.lower()
+    return f"**{kind.capitalize()}: {title}**" if has_title else f"**{kind.capitalize()}:**"
 
 
 def _tabs_end(is_last: bool) -> list[tuple[str, bool]]:

@@ -1,7 +1,5 @@
 """Documents as projects keep them, from the file to the quotation."""
 
-import io
-import zipfile
 from email.message import EmailMessage
 
 import pytest
@@ -13,23 +11,11 @@ from core.evidence import Document
 from core.passages import passages_of
 from core.search.excerpts import excerpt_of
 from storage.documents.reading import UnreadableDocument, read_document
+from tests.support.documents import quoted, zipped
 
 FILLER = "".join(
     f"Paragraph {n} is about something else entirely, at some length.\n\n" for n in range(60)
 )
-
-
-def quoted(text, question="", name="a.md", holding=""):
-    data = text if isinstance(text, bytes) else text.encode()
-    passages = passages_of(read_document(name, data), Document(name))
-    return quotation(excerpt_of(next(p for p in passages if holding in p.text), question))
-
-
-def zipped(files):
-    with zipfile.ZipFile(data := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
-        for name, content in files.items():
-            archive.writestr(name, content)
-    return data.getvalue()
 
 
 @pytest.mark.parametrize(
