@@ -35,7 +35,7 @@ def ours():
             reading.append(READ / (time.perf_counter() - began))
             began, past = time.perf_counter(), None
             for place in range(WRITTEN):
-                past = model(tokens[:, place, None], **{cache: past})[cache]
+                past = model(tokens[:, place, None], use_cache=True, **{cache: past})[cache]
             writing.append(WRITTEN / (time.perf_counter() - began))
     return statistics.mean(reading), statistics.mean(writing)
 

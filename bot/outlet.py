@@ -29,6 +29,16 @@ Change = Edit | Deletion | Purge | Unchanged
 
 
 @dataclass(frozen=True)
+class Button:
+    label: str
+    command: str
+    """As it would be typed after `/chimein`. Whoever presses it runs that, on the reply."""
+
+
+UNDO = Button("Undo", "undo")
+
+
+@dataclass(frozen=True)
 class Reply:
     to: Message
     reason: Reason
@@ -39,14 +49,21 @@ class Reply:
     """All that it cites, best first: the ids of messages, or the names of documents."""
     results: Sequence[str] = ()
     """The same, for what it shows only as the closest matches."""
-    can_be_undone: bool = False
-    """It holds the receipt for a change."""
+    buttons: Sequence[Button] = ()
+    for_another: Person | None = None
+    """The member whom it notifies, in place of the author of `to`."""
+    occasion: str = ""
+    """It tells a later post about `to`, such as a reminder, from the others."""
     model_calls: int = 0
     tokens: int = 0
 
     @property
     def addressee(self) -> Person:
-        return self.to.author
+        return self.for_another or self.to.author
+
+    @property
+    def can_be_undone(self) -> bool:
+        return UNDO in self.buttons
 
     def as_message(self, me: Person, message_id: str, time: datetime, text: str) -> Message:
         """One posted part of the reply, beside the message that it answers."""
@@ -129,9 +146,17 @@ class Outlet(Protocol):
         """
         return False
 
-    def has_undo_button(self) -> bool:
-        """Whether `post` puts one under a reply that `can_be_undone`, to run `undo`."""
+    def has_buttons(self) -> bool:
+        """Whether `post` shows a reply's `buttons`."""
         return False
+
+    def shows_local_times(self) -> bool:
+        """Whether each reader sees `<t:SECONDS:F>` in a reply as a time in their own zone."""
+        return False
+
+    async def time_zone_of(self, person: Person) -> str | None:
+        """Its IANA name, if the platform knows it."""
+        return None
 
     async def announce(self, space: Space, text: str) -> str | None:
         """Post a short text that pings nobody, and return its id. Raises `DeliveryError`."""
@@ -165,6 +190,10 @@ class Outlet(Protocol):
     async def is_admin(self, space: Space, person: Person) -> bool:
         """By the platform's own ranks. If unsure, False."""
         return False
+
+    async def may_schedule(self, space: Space, person: Person) -> bool:
+        """Whether they may give the bot a standing request."""
+        return await with_optional_methods(self).is_admin(space, person)
 
     def dm_server(self, server: Server) -> Server:
         """Where the DMs of that server's members are kept."""

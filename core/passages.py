@@ -11,6 +11,8 @@ _WORDS = 110
 """About what the encoder reads at a glance, and what a chat message can quote."""
 _FENCE = re.compile(r"(^[ \t]*(?:```|~~~).*?\n[ \t]*(?:```|~~~)[ \t]*$)", re.DOTALL | re.MULTILINE)
 _CLOSING_FENCE = re.compile(r"^[ \t]*(?:```|~~~)[ \t]*$", re.MULTILINE)
+_DENSE = re.compile("[\u3040-\u30ff\u3400-\u9fff]")
+_NUMBERING = re.compile(r"^(?:chapter )?(?:\d+\.)+\d* ", re.IGNORECASE)
 _LONGEST_PIECE = 1500
 
 TAB = re.compile(r"^[ \t]*⟦tab: ([^⟧\n]*)⟧[ \t]*$", re.MULTILINE)
@@ -70,8 +72,14 @@ class Passage:
 
     @property
     def title(self) -> str:
-        heading = re.sub(r"^(?:chapter )?(?:\d+\.)+\d* ", "", self.heading, flags=re.IGNORECASE)
+        heading = _NUMBERING.sub("", self.heading)
         return f"{self.parent}: {heading}" if self.parent and heading.count(" ") < 3 else heading
+
+    @property
+    def path(self) -> str:
+        """Its heading, after the two above it."""
+        headings = (self.above.rpartition(" › ")[2], self.parent, self.heading)
+        return " › ".join(_NUMBERING.sub("", heading) for heading in headings if heading)
 
 
 def passages_of(sections: Sequence[Section], origin: Document | Post) -> list[Passage]:
@@ -92,13 +100,18 @@ def passages_of(sections: Sequence[Section], origin: Document | Post) -> list[Pa
     ]
 
 
+def _words_in(text: str) -> int:
+    """Two Chinese or Japanese characters count as a word."""
+    return len(text.split()) + (0 if text.isascii() else len(_DENSE.findall(text)) // 2)
+
+
 def _chunks(text: str) -> Iterator[str]:
     """Paragraphs are packed together, and code stays with the sentence that leads to it."""
     chunk = ""
     for block in _blocks(text):
-        size = len(chunk.split()) + len(block.split())
+        size = _words_in(chunk) + _words_in(block)
         belongs = chunk.endswith(":") or block.lstrip().startswith(("```", "~~~"))
-        fits = size <= _WORDS * (2 if belongs or len(chunk.split()) < 15 else 1)
+        fits = size <= _WORDS * (2 if belongs or _words_in(chunk) < 15 else 1)
         if chunk and not (fits and len(chunk) < _LONGEST_PIECE):
             yield chunk
             chunk = ""
@@ -129,7 +142,7 @@ def _packed(pieces: Sequence[str]) -> Iterator[str]:
     for whole in pieces:
         for start in range(0, len(whole), _LONGEST_PIECE):
             piece = whole[start : start + _LONGEST_PIECE]
-            if run and (len((run + piece).split()) > _WORDS or len(run + piece) > _LONGEST_PIECE):
+            if run and (_words_in(run + piece) > _WORDS or len(run + piece) > _LONGEST_PIECE):
                 yield run
                 run = ""
             run += piece

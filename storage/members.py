@@ -1,7 +1,7 @@
-"""Who has opted out, is ignored, or has asked to be forgotten. Ids only."""
+"""Who has opted out, is ignored, or has asked to be forgotten, and what else they chose."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass, fields, replace
 from datetime import datetime
 from typing import Any
 
@@ -21,6 +21,9 @@ class Status:
     ignored: bool = False
     forgotten_at: datetime | None = None
     """Nothing of theirs from before this is taken in again, from pins or from history."""
+    time_zone: str = ""
+    refuses_reminders: bool = False
+    """Those that other members would set for them."""
 
 
 class MemberRepository:
@@ -34,7 +37,8 @@ class MemberRepository:
                 rows = await connection.execute(
                     sa.select(members).where(in_server(members, server))
                 )
-                held = {r.person_id: Status(r.opted_out, r.ignored, r.forgotten_at) for r in rows}
+                names = [field.name for field in fields(Status)]
+                held = {r.person_id: Status(*(getattr(r, n) for n in names)) for r in rows}
                 self._held[server] = held
         return held
 

@@ -9,7 +9,8 @@ from storage.cipher import Cipher
 from storage.schema import key_of
 
 
-def to_row(message: Message, cipher: Cipher) -> dict[str, Any]:
+def to_row(message: Message, cipher: Cipher, **more: object) -> dict[str, Any]:
+    """`more` is sealed with it, and `body_of` gives it back."""
     content = message.content
     body = {
         "author": _packed(message.author),
@@ -23,6 +24,7 @@ def to_row(message: Message, cipher: Cipher) -> dict[str, Any]:
         "title": message.title,
         "addressees": [_packed(person) for person in message.addressees],
         "in_private_thread": message.in_private_thread,
+        **more,
     }
     return {
         **key_of(message.space, message.id),
@@ -33,9 +35,13 @@ def to_row(message: Message, cipher: Cipher) -> dict[str, Any]:
     }
 
 
+def body_of(row: sa.Row[Any], cipher: Cipher) -> Any:
+    return cipher.unseal_json(row.body, row.platform, row.server, row.channel, row.message_id)
+
+
 def from_row(row: sa.Row[Any], cipher: Cipher) -> Message:
     space = Space(row.platform, row.server, row.channel, row.thread)
-    body = cipher.unseal_json(row.body, *key_of(space, row.message_id).values())
+    body = body_of(row, cipher)
     return Message(
         space=space,
         id=row.message_id,

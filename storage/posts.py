@@ -39,6 +39,12 @@ class PostRepository:
         parts = posts.c.answers_id.in_(asked.correlate(None)) | (posts.c.answers_id == message_id)
         return await self._read(in_channel(posts, space) & parts)
 
+    async def answered_by(self, space: Space, post_id: str) -> str | None:
+        """The id of the message that the post is about, if it is on record."""
+        return next(
+            (p.answers_id for p in await self._read(is_message(posts, space, post_id))), None
+        )
+
     async def since(self, place: Space | Server, time: datetime) -> list[OwnPost]:
         """Latest first."""
         here = in_space(posts, place) if isinstance(place, Space) else in_server(posts, place)
@@ -64,6 +70,12 @@ class PostRepository:
         if is_first := await self.claim_notice(server, day, kind):
             await self._database.run(notices.delete().where(older))
         return is_first
+
+    async def has_daily_notice(self, server: Server, kind: str, now: datetime) -> bool:
+        query = sa.select(notices).filter_by(
+            **server._asdict(), kind=kind, channel=now.date().isoformat()
+        )
+        return bool(await self._database.rows(query))
 
     async def noticed(self, platform: str, kind: str) -> list[Server]:
         query = sa.select(notices.c.server).filter_by(platform=platform, kind=kind)

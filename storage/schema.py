@@ -149,6 +149,8 @@ members = sa.Table(
     sa.Column("opted_out", sa.Boolean, nullable=False),
     sa.Column("ignored", sa.Boolean, nullable=False),
     sa.Column("forgotten_at", Instant),
+    sa.Column("time_zone", sa.Text, nullable=False, server_default=""),
+    sa.Column("refuses_reminders", sa.Boolean, nullable=False, server_default=sa.false()),
 )
 
 # Each message that the bot posted, with the one that it was about, and whom it quoted.

@@ -74,7 +74,7 @@ async def place(request):
 @pytest.fixture(autouse=True, scope="session")
 def models_loaded_once():
     from core.listening.listener import Listener
-    from core.search import documents
+    from core.search import encoders
 
     load, shipped = Listener.load, cache(Listener.load)
 
@@ -83,7 +83,8 @@ def models_loaded_once():
 
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(Listener, "load", load_listener)
-        patch.setattr(documents, "SentenceEncoder", cache(documents.SentenceEncoder))
+        for name in ("SentenceEncoder", "MultilingualEncoder"):
+            patch.setattr(encoders, name, cache(getattr(encoders, name)))
         yield
 
 

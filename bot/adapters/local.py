@@ -72,6 +72,9 @@ class LocalOutlet(Outlet):
     async def reads_public_channels(self, dm: Space, person: Person) -> bool:
         return True
 
+    async def may_schedule(self, space: Space, person: Person) -> bool:
+        return True
+
     async def retract(self, space: Space, message_id: str) -> None:
         self._tell(space, f"[{message_id}] (retracted)")
 

@@ -6,7 +6,7 @@ from bot.commands.call import Call
 from bot.commands.dispatch import run_typed
 from bot.commands.spec import Response
 from bot.runtime.pipeline import Pipeline
-from core.conversation.events import Person, Space, Visibility
+from core.conversation.events import Message, Person, Space, Visibility
 from core.conversation.roster import Roster, name_key
 
 FileFinder = Callable[[str], Awaitable[tuple[str, bytes]]]
@@ -24,6 +24,7 @@ async def run_in_room(
     line: str,
     find_file: FileFinder,
     people: Iterable[Person] = (),
+    target: Message | None = None,
 ) -> Response:
     """`people` are those in the room, beside those whose messages are stored."""
     store = pipeline.services.store
@@ -31,7 +32,7 @@ async def run_in_room(
     spoke = (message.author for message in (await store.contexts.context(space)).messages)
     listed = (Person(key, key) for key in await store.members.of(space.home))
     desk = _Desk(find_file, channels, Roster([*listed, *spoke, *people, caller]))
-    return await run_typed(Call(pipeline, desk, caller, space, Visibility.PUBLIC), line)
+    return await run_typed(Call(pipeline, desk, caller, space, Visibility.PUBLIC, target), line)
 
 
 class _Desk:

@@ -10,6 +10,7 @@ from bot.commands import (
     moderation,
     notes,
     reports,
+    schedules,
     setting,
     sources,
     why,
@@ -22,6 +23,7 @@ GROUPS = {
     "answers": "Saved and suggested answers (admins)",
     "sources": "What the bot answers from (admins)",
     "links": "The sites that a reply may link to (admins)",
+    "schedule": "Standing requests (admins)",
     "me": "Your own data",
 }
 
@@ -39,6 +41,7 @@ def catalogue(generators: Sequence[str]) -> list[Command]:
         *moderation.COMMANDS,
         *answers.COMMANDS,
         *sources.COMMANDS,
+        *schedules.COMMANDS,
         *links.COMMANDS,
         *reports.COMMANDS,
     ]

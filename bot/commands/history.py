@@ -3,7 +3,7 @@
 import asyncio
 from datetime import datetime, timedelta
 
-from bot.commands.call import Call
+from bot.commands.call import NOT_FOUND, Call
 from bot.commands.spec import ROOT, Command, Kind, Parameter, Refusal, UsageError
 from bot.commands.values import counted, moment
 from bot.history.messages import Reader
@@ -40,13 +40,16 @@ async def _search(call: Call, words: str) -> str:
     return "\n".join(quoter.quote(line.message, _LONGEST_RESULT, words) for line in lines)
 
 
-async def _catch_up(call: Call, since: str | None = None) -> str:
-    if not await _is_on(call, call.space.parent):
+async def _catch_up(call: Call, channel: str | None = None, since: str | None = None) -> str:
+    space = await call.channel(channel) if channel else call.space.parent
+    if not await call.can_read(space.channel):
+        raise Refusal(NOT_FOUND)
+    if not await _is_on(call, space):
         raise Refusal(_IS_OFF)
     history = call.pipeline.history
     now = history.now(await call.rules())
     period = Period(await _start(since, now), now + timedelta(minutes=1)) if since else None
-    found, start = await history.catch_up(_reader(call, [call.space.parent]), now, period)
+    found, start = await history.catch_up(_reader(call, [space]), now, period)
     return (await history.quoter(call.space, now, "en")).catch_up(found, start)
 
 
@@ -118,7 +121,8 @@ COMMANDS = [
         [
             Parameter(
                 "since", "Such as 2h or yesterday. The default is when you last spoke", Kind.TEXT
-            )
+            ),
+            Parameter("channel", "Another channel that you can read", Kind.CHANNEL),
         ],
         for_admins=False,
     ),

@@ -97,6 +97,7 @@ async def _my_data(call: Call) -> Response:
     data = {
         "id": call.caller.id,
         "opted_out": status.opted_out,
+        "time_zone": status.time_zone,
         "messages": [
             {
                 "time": m.time.isoformat(),

@@ -54,6 +54,13 @@ def _settings(generators: Sequence[str]) -> list[_Setting]:
             "on or off",
             choices=["on", "off"],
         ),
+        _Setting(
+            "reminders-for-others",
+            "reminders_for_others",
+            "Let members remind one another",
+            "on or off",
+            choices=["on", "off"],
+        ),
         _Setting("chattiness", "chattiness", "How readily it speaks unnamed", "From 0 to 1"),
         _Setting(
             "budget",
@@ -205,7 +212,7 @@ async def _stored(call: Call, setting: _Setting, value: str) -> Any:
     """The value as the config file would hold it."""
     is_none = value.lower() in ("none", "off")
     match setting.name:
-        case "shadow" | "reactions":
+        case "shadow" | "reactions" | "reminders-for-others":
             return not is_none
         case "patience":
             return duration(f"{value}s" if value[-1].isdigit() else value).total_seconds()
@@ -229,7 +236,7 @@ async def _shown(call: Call, setting: _Setting, value: Any) -> str:
         return (
             await call.name_of(value) if await call.can_read(value) else "a channel hidden from you"
         )
-    if setting.name in ("shadow", "reactions"):
+    if isinstance(value, bool):
         return "on" if value else "off"
     if setting.name == "persona":
         return excerpt(value, 300)

@@ -173,10 +173,7 @@ async def _remove(call: Call, source: str) -> str:
 async def _try(call: Call, question: str) -> str:
     destination = await call.pipeline.mirrors.destination(call.space, call.visibility)
     barred = await call.pipeline.feedback.barred_for(call.space, question)
-    encoder = await call.services.listener.encoder()
-    found = await call.services.sources.find(
-        query_for(question), destination, barred=barred, encoder=encoder
-    )
+    found = await call.services.sources.find(query_for(question), destination, barred=barred)
     asked, _ = await call.services.requests.read(question)
     results = [r for r in sections_in(ranked(found, [], asked.signals)) if is_worth_showing(r)]
     if not results:

@@ -20,7 +20,7 @@ from core.listening.reading import Reading
 from core.search.message_index import MessageIndex
 from core.search.message_query import MessageQuery
 from core.search.message_ranking import ChannelView, search_messages
-from core.search.message_records import Flag, record_of
+from core.search.message_records import Flag, reader_of, record_of
 from core.search.message_results import MessageResult
 from core.search.results import Result
 from storage.database import Row
@@ -58,11 +58,12 @@ class MessageIndexes:
 
     async def reader(self) -> int | None:
         """Which encoder's records can be used. None for any, if there is no listener."""
-        return encoder.identity if (encoder := await self._listener.encoder()) else None
+        encoder = await self._listener.encoder()
+        return reader_of(encoder.identity) if encoder else None
 
     async def note(self, message: Message, reading: Reading) -> None:
-        if reading.vector is not None and (encoder := await self._listener.encoder()):
-            await self._records.add(message, record_of(message, reading, encoder.identity))
+        if reading.vector is not None and (reader := await self.reader()) is not None:
+            await self._records.add(message, record_of(message, reading, reader))
 
     async def find(
         self, here: Space, channels: Sequence[Space], asking: Asking

@@ -20,6 +20,7 @@ from core.conversation.events import Message, Person, Space
 from core.evidence import Destination, Evidence, may_see
 from core.policy.rules import Rules
 from core.recaps.catch_up import CatchUp, catch_up, since_last_spoke
+from core.reminders.notes import id_of_the_request
 from core.search.message_query import MessageQuery, message_query, people_called
 from core.search.message_records import Flag, StoredMessage
 from core.search.message_results import MessageResult, with_signals_of_text
@@ -58,7 +59,7 @@ class Reader:
             [here.space.parent, *others],
             lambda message: may_see(here, Evidence.of(message).audience),
             asking[-1].author if asking else None,
-            [message.id for message in asking],
+            [id_of_the_request(message.id) for message in asking],
         )
 
 

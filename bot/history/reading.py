@@ -16,7 +16,7 @@ from bot.history.indexes import MessageIndexes
 from bot.workers.backlog import Backlog
 from bot.workers.listener import ListenerWorker
 from core.conversation.events import Message, Person, Server, Space
-from core.search.message_records import Record, record_of
+from core.search.message_records import Record, reader_of, record_of
 from storage.errors import UnavailableError
 from storage.records import RecordRepository
 
@@ -119,5 +119,6 @@ def _records_of(
         _log.exception("The listener failed on stored messages.")
         return []
     return [
-        record_of(*pair, listener.encoder.identity) for pair in zip(said, readings, strict=True)
+        record_of(*pair, reader_of(listener.encoder.identity))
+        for pair in zip(said, readings, strict=True)
     ]

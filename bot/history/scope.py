@@ -9,6 +9,7 @@ from bot.settings.layers import Channel
 from core.conversation.events import Space, Visibility
 from core.evidence import Destination
 from core.policy.rules import Mode, Recall
+from core.search.channels import channels_named_in
 from storage.records import RecordRepository
 
 MOST_CHANNELS = 200
@@ -25,7 +26,10 @@ class RecallScope:
         space, here = here.space, replace(here, recalls={})
         if only is not None and not set(only) - {space.channel}:
             return here
-        if (await self.rules.at(space, here.visibility)).recall is not Recall.SERVER:
+        recall = (await self.rules.at(space, here.visibility)).recall
+        # Nobody else reads a DM, so it may draw on a public channel that its member names.
+        is_named_in_a_dm = here.visibility is Visibility.DM and only and recall is not Recall.OFF
+        if not (recall is Recall.SERVER or is_named_in_a_dm):
             return here
         if only is None:
             others = await self.channels(space)
@@ -46,6 +50,14 @@ class RecallScope:
                     Visibility.PRIVATE if channel.is_private else Visibility.PUBLIC
                 )
         return replace(here, recalls=recalls)
+
+    async def for_request(self, here: Destination, text: str) -> Destination:
+        here = await self.widened(here)
+        if here.recalls or here.visibility is not Visibility.DM:
+            return here
+        names = {each: await self.rules.name(each) for each in await self.channels(here.space)}
+        named, _ = channels_named_in(text, names, without_mark=True)
+        return await self.widened(here, {each.channel for each in named})
 
     async def channels(self, here: Space) -> list[Space]:
         """Those of the server that have stored messages, less other people's DMs."""

@@ -92,7 +92,7 @@ class Changes:
         before = await self.conversations.find(edit.space, edit.id)
         if before and before.content == edit.content:
             return None
-        await self.notes.revise(edit, before, rules)
+        await self.notes.revise(edit, rules)
         # A pin or an approved answer may be older than anything stored.
         was_a_source = await self.chat_sources.on_edit(edit.space, edit.id, edit.content, rules)
         erasure, now = self.store.erasure, self.clock.now()

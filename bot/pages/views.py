@@ -1,10 +1,12 @@
 """A message, and what the bot made of it, as the pages' script takes it."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
 from typing import Any
 
+from bot.outlet import Button
 from core.conversation.events import Message, Person
 from core.listening.reading import Reading
 from core.policy.decisions import Decision, Reason
@@ -22,7 +24,7 @@ class Seen:
     decision: Decision | None = None
     given_for: Reason | None = None
     """Of a reply by the bot, why it was given."""
-    can_be_undone: bool = False
+    buttons: Sequence[Button] = ()
 
 
 def view_of(seen: Seen, me: Person) -> View:
@@ -40,7 +42,7 @@ def view_of(seen: Seen, me: Person) -> View:
         "replyTo": message.reply_to,
         "to": [person.name for person in named],
         "givenFor": seen.given_for,
-        "canBeUndone": seen.can_be_undone,
+        "buttons": [button.label for button in seen.buttons],
     }
     if reading:
         view["conversation"] = reading.conversation

@@ -1,194 +1,113 @@
-"""What the bot posts at a set time: reminders and digests. A driver calls `run` when one is due."""
+"""When each reminder, standing request and digest is due. A driver runs them then."""
 
-import logging
-from collections import Counter
-from collections.abc import Awaitable, Callable, Iterable
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
-from zoneinfo import ZoneInfo
+from itertools import islice
+from typing import NamedTuple
 
-from bot.errors import DeliveryError, PassingError
-from bot.history.messages import MessageHistory, Reader
-from bot.history.scope import RecallScope
-from bot.outlet import Outlet, Reply
+from bot.reminders.digests import Digests
+from bot.reminders.reminders import TRY_AGAIN_AFTER, Reminders, next_try
 from bot.rules import ChannelRules, Rulebook
 from core.clock import Clock
-from core.conversation.events import Content, Event, Message, Server, Space, Visibility
-from core.evidence import Destination, Evidence, Kind, Post
-from core.guard.inert import inert
-from core.policy.decisions import Reason
-from core.policy.rules import Mode, Rules
+from core.conversation.events import Server, Space
 from core.recaps.schedules import Schedule
-from core.reminders.notes import Note
-from core.text.language import language_of
-from core.text.phrases import Phrase
-from core.text.times import Period
-from core.text.words import words
-from storage.store import Store
+from core.reminders.zones import as_zone
+from storage.notes import NoteRepository
 
-_log = logging.getLogger(__name__)
+_DIGEST_MAY_BE_LATE = timedelta(hours=12)
+_REPEATS_PLAYED = 3
 
-_TRY_AGAIN_AFTER, _GIVE_UP_AFTER = timedelta(minutes=1), timedelta(days=7)
-_DIGEST_MAY_BE_LATE = timedelta(hours=2)
+
+class _Digest(NamedTuple):
+    due: datetime
+    next_try: datetime
 
 
 @dataclass(frozen=True, kw_only=True)
 class Scheduler:
     """Serves one connection, and the servers that it has been told to `refresh`."""
 
-    outlet: Outlet
     clock: Clock
-    store: Store
+    notes: NoteRepository
     rules: ChannelRules
     rulebook: Rulebook
-    history: MessageHistory
-    scope: RecallScope
-    confirm: Callable[[Iterable[Post]], Awaitable[None]]
-    receive: Callable[[Event], Awaitable[None]]
-    _reminders: dict[Server, datetime] = field(default_factory=dict)
-    _digests: dict[Space, datetime] = field(default_factory=dict)
+    reminders: Reminders
+    digests: Digests
+    _dues: dict[tuple[Server, bool], datetime] = field(default_factory=dict)
+    """For each server, of its next reminder and, under True, of its next standing request."""
+    _digests: dict[Space, _Digest] = field(default_factory=dict)
     _known: set[Server] = field(default_factory=set)
 
     @property
     def next_due(self) -> datetime | None:
-        return min((*self._reminders.values(), *self._digests.values()), default=None)
+        tries = (digest.next_try for digest in self._digests.values())
+        return min((*self._dues.values(), *tries), default=None)
 
-    @property
-    def has_reminders(self) -> bool:
-        return bool(self._reminders)
+    async def last_due(self) -> datetime | None:
+        """Of all reminders, for playing them out. Only the first few times of a repeat count."""
+        dues = []
+        for server in self._known:
+            for note in await self.notes.reminders(server):
+                repeat = note.details.repeat
+                dues += [
+                    next_try(note),
+                    *(islice(repeat.moments(), _REPEATS_PLAYED) if repeat else ()),
+                ]
+        return max(dues, default=None)
 
     async def watch(self, server: Server) -> None:
-        """A digest that fell due shortly before, while the bot was down, is still posted."""
+        """A digest that fell due some hours before, while the bot was down, is still posted."""
         if server not in self._known:
             await self.refresh(server, _DIGEST_MAY_BE_LATE)
 
     def leave(self, server: Server) -> None:
         self._known.discard(server)
-        self._reminders.pop(server, None)
+        for is_a_request in (False, True):
+            self._dues.pop((server, is_a_request), None)
         for channel in [channel for channel in self._digests if channel.home == server]:
             del self._digests[channel]
 
     async def refresh(self, server: Server, may_be_late: timedelta = timedelta()) -> None:
         """For when its reminders or its settings have changed."""
-        digests = {}
+        timetable = {}
         for channel_id in await self.rulebook.channels_with(server, "digest"):
             rules = await self.rules.at(channel := Space(*server, channel_id))
             if rules.digest:
-                schedule, now = Schedule.parse(rules.digest), self.history.now(rules)
-                due = schedule.latest(now)
-                is_owed = now - due < may_be_late or self._digests.get(channel) == due
-                digests[channel] = (due if is_owed else due + schedule.period).astimezone(UTC)
-        dues = [_next_try(note) for note in await self.store.notes.reminders(server)]
+                timetable[channel] = Schedule.parse(rules.digest), as_zone(rules.time_zone)
+        notes, now, digests = await self.notes.reminders(server), self.clock.now(), {}
+        for channel, (schedule, zone) in timetable.items():
+            last, held = schedule.latest(now.astimezone(zone)), self._digests.get(channel)
+            due = (last if now - last < may_be_late else last + schedule.period).astimezone(UTC)
+            digests[channel] = held if held and held.due == last else _Digest(due, due)
         self.leave(server)
         self._known.add(server)
         self._digests.update(digests)
-        if dues:
-            self._reminders[server] = min(dues).astimezone(UTC)
+        for note in notes:
+            key, due = (server, note.details.is_a_request), next_try(note).astimezone(UTC)
+            self._dues[key] = min(self._dues.get(key, due), due)
 
-    async def run(self) -> None:
+    async def run_reminders(self) -> None:
+        await self._run(is_a_request=False)
+
+    async def run_the_rest(self) -> None:
+        """Standing requests and digests take a while, and must not hold up a reminder."""
+        await self._run(is_a_request=True)
         now = self.clock.now()
-        for server in [server for server, due in self._reminders.items() if due <= now]:
-            self._reminders[server] = now + _TRY_AGAIN_AFTER  # Should anything here fail.
-            for note in await self.store.notes.reminders(server):
-                if _next_try(note) <= now:
-                    await self._remind(note)
-            if server in self._known:
-                await self.refresh(server)
-        for channel, due in [each for each in self._digests.items() if each[1] <= now]:
-            self._digests.pop(channel, None)
-            try:
-                await self._post_digest(channel, due)
-            finally:
-                await self.refresh(channel.home)
+        for channel, (due, at) in list(self._digests.items()):
+            if at <= now:
+                wait = max(TRY_AGAIN_AFTER, (now - due) / 2)
+                self._digests[channel] = _Digest(due, now + wait)  # Should anything here fail.
+                if now - due > _DIGEST_MAY_BE_LATE or await self.digests.post(channel, due):
+                    self._digests.pop(channel, None)
+                    await self.refresh(channel.home)
 
-    async def _remind(self, note: Note) -> None:
-        """It is marked before it is posted. After a crash, the platform says whether it was."""
-        notes, asked, now = self.store.notes, note.message, self.clock.now()
-        rules = await self.rules.at(asked.space, asked.visibility)
-        language = language_of(asked.text) or "en"
-        text = Phrase.REMINDER.in_language(language, text=inert(asked.text))
-        is_allowed = rules.mode is not Mode.OFF and await self.store.members.may_keep(asked)
-        has_failed = note.sending_at and note.sending_at - (note.due_at or now) > _GIVE_UP_AFTER
-        if has_failed or not is_allowed:
-            await notes.drop([note])
-            return
-        if rules.muted_until and rules.is_muted(now):
-            await notes.revise(replace(note, due_at=min(rules.muted_until, now + _TRY_AGAIN_AFTER)))
-            return
-        await self.confirm([Post.of(asked)])  # A deleted request is a cancelled one.
-        try:
-            is_posted = note.sending_at is not None and await self._was_posted(note, text)
-            if not is_posted and await notes.begin_sending(note, now):
-                async for part in self.outlet.post(Reply(asked, Reason.REMINDER, text)):
-                    await self.store.posts.add(part.space, part.id, asked, now)
-                    await self.receive(part)
-                is_posted = True
-        except (DeliveryError, PassingError) as error:
-            _log.warning("A reminder is tried again later. %s", error)
-            await notes.begin_sending(note, now)
-            return
-        if is_posted:
-            await notes.drop([note])
-
-    async def _was_posted(self, note: Note, text: str) -> bool:
-        """Where the platform will not say, it is taken to have been."""
-        assert note.due_at
-        space = self.outlet.reply_space(note.message)
-        said = await self.outlet.messages_since(space, note.due_at - _TRY_AGAIN_AFTER)
-        own = (message for message in said or () if message.author == self.outlet.me)
-        return said is None or any(set(words(text)) <= set(words(m.text)) for m in own)
-
-    async def _post_digest(self, channel: Space, due: datetime) -> None:
-        described, rules = await self.outlet.channel(channel), await self.rules.at(channel)
-        if described is None or not _wants_digest(rules, self.clock.now()):
-            return
-        due = due.astimezone(ZoneInfo(rules.time_zone))
-        if not await self.store.posts.claim_daily_notice(
-            channel.home, f"digest {channel.channel}", due
-        ):
-            return
-        visibility = Visibility.PRIVATE if described.is_private else Visibility.PUBLIC
-        here = await self.scope.widened(Destination(channel, visibility))
-        now, since = self.history.now(rules), due - Schedule.parse(rules.digest).period
-        found, since = await self.history.catch_up(Reader.at(here), now, Period(since, now))
-        here = await self.scope.widened(here, {line.message.space.channel for line in found.lines})
-        found = found.only([line for line in found.lines if Reader.at(here).may_see(line.message)])
-        if not (lines := found.lines):
-            return
-        languages = Counter(language_of(line.message.text) or "en" for line in lines)
-        quoter = await self.history.quoter(
-            channel, now, languages.most_common(1)[0][0], here.recalls
-        )
-        occasion = Message(
-            channel, f"digest-{due:%Y-%m-%d}", now, self.outlet.me, Content(""), visibility
-        )
-        await self.store.evidence.record(
-            channel, occasion.id, [Evidence.of(line.message, Kind.PAST) for line in lines], now
-        )
-        stored = await self.store.messages.get_all([Post.of(line.message) for line in lines])
-        if not (
-            found := found.only([line for line in lines if line.message in stored.values()])
-        ).lines:
-            return
-        text = quoter.catch_up(found, since, is_personal=False)
-        digest = Reply(
-            occasion, Reason.DIGEST, text, cited=[line.message.id for line in found.lines]
-        )
-        try:
-            async for post_id in self.outlet.post_digest(digest):
-                await self.store.posts.add(channel, post_id, occasion, now)
-        except DeliveryError as error:
-            _log.warning("A digest was not posted. %s", error)
-
-
-def _next_try(note: Note) -> datetime:
-    """The longer a reminder has been failing, the longer the next try waits."""
-    assert note.due_at
-    if note.sending_at is None:
-        return note.due_at
-    return note.sending_at + max(_TRY_AGAIN_AFTER, (note.sending_at - note.due_at) / 2)
-
-
-def _wants_digest(rules: Rules, now: datetime) -> bool:
-    is_silent = rules.mode is Mode.OFF or rules.shadow or rules.is_muted(now)
-    return bool(rules.digest) and not is_silent
+    async def _run(self, is_a_request: bool) -> None:
+        now = self.clock.now()
+        for (server, kind), due in list(self._dues.items()):
+            if kind is is_a_request and due <= now:
+                self._dues[server, kind] = now + TRY_AGAIN_AFTER  # Should anything here fail.
+                for note in await self.notes.reminders(server):
+                    if note.details.is_a_request is kind and next_try(note) <= now:
+                        await self.reminders.post(note)
+                if server in self._known:
+                    await self.refresh(server)

@@ -122,7 +122,9 @@ class Briefer:
 
     def _rows_found(self) -> list[Row]:
         findings, situation = self.findings, self.findings.situation
-        rows = self.rows.notes(findings.notes)
+        rows, own = self.rows.notes(findings.notes, findings.writer.zone), findings.writer.now
+        if own.utcoffset() != findings.quoter.now.utcoffset():
+            rows.append(Row("The asker's own clock", f"{own:%a %Y-%m-%d %H:%M} {own.tzinfo}"))
         if findings.has_notes_elsewhere:
             rows.append(Row("The asker also has notes or reminders that may not be shown here", ""))
         elif findings.last_answer_id and not findings.notes:

@@ -1,10 +1,10 @@
 """Making the draft that the plan calls for."""
 
-import asyncio
 import logging
 from collections.abc import Awaitable
 from dataclasses import dataclass, replace
 
+from bot.reply.action_drafts import ActionDrafter
 from bot.reply.drafts import Basis, Draft, StaleEvidenceError
 from bot.reply.findings import Findings
 from bot.reply.job import Job
@@ -12,7 +12,6 @@ from bot.reply.model_drafts import ModelDrafter
 from bot.reply.room_drafts import RoomDrafter
 from bot.reply.usable import UsableEvidence
 from bot.workers.fair_queue import WithheldError
-from bot.workers.request_reader import RequestReading
 from core.answering import without_a_model as shown
 from core.answering.plans import (
     NO_MODEL,
@@ -29,16 +28,14 @@ from core.answering.plans import (
     is_near,
     plan_for,
 )
-from core.answering.request_kinds import RequestKind
 from core.answering.without_a_model import Shown
 from core.errors import GeneratorError
 from core.evidence import Evidence
 from core.policy.decisions import Outcome
 from core.policy.rules import Mode
-from core.reminders.notes import Action, Add, Drop, Move, UndoLast
-from core.reminders.requests import NoteRequest
 from core.search.results import messages_in
 from core.text.phrases import Phrase
+from core.text.times import Period
 from storage.errors import UnavailableError
 
 _log = logging.getLogger(__name__)
@@ -49,7 +46,7 @@ class Drafter:
     model: ModelDrafter
     room: RoomDrafter
     usable: UsableEvidence
-    requests: RequestReading
+    actions: ActionDrafter
 
     async def draft(self, job: Job, findings: Findings) -> Draft:
         draft = await self._draft(job, findings, plan_for(findings.situation))
@@ -75,10 +72,11 @@ class Drafter:
                 close = [each for each in messages_in(situation.results) if is_near(each)]
                 if close and not (stretch.chosen.lines or only_what_is_theirs):
                     return await self._draft(job, findings, Show(close))  # It may be elsewhere.
-                recap = shown.recap(stretch.chosen, stretch.since, only_what_is_theirs, quoter)
+                period = Period(stretch.since, stretch.until)
+                recap = shown.recap(stretch.chosen, period, only_what_is_theirs, quoter)
                 return await self._of(recap, findings)
-            case Act(_, then):
-                done = await self._acting(job, findings, plan)
+            case Act(asked, then):
+                done = await self.actions.draft(asked, findings)
                 if then is None:
                     return done
                 answer = await self._draft(job, findings, then)
@@ -89,7 +87,6 @@ class Drafter:
                     text=text,
                     basis=basis,
                     actions=done.actions,
-                    after_receipts=done.after_receipts,
                 )
             case MarkWrong():
                 return Draft("", marks_wrong=True)
@@ -136,51 +133,11 @@ class Drafter:
             raise WithheldError(draft.outcome)
         return draft
 
-    async def _acting(self, job: Job, findings: Findings, plan: Act) -> Draft:
-        quoter, kind, notes = findings.quoter, plan.asked.kind, findings.notes
-        if kind in (RequestKind.LIST_REMINDERS, RequestKind.LIST_NOTES):
-            return await self._listing(findings, Phrase.WHAT_I_HOLD)
-        then = job.intent.message.time.astimezone(quoter.now.tzinfo)
-        others = [note for note in notes if not job.intent.covers(note.message.id)]
-        request = NoteRequest(plan.asked.text, then, others, self.requests.asking_words)
-        action = await asyncio.to_thread(_action_for, kind, request)
-        if action in (Phrase.WHICH_ONE, Phrase.I_HOLD_NOTHING):
-            return await self._listing(findings, Phrase.WHICH_ONE)
-        if isinstance(action, Phrase):
-            return Draft(quoter.phrase(action))
-        changed = [action.note] if isinstance(action, Move | Drop) else []
-        basis = await self.usable.basis_of(changed, findings.destination)
-        may_be_for_another = kind is RequestKind.SET_REMINDER and findings.names_a_member
-        return Draft(
-            "",
-            basis,
-            actions=[action],
-            after_receipts=quoter.phrase(Phrase.ONLY_TO_YOU) * may_be_for_another,
-        )
-
-    async def _listing(self, findings: Findings, heading: Phrase) -> Draft:
-        notes, has_more = findings.notes, findings.has_notes_elsewhere
-        text = shown.notes_listed(notes, heading, has_more, findings.quoter)
-        return Draft(text, await self.usable.basis_of(notes, findings.destination))
-
     async def _of(self, what: Shown, findings: Findings) -> Draft:
         basis = await self.usable.basis_of(what.pieces, findings.destination)
         if what.is_asserted:
             return Draft(what.text, basis, cited=what.pieces)
         return Draft(what.text, basis, results=what.pieces)
-
-
-def _action_for(kind: RequestKind, request: NoteRequest) -> Action | Phrase:
-    match kind:
-        case RequestKind.SET_REMINDER:
-            return request.set_reminder()
-        case RequestKind.MOVE_REMINDER:
-            return request.move_reminder()
-        case RequestKind.CANCEL_REMINDER | RequestKind.DROP_NOTE:
-            return request.drop(is_reminder=kind is RequestKind.CANCEL_REMINDER)
-        case RequestKind.KEEP_NOTE:
-            return Add(request.text)
-    return UndoLast()
 
 
 def _after_failure(job: Job, findings: Findings, error: Exception) -> Draft:

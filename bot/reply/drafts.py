@@ -41,6 +41,5 @@ class Draft:
     results: Sequence[Passage | Message] = ()
     """What it shows only as the closest matches. Both are best first."""
     actions: Sequence[Action] = ()
-    after_receipts: str = ""
     marks_wrong: bool = False
     """The answer that the request follows is to be marked wrong."""

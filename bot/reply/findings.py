@@ -13,6 +13,8 @@ from core.conversation.events import Space
 from core.evidence import Destination, Post
 from core.recaps.catch_up import CatchUp
 from core.reminders.notes import Note
+from core.reminders.requests import NoteRequest
+from core.reminders.wording import NoteWriter
 from core.search.message_records import StoredMessage
 
 
@@ -50,10 +52,12 @@ class Findings:
     """None where the bot may not look back."""
     channel_names: Mapping[Space, str]
     """Those that it may search."""
-    names_a_member: bool = False
+    writer: NoteWriter
+    note_request: NoteRequest
+    """For if it turns out to be about the asker's reminders or notes."""
     stretch: Stretch | None = None
     notes: Sequence[Note] = ()
-    """The asker's own, as far as they may be shown here."""
+    """The asker's own, as far as they may be shown here. A reminder that is just over is one."""
     has_notes_elsewhere: bool = False
     last_answer_id: str | None = None
     """The bot's post that the request follows."""

@@ -30,7 +30,7 @@ from core.guard.composing import Composed, composed, retry_of
 from core.guard.guard import Fault, Guard
 from core.guard.unread import needs_what_is_unread
 from core.policy.agenda import Agenda
-from core.policy.decisions import Outcome
+from core.policy.decisions import Outcome, Reason
 from core.policy.rules import Mode
 from core.prompts.focus import with_only_their_exchange, without_receipts
 from core.prompts.request import Progress, Request
@@ -62,7 +62,8 @@ class ModelDrafter:
 
     async def draft(self, job: Job, findings: Findings) -> Draft:
         abilities = findings.situation.abilities
-        if abilities.calls_tools and job.rules.mode is not Mode.HELP:
+        is_watched = job.intent.reason is not Reason.SCHEDULED
+        if abilities.calls_tools and job.rules.mode is not Mode.HELP and is_watched:
             await job.tool_calls.offer(findings.destination)
         small = _CheckedDraft if abilities.reads_the_room else _SmallModelDraft
         kind = _LargeModelDraft if abilities.is_large_model else small

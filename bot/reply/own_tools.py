@@ -5,9 +5,7 @@ reply is posted, and only if the member's own words asked for it.
 """
 
 from collections.abc import Awaitable, Callable, Sequence
-from dataclasses import dataclass
-from datetime import datetime, timedelta
-from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
+from dataclasses import dataclass, replace
 
 from pydantic import ValidationError
 
@@ -19,17 +17,33 @@ from bot.reply.usable import UsableEvidence
 from core.answering import tools
 from core.answering.briefing import id_at
 from core.answering.request_kinds import RequestKind
+from core.answering.timed_calls import BadTimeError, moment_in
 from core.listening.purposes import LIKELY, Purpose, is_likely
+from core.prompts.escaping import plain_label
 from core.prompts.request import Tool, ToolCall
-from core.reminders.notes import FURTHEST, LONGEST_NOTE, Action, Add, Drop, Move, Note, UndoLast
+from core.reminders.moments import Moment
+from core.reminders.notes import (
+    LONGEST_NOTE,
+    Action,
+    Add,
+    Details,
+    Drop,
+    Note,
+    SetZone,
+    State,
+    UndoLast,
+)
+from core.reminders.requests import moving
+from core.reminders.zones import zone_called
 
 _PLANNED = "It will be done, and code will add the receipt. Do not mention it."
 _MOST_ACTIONS = 5
 _SOUNDS_LIKE: dict[type[tools.Call], Sequence[RequestKind]] = {
-    tools.SetReminder: [RequestKind.SET_REMINDER],
+    tools.SetReminder: [RequestKind.SET_REMINDER, RequestKind.SCHEDULE],
     tools.ChangeReminder: [RequestKind.MOVE_REMINDER, RequestKind.SET_REMINDER],
-    tools.KeepNote: [RequestKind.KEEP_NOTE],
-    tools.Cancel: [RequestKind.CANCEL_REMINDER, RequestKind.DROP_NOTE],
+    tools.KeepNote: [RequestKind.KEEP_NOTE, RequestKind.SHARE_NOTE],
+    tools.SetTimeZone: [RequestKind.SET_ZONE],
+    tools.Cancel: [RequestKind.CANCEL_REMINDER, RequestKind.DROP_NOTE, RequestKind.CANCEL_ALL],
     tools.Undo: [RequestKind.UNDO],
 }
 
@@ -99,6 +113,7 @@ class OwnTools:
             tools.ReadMessages: findings.reader,
             tools.SetReminder: may_act,
             tools.KeepNote: may_act,
+            tools.SetTimeZone: may_act,
             tools.ChangeReminder: may_act and any(note.due_at for note in findings.notes),
             tools.Cancel: may_act and findings.notes,
             tools.ListRemindersAndNotes: may_act and findings.notes,
@@ -109,7 +124,7 @@ class OwnTools:
 
     async def _plan(self, call: tools.Change) -> None:
         actions = [action for action in self._actions_for(call) if action not in self.actions]
-        if len(self.actions) + len(actions) > _MOST_ACTIONS:
+        if sum(not isinstance(each, Drop) for each in (*self.actions, *actions)) > _MOST_ACTIONS:
             raise ToolRefusal(f"Not done: one message may make {_MOST_ACTIONS} changes.")
         if not (self._sounds_asked_for(call) or await self._is_asked_to(call.changes)):
             raise ToolRefusal("Not done: the asker's own message does not seem to ask for it.")
@@ -126,20 +141,33 @@ class OwnTools:
     def _actions_for(self, call: tools.Change) -> list[Action]:
         match call:
             case tools.SetReminder():
-                return [Add(_checked(call.text), self._due(call))]
+                due, repeat = self._moment(call)
+                details = replace(
+                    self._details(), repeat=repeat, is_by_the_clock=bool(call.at and not call.zone)
+                )
+                return [Add(_checked(call.text), due, self._for_whom(call, details))]
             case tools.ChangeReminder():
                 if not (note := self._note(call.id)).due_at:
                     raise ToolRefusal("Not done: that is a note, and no reminder.")
-                due = self._due(call) if call.at or call.in_minutes else note.due_at
-                is_reworded = call.text and call.text != note.text
-                return (
-                    [Drop(note), Add(_checked(call.text), due)]
-                    if is_reworded
-                    else [Move(note, due)]
-                )
+                moment = self._moment(call) if call.at or call.in_minutes else Moment(note.due_at)
+                if not call.text or call.text == note.text:
+                    return moving(
+                        note, moment, is_a_snooze=bool(note.posted_at and call.in_minutes)
+                    )
+                repeat = note.details.repeat and note.details.repeat.from_then(moment.due)
+                details = replace(note.details, repeat=repeat, request=self._details().request)
+                return [Drop(note), Add(_checked(call.text), moment.due, details)]
             case tools.KeepNote():
                 replaced: list[Action] = [Drop(self._note(call.replaces))] if call.replaces else []
-                return [*replaced, Add(_checked(call.text))]
+                details = replace(self._details(), is_for_the_channel=bool(call.for_channel))
+                return [*replaced, Add(_checked(call.text), None, details)]
+            case tools.SetTimeZone():
+                if not (zone := zone_called(call.zone)):
+                    raise ToolRefusal("Not done: write zone like Asia/Tokyo.")
+                return [SetZone(zone)]
+            case tools.Cancel(id="all"):
+                held = (note for note in self._findings.notes if note.state is State.HELD)
+                return [Drop(note) for note in held if note.due_at]
             case tools.Cancel():
                 return [Drop(self._note(call.id))]
             case tools.Undo():
@@ -152,22 +180,29 @@ class OwnTools:
                 return note
         raise ToolRefusal("Not done: the asker has no reminder or note with that id.")
 
-    def _due(self, call: tools.Timed) -> datetime:
-        now = self._findings.quoter.now
+    def _moment(self, call: tools.Timed) -> Moment:
         try:
-            if call.at:
-                due = datetime.fromisoformat(call.at)
-                zone = ZoneInfo(call.zone) if call.zone else now.tzinfo
-                due = due if due.tzinfo else due.replace(tzinfo=zone)
-            else:
-                due = now.astimezone(ZoneInfo("UTC")) + timedelta(minutes=call.in_minutes or 0)
-        except (ValueError, OverflowError, OSError, ZoneInfoNotFoundError):
+            return moment_in(call, self._findings.writer.now)
+        except BadTimeError as error:
+            raise ToolRefusal(f"Not done: {error}.") from None
+
+    def _details(self) -> Details:
+        request, writer = self._findings.note_request, self._findings.writer
+        return Details(request.text, writer.language, str(writer.zone), about=request.points_at)
+
+    def _for_whom(self, call: tools.SetReminder, details: Details) -> Details:
+        name = (call.whom or "").lstrip("@").casefold()
+        if call.is_task or name == "channel":
+            return replace(details, is_for_the_channel=True, is_a_request=bool(call.is_task))
+        people = self._findings.note_request.people
+        whom = next(
+            (p for p in people if name in (p.name.casefold(), plain_label(p.name).casefold())), None
+        )
+        if name not in ("", "me", "asker") and not whom:
             raise ToolRefusal(
-                "Not done: write at as YYYY-MM-DD HH:MM, and a zone like Asia/Tokyo."
-            ) from None
-        if not now < due <= now + FURTHEST:
-            raise ToolRefusal("Not done: give at or in_minutes, for a time within the next year.")
-        return due
+                "Not done: nobody of that name is here. For the asker, leave whom out."
+            )
+        return replace(details, whom=whom)
 
 
 def _checked(text: str | None) -> str:

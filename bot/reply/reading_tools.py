@@ -50,7 +50,8 @@ class ReadingTools:
                 return await self._search_messages(call)
             case tools.ReadMessages():
                 return await self._read_messages(call)
-        return listed(self.briefer.rows.notes(self.briefer.findings.notes))
+        findings = self.briefer.findings
+        return listed(self.briefer.rows.notes(findings.notes, findings.writer.zone))
 
     @cached_property
     def _page_tokens(self) -> int:

@@ -13,7 +13,7 @@ from dataclasses import dataclass, replace
 
 from bot.intake.decision_log import DecisionLog
 from bot.intake.notices import Notices
-from bot.outlet import Outlet, Reply
+from bot.outlet import UNDO, Outlet, Reply
 from bot.reminders.notes import Notes
 from bot.reply.claims import Claims
 from bot.reply.drafter import Drafter
@@ -42,6 +42,7 @@ from core.policy.rules import Rules
 from core.sources.verdicts import Verdict
 from core.text.phrases import Phrase
 from storage.errors import UnavailableError
+from storage.replies import ReplyState
 
 _MOST_DRAFTS = 3
 
@@ -87,6 +88,29 @@ class Replier:
             await self.notices.on_limit(decision.outcome, intent, rules, self.clock.now())
         if decision and _leaves_a_question(decision):
             await self.open_questions.add(intent, rules)
+
+    async def answer_scheduled(self, request: Message) -> Reply | None:
+        """The reply to a standing request, for the scheduler to post. None if there is none now."""
+        now = self.clock.now()
+        intent = Intent(request, Reason.SCHEDULED, [request], now, now, called_at=now)
+        self.agenda.add(intent)
+        self.agenda.take(intent, now)
+        try:
+            rules = await self.rules.at(request.space, request.visibility)
+            if await self.claims.claim(intent, rules, lacks_source=False) is not Outcome.WAITING:
+                return None
+            streamer = Streamer(intent, False, self.verifier, self.claims, self.poster)
+            job = Job(intent, rules, streamer, ToolCalls(self.tools, intent))
+            found = await self._search(intent, rules)
+            draft = await self.drafter.draft(job, found)
+            await self.verifier.verify(intent, found.destination, draft)
+            await self.claims.begin_sending(intent, ReplyState.SENT)
+            return await self._acted_on(job, found, draft) if draft.text else None
+        except (StaleEvidenceError, WithheldError):
+            await self.claims.release(intent)
+            return None
+        finally:
+            self.agenda.close(intent)
 
     async def _carry_out(self, intent: Intent, rules: Rules) -> Decision | None:
         if await self._is_not_for_the_bot(intent, rules):
@@ -171,10 +195,12 @@ class Replier:
             )
             is_marked = mark in (Verdict.WRONG, Verdict.BARRED)
             lines.append(quoter.phrase(Phrase.REOPENED if is_marked else Phrase.NO_GOOD_ANSWER))
-        receipts = await self.notes.carry_out(intent.message, draft.actions, quoter)
-        lines += [*(receipt.text for receipt in receipts), draft.after_receipts]
-        can_be_undone = any(receipt.can_be_undone for receipt in receipts)
-        if can_be_undone and not self.outlet.has_undo_button():
+        receipts = await self.notes.carry_out(
+            intent.message, draft.actions, found.writer, job.rules
+        )
+        lines += (receipt.text for receipt in receipts)
+        buttons = list(dict.fromkeys(button for each in receipts for button in each.buttons))
+        if UNDO in buttons and not self.outlet.has_buttons():
             lines.append(quoter.phrase(Phrase.HOW_TO_UNDO))
         return Reply(
             intent.message,
@@ -183,7 +209,7 @@ class Replier:
             source=next((piece for piece in draft.cited if isinstance(piece, Passage)), None),
             cited=_names_of(draft.cited),
             results=_names_of(draft.results),
-            can_be_undone=can_be_undone,
+            buttons=buttons,
             model_calls=job.model_calls,
             tokens=job.tokens,
         )

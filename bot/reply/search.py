@@ -8,6 +8,7 @@ import asyncio
 import logging
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from datetime import datetime
 
 from bot.history.messages import MessageHistory, Reader
 from bot.history.scope import RecallScope
@@ -27,6 +28,7 @@ from bot.workers.fair_queue import WithheldError
 from bot.workers.request_reader import RequestReading
 from core.answering.briefing import pages_of, period_tokens
 from core.answering.plans import Situation
+from core.answering.recognising import recognised
 from core.answering.request_kinds import Asked, RequestKind
 from core.conversation.addressing import without_address
 from core.conversation.events import Message, Person, Space, Visibility
@@ -40,6 +42,10 @@ from core.policy.decisions import Reason
 from core.policy.rules import Mode, Recall, Rules
 from core.prompts.instructions import askers_language
 from core.prompts.request import Material, Request
+from core.reminders.moments import Setting
+from core.reminders.notes import JUST_POSTED, Note, State
+from core.reminders.requests import NoteRequest
+from core.reminders.wording import NoteWriter
 from core.search.channels import channels_named_in
 from core.search.message_query import MessageQuery
 from core.search.message_results import MessageResult, what_was_said, with_its_thread
@@ -84,7 +90,15 @@ class Searcher:
     async def search(self, intent: Intent, rules: Rules, abilities: Abilities) -> Findings:
         place, request = await self._prepare(intent, rules, abilities)
         asked, action = await self.requests.read(asked_in(intent))
-        if abilities.reads_the_room and asked.text and intent.reason is not Reason.UNANSWERED:
+        here, language = place.destination, askers_language(request)
+        writer = await self.notes.zones.writer_for(
+            intent.addressee, here.space.home, rules, language
+        )
+        of_notes = await self._note_request(intent, asked.text, writer, here)
+        if intent.is_own_request(self.outlet.me):
+            asked, action = await asyncio.to_thread(recognised, asked, action, of_notes)
+        is_open = asked.text and not asked.is_settled and intent.reason is not Reason.UNANSWERED
+        if abilities.reads_the_room and is_open:
             if opinion := await self.local_model.opinion_on(asked, intent, rules):
                 asked = opinion
             else:  # It is busy or broken, so the bot goes on without it.
@@ -93,13 +107,13 @@ class Searcher:
             request = request.asking(asked.text)
         is_about_last = asked.chance(RequestKind.SOURCE, RequestKind.SHORTER) >= LIKELY
         query = (is_about_last and earlier_query(request)) or query_in(request)
-        here, is_asked = place.destination, not intent.reason.is_unprompted
+        is_asked = not intent.reason.is_unprompted
         has_documents = await self.sources.has_any(here)
         may_search = has_documents and not needs_the_image(request)
         sections = await self.sections(query, here, intent) if may_search else []
 
         may_recall = is_asked and rules.recall is not Recall.OFF
-        here = await self.scope.widened(here) if may_recall else here
+        here = await self.scope.for_request(here, query.text) if may_recall else here
         reader = Reader.at(here, intent.fragments) if may_recall else None
         names = {c: await self.history.rules.name(c) for c in (reader.channels if reader else ())}
         of_messages, messages = await self._messages(reader, names, query, asked, rules)
@@ -120,7 +134,8 @@ class Searcher:
         results = await self._with_threads(ranked(sections, messages, asked.signals), reader)
         results, here = await self.usable.among(results, here)
         listed, here = await self.usable.among(listed, here)
-        notes, here = await self.notes.of(intent.addressee, here) if is_asked else ([], here)
+        notes = [note for note in of_notes.notes if _is_worth_telling(note, writer.now)]
+        held = sum(note.state is State.HELD for note in notes)
         last = await self.last_answers.before(intent, here)
         now = self.history.now(rules)
         situation = Situation(
@@ -151,16 +166,16 @@ class Searcher:
             place=replace(place, destination=here),
             situation=situation,
             searched_for=query.text,
-            quoter=await self.history.quoter(
-                here.space, now, askers_language(request), here.recalls
-            ),
+            quoter=await self.history.quoter(here.space, now, language, here.recalls),
             reader=reader,
             channel_names=names,
-            names_a_member=names_somebody,
+            writer=writer,
+            note_request=of_notes,
             stretch=await self._stretch(reader, names, situation, rules, here),
             notes=notes,
             has_notes_elsewhere=is_asked
-            and await self.notes.count(intent.addressee, here.space) > len(notes),
+            and intent.reason is not Reason.SCHEDULED
+            and await self.notes.count(intent.addressee, here.space) > held,
             last_answer_id=last.id if last else None,
             solved=await self.sources.solved_before(request.question, here) if is_support else None,
         )
@@ -171,13 +186,34 @@ class Searcher:
         """If the search fails, the reply goes on without it."""
         try:
             barred = await self.feedback.barred_for(here.space, query.text)
-            encoder = None if query.language == "en" else await self.history.listener.encoder()
-            return await self.sources.find(query, here, intent.reason, barred, encoder)
+            return await self.sources.find(query, here, intent.reason, barred)
         except (WithheldError, UnavailableError):
             raise
         except Exception:
             _log.exception("The search for a source failed.")
             return []
+
+    async def _note_request(
+        self, intent: Intent, text: str, writer: NoteWriter, here: Destination
+    ) -> NoteRequest:
+        asked, me = intent.message, self.outlet.me
+        setting = Setting(asked.time.astimezone(writer.zone), is_own_zone=writer.is_own_zone)
+        if intent.reason.is_unprompted or intent.reason is Reason.SCHEDULED:
+            return NoteRequest(text, setting, ())
+        notes = await self.notes.of(asked.author, here)
+        lines = [m for m in await self.gatherer.lines_before(intent) if m.author != me]
+        named = (p for m in intent.fragments for p in (*m.content.tagged, *m.addressees))
+        people = dict.fromkeys((*named, *(line.author for line in reversed(lines))))
+        replied_to = asked.reply_to if asked.reply_to_author != me else None
+        return NoteRequest(
+            text,
+            setting,
+            [note for note in notes if not intent.covers(note.message.id)],
+            self.requests.asking_words,
+            [person for person in people if person not in (me, asked.author)],
+            replied_to or "",
+            asked.space.thread or (lines[-1].id if lines else ""),
+        )
 
     async def _prepare(
         self, intent: Intent, rules: Rules, abilities: Abilities
@@ -281,6 +317,11 @@ class Searcher:
         return bool(
             channels_named_in(text, {c: await self.history.rules.name(c) for c in stored})[0]
         )
+
+
+def _is_worth_telling(note: Note, now: datetime) -> bool:
+    is_just_over = note.state is State.OVER and now - note.touched_at < JUST_POSTED
+    return note.state is State.HELD or is_just_over
 
 
 def _is_a_request(result: MessageResult, me: Person) -> bool:

@@ -16,7 +16,7 @@ from core.conversation.context import LONGEST_TEXT
 from core.conversation.events import Message
 from core.evidence import Destination, Evidence, Kind, Post, may_see
 from core.passages import Passage
-from core.reminders.notes import Note
+from core.reminders.notes import SCHEDULED, Note
 from core.search.message_records import StoredMessage
 from core.search.message_results import with_those_linked
 from core.search.results import AnyResult, messages_in, sections_in
@@ -91,6 +91,7 @@ class UsableEvidence:
             if not await self.sources.evidence_for(section, here):
                 return False
         pieces = _posts_among(basis.evidence, Kind.LINE, Kind.PAST, Kind.NOTE)
+        pieces = [p for p in pieces if p[0].kind is Kind.NOTE or not p[1].id.startswith(SCHEDULED)]
         now = {Post.of(message): message for message in held}
         now |= await self.conversations.find_all([post for _, post in pieces if post not in now])
         for piece, post in pieces:

@@ -16,6 +16,7 @@ from bot.runtime.platform_clock import PlatformClock
 from bot.runtime.services import Services
 from core.conversation.events import Event, Message, Space
 from core.policy.agenda import Intent
+from core.policy.decisions import Reason
 from storage.errors import UnavailableError
 
 _log = logging.getLogger(__name__)
@@ -85,7 +86,9 @@ class LiveDriver:
         """On leaving, whoever spoke to the bot is answered at once, within a few seconds."""
         timers = asyncio.create_task(self._run_timers())
         upkeep = asyncio.create_task(self.continuity.run())
-        scheduler = asyncio.create_task(self._keep_timetable())
+        scheduler = self.pipeline.scheduler
+        runs = (scheduler.run_reminders, scheduler.run_the_rest)
+        timetables = [asyncio.create_task(self._keep_timetable(run)) for run in runs]
         reading = asyncio.create_task(self.pipeline.read_ahead.run())
         try:
             yield
@@ -96,7 +99,7 @@ class LiveDriver:
             upkeep.cancel()
             with suppress(TimeoutError):
                 await asyncio.wait_for(self._drain(), _GRACE_SECONDS)
-            late = [timers, upkeep, scheduler, reading, *self._answers.values()]
+            late = [timers, upkeep, *timetables, reading, *self._answers.values()]
             for task in late:
                 task.cancel()
             await asyncio.gather(*late, return_exceptions=True)
@@ -114,14 +117,14 @@ class LiveDriver:
                 async with asyncio.timeout(self._start_due()):
                     await self._changed.wait()
 
-    async def _keep_timetable(self) -> None:
+    async def _keep_timetable(self, run: Callable[[], Awaitable[None]]) -> None:
         scheduler = self.pipeline.scheduler
         while True:
             await asyncio.sleep(_TIMETABLE_SECONDS)
             due = scheduler.next_due
             if due and due <= self.clock.now() and not self.continuity.is_stalled:
                 try:
-                    await scheduler.run()
+                    await run()
                 except UnavailableError as error:
                     self.continuity.stall(error)
                 except Exception:
@@ -141,7 +144,9 @@ class LiveDriver:
             return None
         now, waits = self.clock.now(), []
         running = Counter(intent.space.home for intent in self._answers)
-        idle = self._agenda.select(lambda intent: intent not in self._answers)
+        idle = self._agenda.select(
+            lambda i: i not in self._answers and i.reason is not Reason.SCHEDULED
+        )
         for intent in sorted(idle, key=lambda intent: intent.message.time):
             if intent.due > now:
                 waits.append((intent.due - now).total_seconds())

@@ -13,9 +13,14 @@ from bot.intake.deep_backfill import DeepBackfill
 from bot.intake.messages import Intake
 from bot.intake.notices import Notices
 from bot.intake.reconcile import Reconciler
-from bot.outlet import Outlet, with_optional_methods
+from bot.outlet import Outlet, Reply, with_optional_methods
+from bot.reminders.digests import Digests
 from bot.reminders.notes import Notes
+from bot.reminders.reminders import Reminders
 from bot.reminders.scheduler import Scheduler
+from bot.reminders.sending import Sender
+from bot.reminders.zones import MemberZones
+from bot.reply.action_drafts import ActionDrafter
 from bot.reply.claims import Claims
 from bot.reply.drafter import Drafter
 from bot.reply.gather import Gatherer
@@ -40,7 +45,7 @@ from bot.sources.feedback import Feedback
 from bot.sources.mirrors import Mirrors
 from bot.sources.open_questions import OpenQuestions
 from core.clock import Clock
-from core.conversation.events import Event, Space
+from core.conversation.events import Event, Message, Space
 from core.policy.agenda import Intent
 from core.policy.policy import Policy
 
@@ -106,21 +111,12 @@ class Pipeline:
             members=store.members,
             confirmed=self.reconciler.confirmed,
         )
-        self.scheduler = Scheduler(
+        self.scheduler = self._scheduler()
+        self.notes = Notes(
             outlet=outlet,
             clock=clock,
             store=store,
-            rules=rules,
-            rulebook=services.rulebook,
-            history=self.history,
-            scope=self.scope,
-            confirm=self.reconciler.confirm,
-            receive=self.receive,
-        )
-        self.notes = Notes(
-            me=outlet.me,
-            clock=clock,
-            repository=store.notes,
+            zones=MemberZones(outlet, store.members, clock),
             scope=self.scope,
             scheduler=self.scheduler,
             confirm=self.reconciler.confirm,
@@ -176,6 +172,34 @@ class Pipeline:
             receive=self.receive,
         )
         self.replier = self._replier(conversations, questions)
+
+    def _scheduler(self) -> Scheduler:
+        store, outlet, clock = self.services.store, self.outlet, self.clock
+        sender = Sender(outlet=outlet, clock=clock, posts=store.posts, receive=self.receive)
+        return Scheduler(
+            clock=clock,
+            notes=store.notes,
+            rules=self.rules,
+            rulebook=self.services.rulebook,
+            reminders=Reminders(
+                outlet=outlet,
+                clock=clock,
+                store=store,
+                rules=self.rules,
+                sender=sender,
+                confirm=self.reconciler.confirm,
+                answer=self._answer_scheduled,
+            ),
+            digests=Digests(
+                outlet=outlet,
+                clock=clock,
+                store=store,
+                rules=self.rules,
+                history=self.history,
+                scope=self.scope,
+                sender=sender,
+            ),
+        )
 
     def _replier(self, conversations: Conversations, questions: OpenQuestions) -> Replier:
         services, outlet, clock = self.services, self.outlet, self.clock
@@ -266,7 +290,7 @@ class Pipeline:
             claims=claims,
             searcher=searcher,
             writer=writer,
-            drafter=Drafter(model=model, room=room, usable=usable, requests=services.requests),
+            drafter=Drafter(model=model, room=room, usable=usable, actions=ActionDrafter(usable)),
             verifier=verifier,
             notes=self.notes,
             poster=self.poster,
@@ -287,6 +311,9 @@ class Pipeline:
 
     async def answer(self, intent: Intent) -> None:
         await self.replier.answer(intent)
+
+    async def _answer_scheduled(self, request: Message) -> Reply | None:
+        return await self.replier.answer_scheduled(request)
 
     async def close(self) -> None:
         """Stop whatever it has running in the background."""

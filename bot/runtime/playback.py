@@ -36,7 +36,8 @@ class PlaybackDriver:
             self._clock.advance_to(min(dues))
             await self._answer_due(min(dues))
             if until and (due := scheduler.next_due) and due <= self._clock.now():
-                await scheduler.run()
+                await scheduler.run_reminders()
+                await scheduler.run_the_rest()
         if until:
             self._clock.advance_to(until)
 
@@ -45,7 +46,7 @@ class PlaybackDriver:
         await self.run_timers()
         scheduler = self.pipeline.scheduler
         await self.run_timers(self._clock.now() + timedelta(days=1))
-        while scheduler.has_reminders and (due := scheduler.next_due):
+        if due := await scheduler.last_due():
             await self.run_timers(due + timedelta(seconds=1))
         await self.pipeline.close()
 

@@ -56,6 +56,7 @@ class RuleSettings(Section):
     read_images: bool = Rules.read_images
     read_links: bool = Rules.read_links
     reactions: bool = Rules.reactions
+    reminders_for_others: bool = Rules.reminders_for_others
     recall: Recall = Rules.recall
     staff_channel: str = Rules.staff_channel
     persona: str = Field(default=Rules.persona, max_length=2000)

@@ -91,7 +91,9 @@ class ChatSources:
         """
         lost, text, has_changed = [], posted_text(content) if content else None, False
         for answer in await self._answers.of(space.home):
-            if answer.post.space.channel != space.channel:
+            if answer.post.space.channel != space.channel or (
+                content and answer.standing is Standing.NOTED
+            ):
                 continue
             if answer.post.id == message_id and without_secrets(answer.as_posted) != text:
                 has_changed = True

@@ -22,7 +22,7 @@ class Indexer:
 
     def load(self) -> None:
         """Now, so that a failure comes at the start."""
-        _ = self.search.encoder
+        _ = self.search.encoders.english
 
     async def run(self, work: Callable[[], T]) -> T:
         return await asyncio.get_running_loop().run_in_executor(self._threads, work)

@@ -21,6 +21,7 @@ from core.conversation.events import Person, Server
 from core.evidence import Audience, Destination, Evidence, Kind, Post, ServerMembers, may_see
 from core.passages import Passage
 from core.policy.decisions import Reason
+from core.search.encoders import is_foreign
 from core.search.query import Query
 from core.search.results import Result
 from core.sources.answers import Answer, Standing
@@ -29,7 +30,6 @@ from storage.answers import AnswerRepository
 from storage.documents.stored import UploadRepository, VectorRepository
 
 if TYPE_CHECKING:
-    from core.listening.line_encoder import LineEncoder
     from core.search.documents import OpenIndex
 
 T = TypeVar("T")
@@ -46,8 +46,8 @@ class SourceSearch:
     ) -> None:
         self._settings, self._answers, self._uploads = settings, answers, uploads
         self._indexer = Indexer(settings)
-        self.rereader = Rereader(self._indexer.search)
-        """It shares the encoder."""
+        self.rereader = Rereader(self._indexer.search.encoders)
+        """It shares the encoders."""
         self.libraries = LibraryKeeper(settings, vectors, rulebook, self._indexer)
         self._servers = ServerIndexes(settings, answers, uploads, self._indexer)
         self._queue, self._is_open = FairQueue(2), asyncio.Event()
@@ -97,18 +97,19 @@ class SourceSearch:
         destination: Destination,
         reason: Reason = Reason.MENTION,
         barred: Collection[str] = (),
-        encoder: "LineEncoder | None" = None,
     ) -> list[Result[Passage]]:
         """Servers take turns. Raises `WithheldError` if the search is shed.
 
-        `barred` are digests of sections. `encoder` is the listener's, for other languages.
+        `barred` are digests of sections.
         """
         if not (indexes := await self._indexes(destination)):
             return []
         if barred:
             indexes = [(index, partial(_is_open, admits, barred)) for index, admits in indexes]
+        if is_foreign(query.text):  # A download must not hold up the searches of others.
+            await asyncio.to_thread(self._indexer.search.encoders.multilingual)
         async with self._queue.take(destination.space.home, reason):
-            return await self._run(lambda: self._indexer.search.search(query, indexes, encoder))
+            return await self._run(lambda: self._indexer.search.search(query, indexes))
 
     async def sections_by_digest(
         self, digests: Sequence[str], destination: Destination

@@ -6,7 +6,7 @@ from collections.abc import Collection
 from typing import TYPE_CHECKING
 
 from bot.workers.listener import ListenerWorker
-from core.answering.request_kinds import Asked, RequestKind, RequestReader, are_two
+from core.answering.request_kinds import Asked, RequestReader
 
 if TYPE_CHECKING:
     from core.listening.line_encoder import LineEncoder
@@ -39,9 +39,7 @@ class RequestReading:
 
     def _read(self, text: str, encoder: "LineEncoder") -> tuple[Asked, Asked | None]:
         reader = self._reader = self._reader or _reader_for(encoder)
-        whole = reader.read(text)
-        pair = reader.apart(text) if whole.kind is RequestKind.TWO_THINGS else None
-        return (pair[1], pair[0]) if pair and are_two(*pair) else (whole.as_one(), None)
+        return reader.with_its_action(text)
 
 
 def _reader_for(encoder: "LineEncoder") -> RequestReader:

@@ -1,4 +1,4 @@
-"""Reading the best messages of a search again, with the encoder that documents are searched by."""
+"""Reading the best messages of a search again, with the encoders that documents use."""
 
 import asyncio
 import logging
@@ -6,8 +6,9 @@ import time
 from collections.abc import Sequence
 
 from core.errors import ChimeinError
-from core.search.documents import DocumentSearch
-from core.search.message_results import MessageResult, read_again
+from core.search.encoders import Encoders
+from core.search.message_rereading import read_again
+from core.search.message_results import MessageResult
 
 _log = logging.getLogger(__name__)
 
@@ -17,15 +18,13 @@ _TRY_AGAIN_SECONDS = 600
 class Rereader:
     """If the encoder cannot be had, the search goes on without it."""
 
-    def __init__(self, documents: DocumentSearch) -> None:
-        self._documents, self._next_try = documents, 0.0
+    def __init__(self, encoders: Encoders) -> None:
+        self._encoders, self._next_try = encoders, 0.0
 
     async def read(self, text: str, results: Sequence[MessageResult]) -> list[MessageResult]:
         if results and time.monotonic() >= self._next_try:
             try:
-                return await asyncio.to_thread(
-                    lambda: read_again(text, results, self._documents.encoder)
-                )
+                return await asyncio.to_thread(read_again, text, results, self._encoders)
             except ChimeinError as error:
                 _log.warning("Messages are searched less well for now. %s", error)
                 self._next_try = time.monotonic() + _TRY_AGAIN_SECONDS

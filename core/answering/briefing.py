@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from datetime import tzinfo
 
 from core.answering.citations import Numbering, without_own_numbers
 from core.answering.message_quotes import MessageQuoter
@@ -11,9 +12,10 @@ from core.generators.base import Abilities
 from core.passages import Passage
 from core.prompts.escaping import escaped, plain_label, quoted
 from core.prompts.request import Row
-from core.reminders.notes import Note
+from core.reminders.notes import Note, State
 from core.search.message_records import StoredMessage
 from core.text.excerpts import shortened
+from core.text.spoilers import without_spoilers
 
 NO_ANSWER = "NO_ANSWER"
 SECTIONS = "Sections of documents that a search found"
@@ -55,7 +57,8 @@ _JOINING_IN = (
 )
 _ACTING = (
     "Reminders and notes change only by a tool, and only if the asker's own message asks for it. "
-    "Code posts the receipt, so never say yourself that it is done."
+    "Code posts the receipt, so never say yourself that it is done. `/chimein me forgetme` "
+    "erases all of a member's data."
 )
 _NO_ACTING = (
     "You cannot change a reminder or a note in this reply, so never say that you have. They are "
@@ -105,10 +108,10 @@ def instructions_for(powers: Powers) -> str:
         return " ".join((_EVIDENCE, _UNPROMPTED if powers.only_sources else _JOINING_IN))
     can = ["answer from the group's documents"] if powers.has_documents else []
     can += [f"search and recap {powers.recall}"] if powers.recall else []
-    can.append("keep one-off reminders and notes for the member who asks")
+    can.append("keep reminders and notes")
     parts = (
         f"Here you can {'; '.join(can)}. Unless a tool does it, you cannot browse, book, buy, "
-        "message or remind others, or know the news or the weather. You have no body or life.",
+        "message others, or know the news or the weather. You have no body or life.",
         _EVIDENCE,
         _SEARCHING if powers.has_tools and powers.recall else _NO_SEARCHING,
         _ONLY_SOURCES if powers.only_sources else _OWN_KNOWLEDGE,
@@ -147,7 +150,7 @@ class RowWriter:
         if message.space.thread not in ("", message.id):
             who += " (in a thread)"
         longest = _LONGEST_IN_FULL if in_full else _LONGEST_MESSAGE
-        text = without_own_numbers(escaped(shortened(message.content.full_text, longest)))
+        text = without_own_numbers(escaped(shortened(without_spoilers(message), longest)))
         number = self.numbering.of(message)
         day = f"{self.quoter.place_of(message.space) or 'This channel'}, {time:%a %Y-%m-%d}"
         row = f"[{number}] {time:%H:%M} {who}: {text}"
@@ -156,11 +159,13 @@ class RowWriter:
     def messages(self, lines: Sequence[StoredMessage], listing: str = MESSAGES) -> list[Row]:
         return [self.message(line.message, listing) for line in lines]
 
-    def notes(self, notes: Iterable[Note]) -> list[Row]:
+    def notes(self, notes: Iterable[Note], zone: tzinfo | None) -> list[Row]:
         rows = []
         for place, note in enumerate(notes):
-            due = note.due_at and note.due_at.astimezone(self.quoter.now.tzinfo)
+            due = note.due_at and note.due_at.astimezone(zone)
             kind = f"reminder for {due:%a %Y-%m-%d %H:%M}" if due else "note"
+            kind += ", which has gone off" if note.state is State.OVER else ""
+            kind += ", which repeats" if note.details.repeat else ""
             rows.append(Row(SAVED, f"{id_at(place)}, {kind}: {quoted(note.text)}", order=place))
         return rows
 

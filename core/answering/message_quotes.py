@@ -12,12 +12,16 @@ from core.guard.commands import wrecks_a_machine
 from core.guard.inert import inert
 from core.passages import Passage
 from core.recaps.catch_up import LONGEST_POINT, CatchUp
+from core.recaps.pastes import without_pastes
 from core.search.message_records import StoredMessage
 from core.search.message_results import LONGEST_LINE
 from core.text.excerpts import plain_name
 from core.text.phrases import Phrase
 from core.text.safety import is_offensive
+from core.text.spoilers import without_spoilers
 from core.text.words import subject_words
+
+_MOST_NAMED = 4
 
 
 @dataclass(frozen=True)
@@ -39,11 +43,6 @@ class MessageQuoter:
         if self.language != "en":
             return f"{time:%Y-%m-%d %H:%M}"
         return f"{time.day} {time:%B}{f' {time.year}' * (time.year != self.now.year)} {time:%H:%M}"
-
-    def in_full(self, time: datetime) -> str:
-        """With its weekday and its zone, so that a misread time stands out."""
-        day = f"{time.astimezone(self.now.tzinfo):%A} " if self.language == "en" else ""
-        return f"{day}{self.moment(time)} {self.now.tzinfo}"
 
     def citation(self, message: Message, with_name: bool = True, with_place: bool = True) -> str:
         """Its author is named, never mentioned."""
@@ -67,10 +66,12 @@ class MessageQuoter:
         return f"Source: {'; '.join((self.reference(first), *headings))}"
 
     def quote(self, message: Message, longest: int = LONGEST_LINE, about: str = "") -> str:
-        text = _part_about(message.content.full_text, about, longest)
+        text = _part_about(without_spoilers(message), about, longest)
+        return f"- {self.citation(message)}: {self._in_marks(text, longest)}"
+
+    def _in_marks(self, text: str, longest: int) -> str:
         is_unsafe = is_offensive(text) or wrecks_a_machine(text, lambda link: False)
-        shown = self.phrase(Phrase.NOT_REPEATED) if is_unsafe else f"“{inert(text, longest)}”"
-        return f"- {self.citation(message)}: {shown}"
+        return self.phrase(Phrase.NOT_REPEATED) if is_unsafe else f"“{inert(text, longest)}”"
 
     def quotes(
         self, lines: Sequence[StoredMessage], about: str = "", longest: int = LONGEST_LINE
@@ -79,22 +80,44 @@ class MessageQuoter:
         said = sorted((line.message for line in lines), key=lambda message: message.time)
         return "\n".join(self.quote(message, longest, about) for message in said)
 
-    def catch_up(self, found: CatchUp, since: datetime, is_personal: bool = True) -> str:
-        def listed(heading: str, lines: Sequence[StoredMessage]) -> str:
-            quotes = (self.quote(line.message, LONGEST_POINT) for line in lines)
-            return "\n".join((heading, *quotes)) if lines else ""
+    def catch_up(
+        self,
+        found: CatchUp,
+        since: datetime,
+        until: datetime | None = None,
+        is_personal: bool = True,
+    ) -> str:
+        def listed(heading: Phrase, lines: Sequence[StoredMessage]) -> str:
+            quotes = (self._talk([line], ()) for line in lines)
+            return "\n".join((f"**{self.phrase(heading)}**", *quotes)) if lines else ""
 
-        parts = [listed(f"**{self.phrase(Phrase.FOR_YOU)}**", found.for_them)]
-        if talks := [listed("", talk).lstrip() for talk in found.talks]:
-            heading = self.phrase(Phrase.SINCE, time=f"{self.moment(since)} {self.now.tzname()}")
-            parts.append(f"**{heading}**\n" + "\n\n".join(talks))
-        parts.append(listed(f"**{self.phrase(Phrase.STILL_OPEN)}**", found.open))
+        parts = [listed(Phrase.FOR_YOU, found.for_them)]
+        talks = [self._talk(talk, found.people.get(talk[0].message.id, ())) for talk in found.talks]
+        if talks:
+            start, zone = self.moment(since), self.now.tzname()
+            heading = self.phrase(Phrase.SINCE, time=f"{start} {zone}")
+            if until and until < self.now:
+                heading = f"{start} – {self.moment(until)} {zone}"
+            parts.append("\n".join((f"**{heading}**", *talks)))
+        parts.append(listed(Phrase.STILL_OPEN, found.open))
         if not found.lines:
             return self.phrase(Phrase.NOTHING_TO_RECAP)
         parts.append(
             self.phrase(Phrase.NOTHING_FOR_YOU) if is_personal and not found.for_them else ""
         )
         return "\n\n".join(filter(None, parts))
+
+    def _talk(self, lines: Sequence[StoredMessage], people: Sequence[str]) -> str:
+        """Its first line has the link, and the others stand under that."""
+        rows, quoted = list[str](), {line.message.author.name for line in lines}
+        for message in (line.message for line in lines):
+            said = self._in_marks(without_pastes(without_spoilers(message)), LONGEST_POINT)
+            name = plain_name(message.author.name)
+            rows.append(f"  - {name}: {said}" if rows else f"- {self.citation(message)}: {said}")
+        if others := [plain_name(name) for name in people if name not in quoted]:
+            names = ", ".join(others[:_MOST_NAMED]) + "…" * (len(others) > _MOST_NAMED)
+            rows.append(f"  - {self.phrase(Phrase.ALSO_TOOK_PART, names=names)}")
+        return "\n".join(rows)
 
 
 def _part_about(text: str, about: str, longest: int) -> str:

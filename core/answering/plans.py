@@ -20,7 +20,8 @@ MOST_SHOWN = 3
 NO_MODEL = Abilities(leaves_host=False, writes=False)
 
 # These are chances that a result is the right one, and were chosen on the dev questions.
-_SURE, _SURE_UNPROMPTED = 0.85, 0.9
+_SURE, _SURE_UNPROMPTED, _SURE_OF_A_MESSAGE = 0.5, 0.55, 0.85
+"""The first two are for a section. A first result's chance understates how often it is right."""
 _NEAR, _NEAR_A_HOWTO = 0.2, 0.03
 """A section this close is shown, where a small model would otherwise improvise beside it."""
 _WORTH_SHOWING, _SHARE_OF_THE_BEST = 0.015, 0.1
@@ -134,7 +135,7 @@ def plan_for(situation: Situation) -> Plan:
     if situation.is_own_request:
         if situation.action:
             return Act(situation.action, plan_for(replace(situation, action=None)))
-        if _is_sure_to_act(situation):
+        if is_sure_to_act(asked, abilities):
             return Act(asked)
         if situation.last_cited is not None and _disputes(situation.purposes):
             return MarkWrong()
@@ -156,6 +157,8 @@ def sounds_like_a_change(situation: Situation) -> bool:
 
 
 def is_sure_of(result: AnyResult, is_unprompted: bool = False) -> bool:
+    if messages_in([result]):
+        return result.chance >= _SURE_OF_A_MESSAGE
     return result.chance >= (_SURE_UNPROMPTED if is_unprompted else _SURE)
 
 
@@ -168,15 +171,11 @@ def is_worth_showing(result: AnyResult) -> bool:
     return result.chance >= _WORTH_SHOWING and result.has_a_bearing
 
 
-def _is_sure_to_act(situation: Situation) -> bool:
+def is_sure_to_act(asked: Asked, abilities: Abilities) -> bool:
     """Many a request holds a length of time, so a new reminder needs a second opinion."""
-    asked = situation.asked
-    is_seconded = (
-        asked.kind is not RequestKind.SET_REMINDER
-        or situation.abilities.reads_the_room
-        or is_likely(Purpose.ASKS_FOR_REMINDER, situation.purposes)
-    )
-    return asked.kind in ACTIONS and asked.chance(asked.kind) >= _SURE_TO_ACT and is_seconded
+    is_seconded = asked.kind is not RequestKind.SET_REMINDER or abilities.reads_the_room
+    is_likely_one = asked.kind in ACTIONS and asked.chance(asked.kind) >= _SURE_TO_ACT
+    return asked.is_settled or (is_likely_one and is_seconded)
 
 
 def _unprompted(situation: Situation) -> Plan:

@@ -54,6 +54,11 @@ class RequestKind(StrEnum):
     REMARK = "remark"
     TWO_THINGS = "two_things"
     AS_A_PERSON = "as_a_person"
+    CANCEL_ALL = "cancel_all"
+    SHARE_NOTE = "share_note"
+    SET_ZONE = "set_zone"
+    SCHEDULE = "schedule"
+    FORGET_ME = "forget_me"
 
 
 KINDS = tuple(RequestKind)
@@ -64,8 +69,12 @@ CHANGES = (
     RequestKind.KEEP_NOTE,
     RequestKind.DROP_NOTE,
     RequestKind.UNDO,
+    RequestKind.CANCEL_ALL,
+    RequestKind.SHARE_NOTE,
+    RequestKind.SET_ZONE,
+    RequestKind.SCHEDULE,
 )
-ACTIONS = (*CHANGES, RequestKind.LIST_REMINDERS, RequestKind.LIST_NOTES)
+ACTIONS = (*CHANGES, RequestKind.LIST_REMINDERS, RequestKind.LIST_NOTES, RequestKind.FORGET_ME)
 QUESTIONS = (RequestKind.RECAP, RequestKind.TALK, RequestKind.HOWTO, RequestKind.GENERAL)
 
 
@@ -76,6 +85,8 @@ class Asked:
     text: str
     chances: Mapping[RequestKind, float] = field(default_factory=dict)
     """Empty where there is no listener."""
+    is_settled: bool = False
+    """It is so plainly an action that no small model need be asked."""
 
     @property
     def kind(self) -> RequestKind:
@@ -83,6 +94,9 @@ class Asked:
 
     def chance(self, *kinds: RequestKind) -> float:
         return sum(self.chances.get(kind, 0.0) for kind in kinds)
+
+    def settled_as(self, kind: RequestKind) -> "Asked":
+        return Asked(self.text, {kind: 1.0}, is_settled=True)
 
     def as_one(self) -> "Asked":
         """Given that it is no action and question after all."""
@@ -132,6 +146,12 @@ class RequestReader:
         logits = spelt + heard @ weights["heard"] + weights["bias"]
         odds = np.exp(logits - logits.max())
         return Asked(text, dict(zip(KINDS, (odds / odds.sum()).tolist(), strict=True)))
+
+    def with_its_action(self, text: str) -> tuple[Asked, Asked | None]:
+        """If the message holds a question and an action, the second is the action."""
+        whole = self.read(text)
+        pair = self.apart(text) if whole.kind is RequestKind.TWO_THINGS else None
+        return (pair[1], pair[0]) if pair and are_two(*pair) else (whole.as_one(), None)
 
     def subject_of_recap(self, text: str) -> str:
         """Its words, less those that any request for a recap may hold."""

@@ -18,6 +18,7 @@ from core.prompts.escaping import escaped, plain_label, quoted
 from core.prompts.instructions import reply_in
 from core.prompts.steps import Step
 from core.text.excerpts import shortened
+from core.text.spoilers import without_spoilers
 from core.text.words import subject_words, words
 
 _PICKING = (
@@ -261,7 +262,7 @@ def _numbered(messages: Sequence[Message], zone: tzinfo | None, after: int = 0) 
 
 def _line(message: Message, zone: tzinfo | None, longest: int) -> str:
     """On one line, and with no bracket that could pass for a line's number."""
-    text = escaped(shortened(message.content.full_text, longest)).replace("[", "(")
+    text = escaped(shortened(without_spoilers(message), longest)).replace("[", "(")
     name = plain_label(message.author.name)
     time = message.time.astimezone(zone)
     return f"{_day(time)} {time:%H:%M} {name}: {text.replace(']', ')')}"

@@ -24,8 +24,14 @@ _LABELS = {
     "thanks": "a greeting, thanks or a comment that asks for nothing",
 }
 _KINDS = {
-    "reminder": (Kind.SET_REMINDER, Kind.MOVE_REMINDER, Kind.CANCEL_REMINDER, Kind.LIST_REMINDERS),
-    "note": (Kind.KEEP_NOTE, Kind.DROP_NOTE, Kind.LIST_NOTES),
+    "reminder": (
+        Kind.SET_REMINDER,
+        Kind.MOVE_REMINDER,
+        Kind.CANCEL_REMINDER,
+        Kind.CANCEL_ALL,
+        Kind.LIST_REMINDERS,
+    ),
+    "note": (Kind.KEEP_NOTE, Kind.DROP_NOTE, Kind.LIST_NOTES, Kind.SHARE_NOTE, Kind.FORGET_ME),
     "recap": (Kind.RECAP, Kind.FOR_ME),
     "members": (Kind.TALK,),
     "software": (Kind.HOWTO,),

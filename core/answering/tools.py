@@ -70,20 +70,24 @@ class Change(Call):
 
 
 class Timed(Change):
-    at: str | None = Field(None, description="YYYY-MM-DD HH:MM")
+    at: str | None = Field(None, description="YYYY-MM-DD HH:MM, on the asker's clock")
     zone: str | None = Field(None, description="IANA name. Only if they gave one")
     in_minutes: int | None = None
 
 
 class SetReminder(Timed):
-    """Remind the asker once. If they gave no time, ask for one instead."""
+    """Set a reminder. If the time is missing or could be read two ways, ask instead."""
 
-    changes = "set a reminder"
+    changes = "set a reminder, or post something on a schedule"
     text: str = Field(description="its subject")
+    repeat: str | None = Field(None, description="day, week, month, 2 weeks, 3 hours, or mon,thu")
+    until: str | None = Field(None, description="YYYY-MM-DD")
+    whom: str | None = Field(None, description="if not the asker: a name, or channel")
+    is_task: bool | None = Field(None, description="text is a request that you answer each time")
 
 
 class ChangeReminder(Timed):
-    """Move or reword one of the asker's reminders."""
+    """Move, snooze or reword one of the asker's reminders."""
 
     changes = "change a reminder"
     id: str
@@ -91,18 +95,26 @@ class ChangeReminder(Timed):
 
 
 class KeepNote(Change):
-    """Keep a note that the asker wants you to remember about them."""
+    """Keep a note that the asker wants you to remember."""
 
     changes = "remember something, or change what it remembers"
     text: str
     replaces: str | None = Field(None, description="an older note's id")
+    for_channel: bool | None = Field(None, description="a fact for everybody here")
+
+
+class SetTimeZone(Change):
+    """Record the time zone that the asker says they are in."""
+
+    changes = "use their time zone"
+    zone: str = Field(description="IANA name")
 
 
 class Cancel(Change):
     """Cancel a reminder, or forget a note."""
 
     changes = "cancel a reminder or forget something"
-    id: str
+    id: str = Field(description="or all, for every reminder")
 
 
 class ListRemindersAndNotes(Call):

@@ -13,12 +13,14 @@ from core.guard.inert import inert
 from core.passages import Passage
 from core.recaps.catch_up import CatchUp
 from core.reminders.notes import Note
+from core.reminders.wording import NoteWriter
 from core.search.excerpts import excerpt_of
 from core.search.message_records import StoredMessage
 from core.search.message_results import with_its_context
 from core.search.results import AnyResult, messages_in, sections_in
 from core.text.markup import without_markup
 from core.text.phrases import Phrase
+from core.text.times import Period
 
 # In characters.
 _FIRST_EXCERPT, _LATER_EXCERPT, _LATER_MESSAGE, _A_GRUNT = 700, 160, 220, 6
@@ -83,20 +85,18 @@ def solved_before(post: Post, quoter: MessageQuoter) -> str:
     return f"{quoter.phrase(Phrase.SOLVED_BEFORE)} {where}"
 
 
-def recap(chosen: CatchUp, since: datetime, only_theirs: bool, quoter: MessageQuoter) -> Shown:
+def recap(chosen: CatchUp, period: Period, only_theirs: bool, quoter: MessageQuoter) -> Shown:
     if only_theirs and not (chosen := chosen.only(chosen.for_them)).lines:
         return Shown(quoter.phrase(Phrase.NOTHING_FOR_YOU))
-    return Shown(quoter.catch_up(chosen, since), [line.message for line in chosen.lines])
+    return Shown(quoter.catch_up(chosen, *period), [line.message for line in chosen.lines])
 
 
 def notes_listed(
-    notes: Sequence[Note], heading: Phrase, has_more_elsewhere: bool, quoter: MessageQuoter
+    notes: Sequence[Note], heading: Phrase, has_more_elsewhere: bool, writer: NoteWriter
 ) -> str:
-    lines = [quoter.phrase(heading if notes else Phrase.I_HOLD_NOTHING)]
-    for note in notes:
-        due = f"{quoter.in_full(note.due_at)}: " if note.due_at else ""
-        lines.append(f"- {due}“{inert(note.text)}”")
-    lines += [quoter.phrase(Phrase.MORE_ELSEWHERE)] if has_more_elsewhere else []
+    lines = [writer.phrase(heading if notes else Phrase.I_HOLD_NOTHING)]
+    lines += (f"- {row}" for row in writer.listed(notes))
+    lines += [writer.phrase(Phrase.MORE_ELSEWHERE)] if has_more_elsewhere else []
     return "\n".join(lines)
 
 

@@ -1,10 +1,11 @@
 """Writing Markdown, as markdown-it parses it, in Slack's mrkdwn.
 
-All text is escaped, so the only `<...>` tokens in the result are links to the web.
+All text is escaped, so the only `<...>` tokens in the result are links to the web, and times.
 """
 
 import re
 from collections.abc import Sequence
+from datetime import UTC, datetime
 from itertools import pairwise
 
 from markdown_it import MarkdownIt
@@ -18,6 +19,7 @@ _PARSER = (
 )
 _MARKS = {"strong": "*", "em": "_", "s": "~"}
 _WEB_ADDRESS = re.compile(r"https?://[^\s|<>]+")
+_TIME = re.compile(r"&lt;t:(\d{1,10}):F&gt;")
 _WIDEST_PADDING = 40
 
 
@@ -78,7 +80,15 @@ def _span(node: Node, inside: str) -> str:
         return f"<{escape(url)}|{label or escape(url)}>" if is_web else f"[{label}]({escape(url)})"
     if node.type.endswith("break"):
         return "\n"
-    return _inline(node.children, inside) if node.children else escape(node.content)
+    return _inline(node.children, inside) if node.children else _with_times(escape(node.content))
+
+
+def _with_times(text: str) -> str:
+    def date(stamp: re.Match[str]) -> str:
+        plain = f"{datetime.fromtimestamp(int(stamp[1]), UTC):%Y-%m-%d %H:%M} UTC"
+        return f"<!date^{stamp[1]}^{{date_long}} {{time}}|{plain}>"
+
+    return _TIME.sub(date, text)
 
 
 def _plain(node: Node) -> str:

@@ -7,10 +7,11 @@ and it keeps a vector from depending on its neighbours, whose values would set i
 import logging
 import os
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import onnxruntime
@@ -29,6 +30,7 @@ REVISION = "751bff37182d3f1213fa05d7196b954e230abad9"
 """Stored vectors, and the first release's listener, fit these very vectors."""
 FILES = ("onnx/model_quantized.onnx", "tokenizer.json")
 _MOST_TOKENS = 32
+_RARE = 8000
 _FIRST_WORD_ID = 1996
 """In BERT's vocabulary, whole words start here and come in order of frequency."""
 
@@ -42,6 +44,32 @@ def _give_way() -> None:
 
 _CORES = psutil.cpu_count(logical=False) or 1
 _THREADS = ThreadPoolExecutor(_CORES, "Encoder", _give_way)
+
+
+class Encoded(NamedTuple):
+    vector: NDArray[np.float32]
+    """Of the whole text. All vectors here have the length 1."""
+    pieces: NDArray[np.float32]
+    """One for each word, or part of a word, as it is meant in this text."""
+    rarities: NDArray[np.float32]
+    """Of each piece, from 0 to 1."""
+
+
+def encoded_each(texts: Sequence[str], read: Callable[[str], Encoded]) -> list[Encoded]:
+    distinct = list(dict.fromkeys(texts))
+    each = _THREADS.map if min(len(distinct), _CORES) > 1 else map
+    found = dict(zip(distinct, each(read, distinct), strict=True))
+    return [found[text] for text in texts]
+
+
+def unit(vectors: NDArray[np.float32]) -> NDArray[np.float32]:
+    scaled: NDArray[np.float32] = vectors / np.linalg.norm(vectors, axis=-1, keepdims=True)
+    return scaled
+
+
+def rarity_of(ranks: NDArray[np.int64]) -> NDArray[np.float32]:
+    """From a piece's place in a vocabulary that is in order of frequency."""
+    return np.array((np.log1p(ranks.clip(1, _RARE)) / np.log1p(_RARE)) ** 2, np.float32)
 
 
 class SentenceEncoder:
@@ -70,18 +98,20 @@ class SentenceEncoder:
 
     def encode(self, texts: Sequence[str]) -> NDArray[np.float32]:
         """Unit vectors, [texts, VECTOR_SIZE]."""
-        distinct = list(dict.fromkeys(texts))
-        each = _THREADS.map if min(len(distinct), _CORES) > 1 else map
-        found = dict(zip(distinct, each(self._encode_one, distinct), strict=True))
-        return np.array([found[text] for text in texts], np.float32).reshape(-1, VECTOR_SIZE)
+        vectors = [each.vector for each in self.read(texts)]
+        return np.array(vectors, np.float32).reshape(-1, VECTOR_SIZE)
 
-    def _encode_one(self, text: str) -> NDArray[np.float32]:
+    def read(self, texts: Sequence[str]) -> list[Encoded]:
+        return encoded_each(texts, self._read_one)
+
+    def _read_one(self, text: str) -> Encoded:
         ids = np.array(
             [self._tokenizer.encode(text.encode(errors="replace").decode()).ids], np.int64
         )
         inputs = {"input_ids": ids, "attention_mask": ids * 0 + 1, "token_type_ids": ids * 0}
-        total: NDArray[np.float32] = self._session.run(None, inputs)[0][0].sum(axis=0)
-        return total / np.linalg.norm(total)
+        states = self._session.run(None, inputs)[0][0]
+        rarities = rarity_of(ids[0, 1:-1] - _FIRST_WORD_ID)
+        return Encoded(unit(states.sum(axis=0)), unit(states[1:-1]), rarities)
 
 
 def _fetch(name: str) -> Path:

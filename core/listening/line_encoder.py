@@ -40,10 +40,6 @@ class LineEncoder:
     def meaning_of(self, text: str) -> NDArray[np.float32]:
         return self.read(MaskedText(plain_words(text))).meaning
 
-    def pieces_of(self, word: str) -> list[str]:
-        pieces = self._tokenizer.encode(word, add_special_tokens=False).tokens
-        return [bare for piece in pieces if (bare := piece.strip("▁"))]
-
     def meaning_of_word(self, word: str) -> NDArray[np.float32]:
         """A unit vector from its pieces alone. It can be compared only with others of its kind."""
         ids = self._tokenizer.encode(word, add_special_tokens=False).ids

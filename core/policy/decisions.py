@@ -19,11 +19,12 @@ class Reason(StrEnum):
     """An emoji, in place of words."""
     REMINDER = "reminder"
     DIGEST = "digest"
-    """These two come from the scheduler, and never from the policy."""
+    SCHEDULED = "scheduled"
+    """These three come from the scheduler, and never from the policy."""
 
     @property
     def is_explicit(self) -> bool:
-        return self in (Reason.MENTION, Reason.DIRECT)
+        return self in (Reason.MENTION, Reason.DIRECT, Reason.SCHEDULED)
 
     @property
     def is_unprompted(self) -> bool:

@@ -31,6 +31,7 @@ from core.policy.pointing import pointed_at
 from core.policy.rules import Rules
 from core.policy.taking_up import takes_up
 from core.policy.thresholds import thresholds_at
+from core.text.phrases import Phrase
 
 _LEFT_BY_THE_LISTENER = (
     Outcome.FOR_SOMEBODY_ELSE,
@@ -71,9 +72,14 @@ class Policy:
             return [Decision(message, verdict)]
         earlier = [each for each in context.messages[-_LOOKED_BACK:] if each.id != message.id]
         may_be_left = verdict in _LEFT_BY_THE_LISTENER and not is_command(message.text)
-        if (may_be_left or verdict is Reason.FOLLOW_UP) and answers_its_question(
-            message, earlier, self._me
+        is_an_answer = answers_its_question(message, earlier, self._me)
+        if (
+            is_an_answer
+            and verdict is Outcome.NOT_MENTIONED
+            and Phrase.ASK_WHEN.ends(earlier[-1].text)
         ):
+            verdict = Reason.DIRECT
+        elif is_an_answer and (may_be_left or verdict is Reason.FOLLOW_UP):
             verdict, scores = Reason.FOLLOW_UP, scores | {"for_bot": 1.0, "wants_reply": 1.0}
         elif may_be_left and self._can_settle(rules):
             is_worth_asking = may_be_for_it(message, earlier, scores, self._me)

@@ -95,6 +95,7 @@ class Rules:
     reactions: bool = False
     recall: Recall = Recall.CHANNEL
     digest: str = ""
+    reminders_for_others: bool = False
 
     def is_muted(self, now: datetime) -> bool:
         return self.muted_until is not None and now < self.muted_until

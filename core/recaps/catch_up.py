@@ -1,9 +1,7 @@
 """A catch-up made by choosing lines: what is for the member, what mattered, and what is open."""
 
-import math
-from array import array
-from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 
@@ -13,9 +11,10 @@ from numpy.typing import NDArray
 from core.conversation.events import Person
 from core.listening.line_encoder import LineEncoder
 from core.listening.purposes import LIKELY, Purpose
-from core.recaps.worth import worth_of
+from core.recaps.conversations import Conversations, asks
+from core.recaps.pastes import is_a_paste, without_pastes
+from core.recaps.scoring import scores_of, signals_of, terms_of
 from core.search.message_records import StoredMessage
-from core.text.markup import LINK
 from core.text.words import words
 
 LONGEST_POINT = 160
@@ -23,11 +22,11 @@ LONGEST_POINT = 160
 
 _SHARE, _LEAST_ROOM, _MOST_ROOM, _MOST_FOR_THEM, _MOST_OPEN = 0.1, 800, 1600, 8, 3
 _BACK_AGAIN = timedelta(minutes=10)
-_WEIGHTS = np.array([0.8, 1.3, 0.3, 0.1, 0.4, -0.7, 0.1, 0.6, 0.1, -0.3, 0.0, -2.3])
-"""For `features_of`, fitted to the dev stretches."""
 _LEAST_WORTH, _LEAST_WORTH_OF_FEW, _LEAST_WORDS = -0.7, 0.25, 3
 """In a short stretch there is room for every line, so only its worth keeps banter out."""
 _REPEATS, _NEIGHBOURS, _NEAR = 1.0, 0.8, 4
+_IF_ADRIFT = 1.5
+"""It counts against an answer whose question is not in the stretch."""
 _TWIN, _MOST_TWINS = 0.8, 2
 """Of lines that differ only in their numbers, the second may be a correction. More are routine."""
 
@@ -41,6 +40,8 @@ class CatchUp:
     open: Sequence[StoredMessage] = ()
     by_worth: Sequence[StoredMessage] = field(default=(), repr=False)
     """The whole stretch, for a model that reads more than is quoted."""
+    people: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    """By the id of the first line of each talk, the names of those who took part."""
 
     @property
     def lines(self) -> list[StoredMessage]:
@@ -51,7 +52,7 @@ class CatchUp:
             return [line for line in some if line in lines]
 
         talks = list(filter(None, map(kept, self.talks)))
-        return CatchUp(kept(self.for_them), talks, kept(self.open), self.by_worth)
+        return CatchUp(kept(self.for_them), talks, kept(self.open), self.by_worth, self.people)
 
 
 def since_last_spoke(
@@ -79,93 +80,81 @@ def catch_up(
     The member's own lines are left out, unless `with_own`.
     """
     answered = {line.record.parent for line in lines if line.message.author == me}
-    lines = [
+    everything = [
         line
         for line in lines
         if me.id not in (line.message.author.id, line.record.addressee)
         and line.message.content.full_text
     ]
+    share = int(_SHARE * sum(len(line.message.text) for line in everything))
+    lines = tellable(everything)
+    untold = [line for line in everything if not _is_tellable(line)]
     if not lines:
-        return CatchUp()
-    share = int(_SHARE * sum(len(line.message.text) for line in lines))
+        return CatchUp(by_worth=untold)
     room = min(max(share, _LEAST_ROOM), _MOST_ROOM) if room is None else room
     least_worth = _LEAST_WORTH_OF_FEW if room > 1.5 * share else _LEAST_WORTH
-    features = features_of(lines, encoder)
-    scores, theirs = features @ _WEIGHTS, _for_member(lines, member)
+    signals, conversations = signals_of(lines, encoder), Conversations(lines)
+    scores, theirs = scores_of(signals), _for_member(lines, member)
     theirs = sorted(sorted(theirs, key=lambda n: -scores[n])[:_MOST_FOR_THEM])
     is_wanted = [
-        features[n, 0] >= least_worth
+        signals[n]["worth"] >= least_worth
         and n not in theirs
         and (with_own or line.message.author != member)
         and max(len(words(line.message.content.full_text)), len(line.record.terms) // 4)
         >= _LEAST_WORDS
         for n, line in enumerate(lines)
     ]
-    chosen = _chosen(lines, np.where(is_wanted, scores, -np.inf), room)
-    answered |= _answered(lines)
-    still_open = [n for n in chosen if _asks(lines[n]) and lines[n].message.id not in answered]
+    chosen = _chosen(lines, conversations, np.where(is_wanted, scores, -np.inf), room)
+    chosen = [n for n in chosen if n not in theirs]
+    answered |= _answered(everything)
+    still_open = [n for n in chosen if asks(lines[n]) and lines[n].message.id not in answered]
     still_open = still_open[-_MOST_OPEN:]
-    talks: defaultdict[object, list[StoredMessage]] = defaultdict(list)
-    for line in (lines[n] for n in chosen if n not in still_open):
-        talks[line.message.space, line.record.conversation].append(line)
-    # How a thread ended comes with whichever of its lines comes first.
-    ends = {line.message.space: n for n, line in enumerate(lines) if line.message.space.thread}
+    talks = conversations.grouped([n for n in chosen if n not in still_open])
     order: dict[int, None] = {}
     for n in (*theirs, *chosen, *np.argsort(-scores).tolist()):
-        order |= dict.fromkeys((n, ends.get(lines[n].message.own_thread, n)))
+        order |= dict.fromkeys((n, *conversations.whole(n)))
     return CatchUp(
         [lines[n] for n in theirs],
-        list(talks.values()),
+        [[lines[n] for n in talk] for talk in talks],
         [lines[n] for n in still_open],
-        [lines[n] for n in order],
+        [*(lines[n] for n in order), *untold],
+        {lines[talk[0]].message.id: conversations.people(talk) for talk in talks},
     )
 
 
+def tellable(lines: Sequence[StoredMessage]) -> list[StoredMessage]:
+    """Without pastes, and without other bots' notices."""
+    return list(filter(_is_tellable, lines))
+
+
 def size_of(line: StoredMessage) -> int:
-    return min(len(line.message.content.full_text), LONGEST_POINT)
+    return min(len(without_pastes(line.message.content.full_text)), LONGEST_POINT)
 
 
-def features_of(lines: Sequence[StoredMessage], encoder: LineEncoder | None) -> NDArray[np.float64]:
-    """[lines, features]. The first is what `worth_of` makes of the line's own words."""
-    authors = {line.message.id: line.message.author for line in lines}
-    replies = Counter(r.parent for m, r in lines if authors.get(r.parent, m.author) != m.author)
-    uses = Counter(term for line in lines for term in _terms(line))
-    seen: set[int] = set()
-    rows = []
-    for line, worth in zip(lines, worth_of([line.record for line in lines], encoder), strict=True):
-        (message, record), terms = line, _terms(line)
-        # A line that brings up a subject has words that are new, and that others then use.
-        brought_up = sum(uses[term] > 1 for term in terms - seen)
-        seen |= terms
-        chance = record.chance
-        rows.append(
-            [
-                worth,
-                math.log1p(min(len(terms), 16)),
-                math.log1p(brought_up),
-                math.log1p(replies[message.id]),
-                record.parent not in authors,
-                chance(Purpose.ASKS),
-                chance(Purpose.INFORMS),
-                chance(Purpose.DECIDES),
-                max(chance(Purpose.CONFIRMS), chance(Purpose.WITHDRAWS), chance(Purpose.GOOD_NEWS)),
-                max(chance(Purpose.GREETS), chance(Purpose.JOKES), chance(Purpose.THANKS)),
-                bool(LINK.search(message.text)),
-                message.author.is_bot,
-            ]
-        )
-    return np.array(rows, np.float64)
+def _is_tellable(line: StoredMessage) -> bool:
+    return not (line.message.author.is_bot or is_a_paste(line.message.content.full_text))
 
 
-def _chosen(lines: Sequence[StoredMessage], scores: NDArray[np.float64], room: int) -> list[int]:
-    """The best that fit. Each one taken counts against its neighbours, and lines with its words."""
-    chosen, terms, twins = [], [_terms(line) for line in lines], np.zeros(len(lines))
+def _chosen(
+    lines: Sequence[StoredMessage],
+    conversations: Conversations,
+    scores: NDArray[np.float64],
+    room: int,
+) -> list[int]:
+    """The best that fit, each with its question and its outcome.
+
+    Each one taken counts against its neighbours, and against lines with its words.
+    """
+    chosen, terms, twins = set[int](), list(map(terms_of, lines)), np.zeros(len(lines))
     forms = [{w for w in words(line.message.text[:LONGEST_POINT]) if w.isalpha()} for line in lines]
+    sizes = list(map(size_of, lines))
+    scores = scores - _IF_ADRIFT * np.array(list(map(conversations.is_adrift, range(len(lines)))))
     while scores[best := int(scores.argmax())] > -np.inf and room > _LEAST_WORDS:
-        scores[best] = -np.inf
-        if size_of(lines[best]) <= room:
-            chosen.append(best)
-            room -= size_of(lines[best])
+        scores[best], more = -np.inf, set(conversations.whole(best)) - chosen
+        if (size := sum(sizes[each] for each in more)) <= room:
+            chosen |= more
+            room -= size
+            scores[list(more)] = -np.inf
             scores -= [_REPEATS * len(terms[best] & own) / max(len(own), 1) for own in terms]
             twins += [len(forms[best] & own) > _TWIN * len(own) for own in forms]
             scores[twins >= _MOST_TWINS] = -np.inf
@@ -200,14 +189,6 @@ def _answered(lines: Sequence[StoredMessage]) -> set[str]:
         drops = record.chance(Purpose.WITHDRAWS) >= LIKELY
         closed = [q for q in earlier if drops or q.message.author != message.author]
         found |= {record.parent, *(q.message.id for q in closed)} if closed else set()
-        earlier[:] = [q for q in earlier if q not in closed] + [line] * _asks(line)
+        earlier[:] = [q for q in earlier if q not in closed] + [line] * asks(line)
         found.add(message.reply_to or "")
     return found
-
-
-def _asks(line: StoredMessage) -> bool:
-    return max(line.record.chance(p) for p in (Purpose.ASKS, Purpose.INVITES)) >= LIKELY
-
-
-def _terms(line: StoredMessage) -> set[int]:
-    return set(array("I", line.record.terms))

@@ -2,9 +2,8 @@
 
 import hashlib
 import math
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Mapping, Sequence
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -12,21 +11,21 @@ from numpy.typing import NDArray
 
 from core.listening.reading import VECTOR_SIZE
 from core.passages import Passage
+from core.search.encoders import Encoders, are_foreign
 from core.search.results import Result
-from core.text.language import language_of
-from core.text.markup import own_words, without_markup
-from core.text.words import keywords, words
+from core.search.terms import terms_in
+from core.text.markup import without_markup
+from core.text.words import words
 
 Vectors = Mapping[bytes, NDArray[np.float16]]
 """By a digest of the text."""
-Encode = Callable[[Sequence[str]], NDArray[np.float32]]
 
-_KEYWORD_WEIGHT = 0.15
+_KEYWORD_WEIGHT, _TITLE_WEIGHT = 0.2, 0.9
 _HALF_SURE_BM25 = 5.0
 _FULL_SECTION = 400
 _NEARLY_THE_SAME = 0.7
 _SATURATION, _LENGTH_WEIGHT = 1.5, 0.75
-_TEXTS_AT_ONCE = 16
+_TEXTS_AT_ONCE, _TEXTS_THAT_VOTE = 16, 7
 
 
 class _Row(NamedTuple):
@@ -34,10 +33,11 @@ class _Row(NamedTuple):
     """Of the passage under its heading, and of the heading alone."""
     terms: NDArray[np.int64]
     counts: NDArray[np.float32]
+    is_foreign: bool
 
 
 def as_prose(passage: Passage) -> str:
-    return f"{passage.title} {without_markup(passage.text)}".strip()
+    return f"{passage.path} {without_markup(passage.text)}".strip()
 
 
 class SearchIndex:
@@ -46,7 +46,7 @@ class SearchIndex:
     def __init__(
         self,
         passages: Sequence[Passage],
-        encode: Encode,
+        encoders: Encoders,
         known: Vectors,
         earlier: "SearchIndex | None" = None,
     ) -> None:
@@ -54,15 +54,18 @@ class SearchIndex:
         self.passages = passages
         self.words: set[str] = set(earlier.words if earlier else ())
         done = dict(zip(map(id, earlier.passages), earlier._rows, strict=True)) if earlier else {}
-        texts: dict[bytes, str] = {}
-        self._rows: list[_Row] = [done.get(id(p)) or self._row(p, texts) for p in passages]
+        foreign = _foreign_origins([p for p in passages if id(p) not in done], encoders)
+        texts: dict[bool, dict[bytes, str]] = {False: {}, True: {}}
+        self._rows: list[_Row] = [
+            done.get(id(p)) or self._row(p, p.origin in foreign, texts) for p in passages
+        ]
         found = dict(known)
-        new = [digest for digest in texts if digest not in known]
-        # A few at a time, since questions wait for the same threads.
-        for some in (new[n : n + _TEXTS_AT_ONCE] for n in range(0, len(new), _TEXTS_AT_ONCE)):
-            found.update(
-                zip(some, encode([texts[d] for d in some]).astype(np.float16), strict=True)
-            )
+        for is_foreign, own in texts.items():
+            new = [digest for digest in own if digest not in known]
+            # A few at a time, since questions wait for the same threads.
+            for some in (new[n : n + _TEXTS_AT_ONCE] for n in range(0, len(new), _TEXTS_AT_ONCE)):
+                vectors = encoders.encode([own[digest] for digest in some], is_foreign)
+                found.update(zip(some, vectors.astype(np.float16), strict=True))
         self.vectors: Vectors = {d: found[d] for row in self._rows for d in row.digests}
         self._wholes, self._titles = (
             np.array([found[row.digests[n]] for row in self._rows], np.float32).reshape(
@@ -72,7 +75,9 @@ class SearchIndex:
         )
         # In an FAQ, a heading is the question asked another way.
         # It speaks for the passage that follows it, and hardly for later ones.
-        self._title_weights = np.array([1.0 if p.is_opening else 0.8 for p in passages], np.float32)
+        self._title_weights = _TITLE_WEIGHT * np.array(
+            [1.0 if p.is_opening else 0.8 for p in passages]
+        )
         self._terms = np.concatenate([np.zeros(0, np.int64), *(row.terms for row in self._rows)])
         counts = np.concatenate([np.zeros(0, np.float32), *(row.counts for row in self._rows)])
         self._owners = np.arange(len(passages), dtype=np.int32).repeat(
@@ -84,13 +89,6 @@ class SearchIndex:
         damping = _SATURATION * (1 - _LENGTH_WEIGHT + _LENGTH_WEIGHT * lengths)
         self._bm25 = (counts / (counts + damping)).astype(np.float32)
 
-    @cached_property
-    def language(self) -> str:
-        """That of most of it."""
-        some = self.passages[:: max(len(self.passages) // 20, 1)]
-        votes = Counter(language_of(own_words(passage.text)) or "en" for passage in some)
-        return max(votes, key=votes.__getitem__, default="en")
-
     def search(
         self,
         question: str,
@@ -101,7 +99,7 @@ class SearchIndex:
         """The best `count` that `admits` accepts, best first."""
         total, weight = len(self.passages), 0.0
         matches, covered = np.zeros(total), np.zeros(total)
-        for word in dict.fromkeys(keywords(question)):
+        for word in dict.fromkeys(terms_in(question)):
             places = np.flatnonzero(self._terms == hash(word))
             rarity = math.log((total + 1) / (len(places) + 0.5))
             matches[self._owners[places]] += rarity * self._bm25[places]
@@ -109,7 +107,7 @@ class SearchIndex:
             weight += rarity
         meanings, titles = self._wholes @ vector, self._titles @ vector
         scores = np.maximum(meanings, titles * self._title_weights)
-        scores = scores + 2 * _KEYWORD_WEIGHT * matches / (matches + _HALF_SURE_BM25)
+        scores = scores + _KEYWORD_WEIGHT * (keywords := matches / (matches + _HALF_SURE_BM25))
         results: list[Result[Passage]] = []
         for row in np.argsort(-scores):
             if len(results) == count:
@@ -118,6 +116,8 @@ class SearchIndex:
                 signals = {
                     "score": float(scores[row]),
                     "meaning": float(meanings[row]),
+                    "keywords": float(keywords[row]),
+                    "is_foreign": self._rows[row].is_foreign,
                     "title_meaning": float(titles[row]),
                     "is_its_question": _is_its_question(passage, float(titles[row])),
                     # The share of the question's keywords that it holds, rare ones counting more.
@@ -128,16 +128,28 @@ class SearchIndex:
                 results.append(Result(passage, signals, question))
         return results
 
-    def _row(self, passage: Passage, texts: dict[bytes, str]) -> _Row:
+    def _row(self, passage: Passage, is_foreign: bool, texts: dict[bool, dict[bytes, str]]) -> _Row:
         whole = as_prose(passage)
         self.words.update(words(whole))
-        own = {_digest(text): text for text in (whole, passage.title or whole)}
-        texts.update(own)
-        counts = Counter(map(hash, keywords(whole)))
-        digests = (_digest(whole), _digest(passage.title or whole))
-        return _Row(
-            digests, np.array(list(counts), np.int64), np.array(list(counts.values()), np.float32)
-        )
+        title = passage.title or whole
+        digests = (_digest(whole, is_foreign), _digest(title, is_foreign))
+        texts[is_foreign].update(zip(digests, (whole, title), strict=True))
+        counts = Counter(map(hash, terms_in(f"{passage.title} {without_markup(passage.text)}")))
+        terms = np.array(list(counts), np.int64)
+        return _Row(digests, terms, np.array(list(counts.values()), np.float32), is_foreign)
+
+
+def _foreign_origins(passages: Sequence[Passage], encoders: Encoders) -> set[object]:
+    """A whole document is judged, since a passage that is mostly code looks like any language."""
+    texts: defaultdict[object, list[str]] = defaultdict(list)
+    for passage in passages:
+        texts[passage.origin].append(f"{passage.heading} {passage.text}")
+    foreign = {
+        origin
+        for origin, own in texts.items()
+        if are_foreign(own[:: max(len(own) // _TEXTS_THAT_VOTE, 1)])
+    }
+    return foreign if foreign and encoders.multilingual() else set()
 
 
 def _is_its_question(passage: Passage, nearness: float) -> float:
@@ -146,5 +158,6 @@ def _is_its_question(passage: Passage, nearness: float) -> float:
     return is_a_question * max(min(nearness, 1) - _NEARLY_THE_SAME, 0) / (1 - _NEARLY_THE_SAME)
 
 
-def _digest(text: str) -> bytes:
-    return hashlib.blake2b(text.encode(errors="replace"), digest_size=16).digest()
+def _digest(text: str, is_foreign: bool) -> bytes:
+    person = b"multilingual" * is_foreign
+    return hashlib.blake2b(text.encode(errors="replace"), digest_size=16, person=person).digest()

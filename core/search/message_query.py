@@ -10,8 +10,9 @@ from numpy.typing import NDArray
 
 from core.listening.line_encoder import LineEncoder
 from core.search.message_records import MEANING_SIZE, shortened_meaning, terms_of
+from core.search.terms import symbols_in, terms_in, without_symbols
 from core.text.times import Period
-from core.text.words import keywords, subject_words, words
+from core.text.words import keywords, words
 
 _LONGEST, _MOST_WORDS = 400, 40
 _FUNCTION_WORDS, _COMMON_WORDS, _EVERYDAY_WORDS = 60, 300, 3000
@@ -71,8 +72,8 @@ def message_query(
     named = _people_in(rest, {k: name for k, name in names.items() if k != bot_id}, encoder)
     for name in named:
         rest = re.sub(rf"(?i)@?(?<![^\W_]){re.escape(name)}(?![^\W_])", " ", rest)
-    said = words(rest)[:_MOST_WORDS]
-    subject = [word for word in said if _is_of_the_subject(word, encoder)]
+    said = words(without_symbols(rest.casefold()))[:_MOST_WORDS]
+    subject = [*symbols_in(rest), *(word for word in said if _is_of_the_subject(word, encoder))]
     people = list(dict.fromkeys(key for keys in named.values() for key in keys))
     common = [w for w in subject if encoder and 0 < (encoder.rank(w) or 0) < _COMMON_WORDS]
     says_i = not _I.isdisjoint(said)
@@ -86,7 +87,7 @@ def message_query(
         meaning = shortened_meaning(encoder.meaning_of(" ".join(subject)))
     return MessageQuery(
         text,
-        terms_of(subject_words(" ".join(subject))).tolist(),
+        terms_of(terms_in(" ".join(subject))).tolist(),
         meaning,
         people,
         period,
@@ -94,7 +95,7 @@ def message_query(
         asker_id * says_i,
         own_ids,
         any(_means(word, _ABOUT_DECIDING, encoder) for word in said),
-        frozenset(terms_of(subject_words(" ".join(common))).tolist()),
+        frozenset(terms_of(terms_in(" ".join(common))).tolist()),
     )
 
 

@@ -219,7 +219,7 @@ class _Search:
             "is_by_another": ~self._by_them[rows] & bool(question.people),
             "is_in_time": self._in_time[rows],
             "is_out_of_time": ~self._in_time[rows] & bool(question.period),
-            "keywords": np.full(len(rows), math.log1p(len(question.terms))),
+            "length": np.full(len(rows), math.log1p(len(question.terms))),
         }
         values = zip(*(column[best].tolist() for column in columns.values()), strict=True)
         positions = self._index["position"][rows][best].tolist()

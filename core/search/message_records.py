@@ -12,7 +12,7 @@ import numpy as np
 from core.conversation.events import Message
 from core.listening.purposes import Purpose
 from core.listening.reading import Reading
-from core.text.words import subject_words
+from core.search.terms import VERSION, terms_in
 
 MEANING_SIZE = 128
 """The first part of the listener's vector. The rest adds little to a search."""
@@ -33,7 +33,7 @@ class Flag(IntFlag):
 
 class Record(NamedTuple):
     reader: int
-    """Which encoder made `meaning`."""
+    """Which encoder made `meaning`, and which version `terms`."""
     flags: int
     purposes: bytes
     """A chance for each of PURPOSES, in 255ths."""
@@ -73,7 +73,7 @@ def record_of(message: Message, reading: Reading | None = None, reader: int = 0)
         + Flag.BOT.value * message.author.is_bot
     )
     title = message.title if message.id == message.space.thread else ""
-    terms = terms_of(subject_words(f"{title} {message.content.full_text[:_MOST_CHARACTERS]}"))
+    terms = terms_of(terms_in(f"{title} {message.content.full_text[:_MOST_CHARACTERS]}"))
     addressee = next(iter(message.addressees), None)
     if reading is None or reading.vector is None:
         flags, purposes, meaning = flags | Flag.UNREAD, bytes(len(PURPOSES)), bytes(MEANING_SIZE)
@@ -86,6 +86,11 @@ def record_of(message: Message, reading: Reading | None = None, reader: int = 0)
             addressee = addressee or reading.addressee
     links = (parent or "", addressee.id if addressee else "", message.space.thread or conversation)
     return Record(reader, flags, purposes, meaning, terms.tobytes(), *links, message.author.name)
+
+
+def reader_of(encoder_identity: int) -> int:
+    """A record by another reader is made again."""
+    return zlib.crc32(bytes([VERSION]), encoder_identity)
 
 
 def shortened_meaning(vector: np.ndarray) -> np.ndarray:

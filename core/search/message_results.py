@@ -2,16 +2,11 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
 from core.listening.purposes import LIKELY, Purpose
 from core.search.message_query import MessageQuery
 from core.search.message_records import StoredMessage
 from core.search.results import AnyResult, Result
-from core.text.language import language_of
-
-if TYPE_CHECKING:
-    from core.listening.encoder import SentenceEncoder
 
 MessageResult = Result[StoredMessage]
 
@@ -19,9 +14,7 @@ LONGEST_LINE = 400
 """In characters. A longer message is shown in part."""
 
 _CHARACTERS_A_TOKEN, _TOKENS_A_LABEL = 3.6, 12
-MOST_READ_AGAIN = 30
 _MOST_OF_A_THREAD = 8
-_READ_AGAIN, _LISTENERS_SHARE = 300, 0.7
 _MOST_LISTED, _MOST_LINKED, _AS_GOOD = 8, 8, 0.85
 
 
@@ -56,36 +49,6 @@ def with_signals_of_text(results: Iterable[MessageResult]) -> list[MessageResult
             }
             found.append(replace(result, signals={**result.signals, **signals}))
     return found
-
-
-def read_again(
-    text: str, results: Sequence[MessageResult], encoder: "SentenceEncoder | None"
-) -> list[MessageResult]:
-    """The first results get signals from a slower and better encoder, which knows only English.
-
-    Otherwise the listener's figure stands in. The later results come after them, unchanged.
-    """
-    best = results[:MOST_READ_AGAIN]
-    closeness = [_LISTENERS_SHARE * result.signals.get("meaning", 0.0) for result in best]
-    if encoder and language_of(text) in ("en", None):
-        said = [
-            f"{r.found.message.author.name}: {r.found.message.text[:_READ_AGAIN]}" for r in best
-        ]
-        asked, *vectors = encoder.encode([text, *said])
-        closeness = [float(asked @ vector) for vector in vectors]
-    by_id = {r.found.message.id: own for r, own in zip(best, closeness, strict=True)}
-    again = [
-        replace(
-            r,
-            signals={
-                **r.signals,
-                "reread": own,
-                "parent_reread": by_id.get(r.found.record.parent, 0.0),
-            },
-        )
-        for r, own in zip(best, closeness, strict=True)
-    ]
-    return [*again, *results[MOST_READ_AGAIN:]]
 
 
 def shown_of(

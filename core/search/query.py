@@ -7,8 +7,7 @@ from core.listening.purposes import Purpose, PurposeReader, is_likely, unread
 from core.prompts.pastes import reduced
 from core.prompts.request import Request
 from core.prompts.selection import ancestors
-from core.text.language import language_of
-from core.text.markup import LINK, own_words
+from core.text.markup import LINK
 from core.text.words import keywords
 
 _SENTENCE = re.compile(r"(?:[^.!?。？！]|\.(?=\w))+[?？]?")
@@ -23,7 +22,6 @@ class Query:
     """The sentences of a longer message that ask something. Each is tried beside the whole."""
     added: frozenset[str] = frozenset()
     """For a follow-up, its own keywords. Without them, the last answer would be found again."""
-    language: str = "en"
 
 
 def query_in(request: Request) -> Query:
@@ -37,7 +35,7 @@ def query_in(request: Request) -> Query:
     joined = f"{earlier.text} {own.text}".strip()
     # A whole sentence may have a new subject, though it opens with "and".
     parts = (own.text,) if len(own.text.split()) >= _WORDS_OF_A_SENTENCE else ()
-    return Query(joined, parts, frozenset(keywords(own.text)), _language(joined))
+    return Query(joined, parts, frozenset(keywords(own.text)))
 
 
 def earlier_query(request: Request) -> Query | None:
@@ -55,7 +53,7 @@ def query_for(text: str, purposes: PurposeReader = unread) -> Query:
         if 2 <= len(keywords(sentence)) < len(keywords(asked))
         and (sentence.endswith(("?", "？")) or is_likely(Purpose.ASKS, purposes(sentence)))
     ]
-    return Query(asked, tuple(parts[:_MOST_PARTS]), language=_language(asked))
+    return Query(asked, tuple(parts[:_MOST_PARTS]))
 
 
 def plain_question(text: str) -> str:
@@ -81,7 +79,3 @@ def _follows_on(request: Request, index: int) -> bool:
     size = len(keywords(plain_question(text)))
     is_short = size <= _KEYWORDS_OF_A_FOLLOW_UP
     return not size or (is_short and is_likely(Purpose.FOLLOWS_ON, request.purposes(text)))
-
-
-def _language(text: str) -> str:
-    return language_of(own_words(text)) or "en"

@@ -1,8 +1,9 @@
 """What a search finds, and putting sections and messages into one order.
 
-Each index describes what it finds by some signals, such as the share of the keywords held. A
-logistic model turns those into the chance that a result is what the asker wants, which is the same
-scale for both. `chimein train ranking` fits it.
+Each index describes what it finds by some signals, such as the share of the keywords held. Their
+weighted sum is a result's merit, which orders the results of one index. A logistic model turns that
+into the chance that a result is what the asker wants, which is the same scale for both indexes.
+`chimein train ranking` fits the weights.
 """
 
 import json
@@ -19,9 +20,11 @@ from core.search.message_records import StoredMessage
 Found = TypeVar("Found", covariant=True)
 Signals = Mapping[str, float]
 Weights = Mapping[str, Signals]
-"""For "section" and for "message", the weight of each signal, and a "bias"."""
+"""For "section" and for "message", the weight of each signal in the merit. For "section_chance"
+and "message_chance", those of the logistic model.
+For "recap", those that choose a recap's lines."""
 
-_SOME_KEYWORDS, _SOME_MEANING, _CLEAR_LEAD = 0.25, 0.33, 0.1
+_SOME_KEYWORDS, _SOME_MEANING, _CLEAR_SHARE = 0.25, 0.33, 0.7
 
 WEIGHTS_FILE = Path(__file__).parents[1] / "weights" / "ranking.json"
 
@@ -66,10 +69,11 @@ def ranked(
     weights: Weights | None = None,
 ) -> list[AnyResult]:
     """Best first. `of_request` tells whether it sounds like one for the manual or for the room."""
-    weights = weights or _shipped_weights()
+    weights = weights or shipped_weights()
     results: list[AnyResult] = []
     for kind, some in (("section", sections), ("message", messages)):
-        results += (_weighed(each, weights[kind]) for each in _compared(some, of_request))
+        compared = _compared(some, of_request, weights[kind])
+        results += (_weighed(each, weights[f"{kind}_chance"]) for each in compared)
     best: dict[object, AnyResult] = {}
     for result in sorted(results, key=lambda result: -result.chance):
         found = result.found  # A section may be found for the whole query, and for a part.
@@ -77,27 +81,35 @@ def ranked(
     return list(best.values())
 
 
-def _compared(results: Sequence[AnyResult], of_request: Signals) -> list[AnyResult]:
-    """With the signals that set each beside the others that were found for the same words."""
+def _compared(
+    results: Sequence[AnyResult], of_request: Signals, weights: Signals
+) -> list[AnyResult]:
+    """With its merit, and the log of its share among those that were found for the same words."""
     compared = []
     for asked in dict.fromkeys(result.asked for result in results):
-        rivals = sorted((r for r in results if r.asked == asked), key=lambda r: -r.score)
-        for place, result in enumerate(rivals):
-            best_other = rivals[1 if place == 0 else 0].score if len(rivals) > 1 else 0.0
-            beside = {"lead": min(result.score - best_other, 0.3), "place": math.log1p(place)}
+        rivals = [result for result in results if result.asked == asked]
+        merits = [_weighted_sum(result.signals, weights) for result in rivals]
+        best = max(merits)
+        total = best + math.log(sum(math.exp(merit - best) for merit in merits))
+        for result, merit in zip(rivals, merits, strict=True):
+            beside = {"merit": merit, "share": merit - total}
             compared.append(replace(result, signals={**result.signals, **beside, **of_request}))
     return compared
 
 
 def _weighed(result: AnyResult, weights: Signals) -> AnyResult:
-    signals = {"bias": 1.0, **result.signals}
-    log_odds = sum(weight * signals.get(name, 0.0) for name, weight in weights.items())
+    signals = result.signals
+    log_odds = _weighted_sum({"bias": 1.0, **signals}, weights)
     # A section answers the very question that heads it, unless another has that heading too.
-    least = signals.get("is_its_question", 0.0) if signals["lead"] > _CLEAR_LEAD else 0.0
+    least = signals.get("is_its_question", 0.0) * (math.exp(signals["share"]) > _CLEAR_SHARE)
     return replace(result, chance=max(1 / (1 + math.exp(-max(log_odds, -30))), least**2))
 
 
+def _weighted_sum(signals: Signals, weights: Signals) -> float:
+    return sum(weight * signals.get(name, 0.0) for name, weight in weights.items())
+
+
 @cache
-def _shipped_weights() -> Weights:
+def shipped_weights() -> Weights:
     weights: Weights = json.loads(WEIGHTS_FILE.read_text(encoding="utf-8"))
     return weights

@@ -25,6 +25,8 @@ class Standing(StrEnum):
     """The asker confirmed it, and it waits for an admin. It is no source."""
     APPROVED = "approved"
     """An admin approved or saved it."""
+    NOTED = "noted"
+    """A member asked the bot to remember it for the channel. It mirrors their note."""
 
 
 LEARNT = (Standing.SUGGESTED, Standing.TRUSTED, Standing.APPROVED)
@@ -50,7 +52,7 @@ class Answer:
     def is_source(self, trusted: Collection[str]) -> bool:
         if self.standing is Standing.TRUSTED:
             return self.trusted_as in trusted
-        if self.standing is Standing.PINNED and self.trusted_as not in trusted:
+        if self.standing in (Standing.PINNED, Standing.NOTED) and self.trusted_as not in trusted:
             # On Slack any member can pin, their own message too.
             return not is_destructive(self.text) and not is_offensive(self.text)
         return self.standing is not Standing.SUGGESTED

@@ -49,6 +49,7 @@ _DAY_OF_THE_MONTH = re.compile(
     re.IGNORECASE,
 )
 _BARE_ORDINAL = re.compile(r"(?:(?:since|from|until|to|on|the) )*\d\d?(?:st|nd|rd|th)\W*", re.I)
+_VERSION = re.compile(r"(?<![\d.])\d+\.\d+\.(?!20\d\d\b)\d+(?:\.\d+)*")
 _ISO_DAY = re.compile(r"\d{4}-\d\d-\d\d")
 
 
@@ -154,7 +155,7 @@ def _dates_in(text: str, now: datetime) -> Iterator[_Found]:
     for language in dict.fromkeys(("en", guessed if guessed in NAMES else "en")):
         parser = DateDataParser([language], settings=settings | {"RETURN_TIME_AS_PERIOD": True})
         with suppress(ValueError, OverflowError):
-            for words, _ in search_dates(text, [language], settings) or ():
+            for words, _ in search_dates(_VERSION.sub("x", text), [language], settings) or ():
                 found = parser.get_date_data(words)
                 if found.date_obj and _is_meant(
                     words, moment := found.date_obj.replace(tzinfo=None), base

@@ -75,7 +75,8 @@ async def test_an_edit_moves_a_reminder_and_a_mute_holds_it_back():
 
 async def test_what_cannot_be_kept_is_refused_with_the_cure():
     async with quoting(person_replies_per_hour=99) as s:
-        assert "no reminder" in (await s.ask(ANN, "set a reminder for me to call mum")).text
+        assert "Nothing is set" in (await s.ask(ANN, "set a reminder for me to call mum")).text
+        await s.ask(ANN, "never mind, cancel that")
         assert (
             "fewer words"
             in (await s.ask(ANN, "please remember that I don't eat " + ", ".join(FOODS * 8))).text

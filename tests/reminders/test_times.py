@@ -1,5 +1,5 @@
-from contextlib import suppress
 from datetime import datetime, timedelta
+from itertools import islice
 from zoneinfo import ZoneInfo
 
 import pytest
@@ -7,17 +7,28 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from core.recaps.schedules import Schedule
-from core.reminders.times import RepeatsError, UnclearTimeError, future_moment, moved_moment
+from core.reminders.moments import Setting
+from core.reminders.time_pieces import Said
+from core.reminders.times import read_move, read_reminder
 from core.text.times import past_period
 
 NOW = datetime(2026, 3, 3, 9, 0, 40, tzinfo=ZoneInfo("Europe/Berlin"))  # A Tuesday.
 
 
+def only(moments):
+    return moments[0].due.astimezone(NOW.tzinfo) if len(moments) == 1 else None
+
+
+def future_moment(text, now):
+    return only(read_reminder(text, Setting(now)).moments)
+
+
+def moved_moment(text, due, now):
+    return only(read_move(text, Setting(now, due=due), Said()))
+
+
 def read(reader, *given):
-    try:
-        return f"{reader(*given, NOW):%d %H:%M}"
-    except UnclearTimeError:
-        return None
+    return (moment := reader(*given, NOW)) and f"{moment:%d %H:%M}"
 
 
 @pytest.mark.parametrize(
@@ -74,7 +85,14 @@ def read(reader, *given):
         ("remind me next friday", None),
         ("remind me at 2 about the meeting tomorrow", None),
         ("remind me at 3pm IST", None),
-        ("remind me at 9 tokyo time", None),
+        ("remind me at 9 tokyo time", "03 13:00"),
+        ("remind me at 9 narnia time", None),
+        ("remind me at 5 or 6", None),
+        ("remind me about the friday meeting with Al", None),
+        ("remind me to take bus 12 tomorrow", "04 09:00"),
+        ("remind me tomorow at 4", "04 16:00"),
+        ("remind me the day before the 12th", "11 09:00"),
+        ("remind me yesterday at 10", None),
         ("remind me on the 30th of February", None),
         ("remind me today at 7am", None),
     ],
@@ -91,17 +109,64 @@ def test_the_moment_of_a_reminder(text, expected):
         ("push it to friday", "06 15:00"),
         ("move the 3pm one to tomorrow at 9am", "04 09:00"),
         ("make it in 2 hours", "03 11:00"),
-        ("push it back an hour", None),
+        ("push it back an hour", "05 16:00"),
+        ("30 min earlier", "05 14:30"),
+        ("make it an hour", None),
     ],
 )
 def test_a_move_keeps_the_day_or_the_time_that_it_does_not_name(text, expected):
     assert read(moved_moment, text, NOW.replace(day=5, hour=15, second=0)) == expected
 
 
-@pytest.mark.parametrize("text", ["remind me every Monday at 9", "erinnere mich jeden Tag um 8"])
-def test_a_repeat_is_not_taken_for_one_time(text):
-    with pytest.raises(RepeatsError):
-        future_moment(text, NOW)
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("remind me every Monday at 9", "03-09 09, 03-16 09, 03-23 09, 03-30 09"),
+        ("erinnere mich werktags um 8", "03-04 08, 03-05 08, 03-06 08, 03-09 08"),
+        ("remind me on the 31st of every month", "03-31 09, 04-30 09, 05-31 09, 06-30 09"),
+        ("remind me every other friday at 3pm", "03-06 15, 03-20 15, 04-03 15, 04-17 15"),
+        ("remind me at 8pm to stretch every day until thursday", "03-03 20, 03-04 20, 03-05 20"),
+        ("ping me every 10 hours", "03-03 19, 03-04 05"),
+        ("每周一早上9点提醒我更新排期", "03-09 09, 03-16 09, 03-23 09, 03-30 09"),
+    ],
+)
+def test_a_repeat_keeps_to_the_clock_and_to_its_end(text, expected):
+    ((_, repeat),) = read_reminder(text, Setting(NOW)).moments
+    times = (f"{each.astimezone(NOW.tzinfo):%m-%d %H}" for each in islice(repeat.moments(), 4))
+    assert ", ".join(times) == expected
+
+
+@pytest.mark.parametrize(
+    "text", ["remind me every first Monday", "remind me every 2 minutes", "remind me weekly"]
+)
+def test_a_repeat_that_is_not_understood_is_not_taken_for_one_time(text):
+    assert not read_reminder(text, Setting(NOW)).moments
+
+
+@pytest.mark.parametrize(
+    ("text", "subject", "whom"),
+    [
+        ("pls remind me in 10 min about the 3pm meeting", "the 3pm meeting", ""),
+        ("can you remind me to send the April invoice tomorrow?", "send the April invoice", ""),
+        ("remind tom at 5 to lock up", "lock up", "Tom"),
+        ("remind @zed at 5 to lock up", "lock up", "zed"),
+        ("remind everyone at 5 that we close", "we close", "*"),
+        ("remind me at 5 to ring tom", "ring tom", ""),
+        ("erinnere Tom morgen an den Müll", "den Müll", "Tom"),
+        ("明天下午3点提醒我开会", "开会", ""),
+    ],
+)
+def test_the_subject_and_whom_it_is_for(text, subject, whom):
+    found = read_reminder(text, Setting(NOW), ["Tom"])
+    assert (found.subject, found.whom, len(found.moments)) == (subject, whom, 1)
+
+
+def test_figures_are_read_in_the_order_of_a_members_own_zone():
+    def month(zone):
+        setting = Setting(NOW.astimezone(ZoneInfo(zone)), is_own_zone=True)
+        return only(read_reminder("remind me on 4/5 at noon", setting).moments).month
+
+    assert (month("America/Chicago"), month("Europe/London")) == (4, 5)
 
 
 @pytest.mark.parametrize(
@@ -152,14 +217,28 @@ WORDS = [
     "ſ",
     "İ",
     "h",
+    *[
+        "remind",
+        "every",
+        "other",
+        "until",
+        "half",
+        "quarter",
+        "to",
+        "of",
+        "month",
+        "friday",
+        "and",
+        "before",
+    ],
 ]
 
 
-@settings(max_examples=150)
+@settings(max_examples=400)
 @given(st.lists(st.sampled_from(WORDS) | st.text(max_size=4), max_size=7).map(" ".join))
 def test_any_text_gives_a_time_on_the_right_side_of_now_or_none(text):
-    with suppress(UnclearTimeError):
-        assert future_moment(text, NOW) > NOW
+    moved = read_move(text, Setting(NOW, due=NOW + timedelta(1)), Said())
+    assert all(each.due > NOW for each in (*read_reminder(text, Setting(NOW)).moments, *moved))
     period, _ = past_period(text, NOW)
     assert period is None or period.start <= NOW + timedelta(1)
 

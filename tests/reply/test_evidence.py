@@ -15,7 +15,7 @@ from bot.settings import Settings
 from bot.workers import rereader
 from core.conversation.events import Person, Server, Space, Visibility
 from core.evidence import NOBODY, ChannelReaders, Destination, ListedPlaces, ServerMembers, may_see
-from core.search import message_results
+from core.search import message_rereading
 from storage import schema
 from tests.support.communities import Discord, Slack
 from tests.support.generators import Scripted
@@ -84,7 +84,7 @@ async def test_what_is_withdrawn_while_the_search_reads_it_is_not_quoted(place, 
     def read_again(text, results, encoder):
         reading.set()
         assert go.wait(30)
-        return message_results.read_again(text, results, encoder)
+        return message_rereading.read_again(text, results, encoder)
 
     monkeypatch.setattr(rereader, "read_again", read_again)
     async with connected(place.server, Scripted()):

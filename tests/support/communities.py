@@ -90,6 +90,9 @@ class Discord(Community):
         message = self.server.messages[[p for p in self.server.posts if p["components"]][-1]["id"]]
         await self.server.interactions.press(self.server.place(who, self.general), message, label)
 
+    def buttons_under(self, post):
+        return [button["label"] for button in post["components"][0]["components"]]
+
     async def press_under(self, who, label, message):
         place, message = self.server.place(who, self.general), self.server.messages[message["id"]]
         return await self.server.interactions.press(place, message, label, is_answered=True)
@@ -176,6 +179,9 @@ class Slack(Community):
 
     async def press(self, who, label):
         await self.server.press(who, label)
+
+    def buttons_under(self, post):
+        return [button["text"]["text"] for button in post["blocks"][-1]["elements"]]
 
     async def press_under(self, who, label, message):
         return await self.server.press_under(who, label, message)

@@ -135,7 +135,9 @@ class SlackServer(Faulty, SlackStandIn):
     async def use(self, kind, payload):
         before = set(self.unacknowledged)
         response = await super().use(kind, payload)
-        assert response["response_type"] == "ephemeral" and not re.search("<[@!]", response["text"])
+        assert response["response_type"] == "ephemeral" and not re.search(
+            "<(?:@|!(?!date))", response["text"]
+        )
         await until(lambda: self.unacknowledged <= before)
         return response
 

@@ -13,6 +13,7 @@ from cachetools import LRUCache
 from bot.adapters.discord import commands, membership
 from bot.adapters.discord.access import invite_link
 from bot.adapters.discord.allowed import NOT_ALLOWED, AllowedServers, guild_id_of
+from bot.adapters.discord.buttons import command_pressed
 from bot.adapters.discord.incoming import (
     PLATFORM,
     Channel,
@@ -21,7 +22,6 @@ from bot.adapters.discord.incoming import (
     is_speech,
     space_of,
 )
-from bot.adapters.discord.undo import is_undo
 from bot.commands.catalogue import catalogue
 from bot.health import ConnectionState
 from bot.runtime.erasure import erase_server
@@ -137,7 +137,7 @@ class ChimeinClient(discord.Client):
 
     async def on_interaction(self, interaction: discord.Interaction) -> None:
         is_command = interaction.type is discord.InteractionType.application_command
-        if not (is_command or is_undo(interaction)):
+        if not (is_command or command_pressed(interaction)):
             return
         # First, because Discord waits three seconds and no more.
         await interaction.response.defer(ephemeral=True, thinking=True)

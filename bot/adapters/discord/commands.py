@@ -7,11 +7,11 @@ from typing import Any
 
 import discord
 
+from bot.adapters.discord.buttons import command_pressed
 from bot.adapters.discord.incoming import Channel, Translator, dm_space, space_of, visibility_of
-from bot.adapters.discord.undo import is_undo
 from bot.commands.call import Call
 from bot.commands.catalogue import GROUPS
-from bot.commands.dispatch import run_named
+from bot.commands.dispatch import run_named, run_typed
 from bot.commands.spec import ROOT, Command, Kind, Parameter, Refusal, Response
 from bot.runtime.pipeline import Pipeline
 from core.conversation.events import Person, Visibility
@@ -101,8 +101,10 @@ async def handle(
     space = space_of(channel) if channel else dm_space(interaction.channel_id or 0)
     visibility = visibility_of(channel) if channel else Visibility.DM
     call = Call(pipeline, desk, caller, space, visibility, target)
-    name, arguments = ("undo", {}) if is_undo(interaction) else _invocation(data)
-    await _send(interaction, await run_named(call, name, arguments))
+    if line := command_pressed(interaction):
+        await _send(interaction, await run_typed(call, line))
+    else:
+        await _send(interaction, await run_named(call, *_invocation(data)))
 
 
 def _invocation(data: Payload) -> tuple[str, dict[str, str]]:

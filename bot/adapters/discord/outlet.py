@@ -19,14 +19,13 @@ from tenacity import (
 )
 
 from bot.adapters.discord.approval import ApprovalButtons
+from bot.adapters.discord.buttons import view_of
 from bot.adapters.discord.incoming import Translator
 from bot.adapters.discord.reading import DiscordReading
-from bot.adapters.discord.undo import undo_button
 from bot.adapters.edited_stream import EditedStream
 from bot.errors import DeliveryError, PassingError
 from bot.outlet import Attachment, Outlet, Reply, Stream
 from core.conversation.events import Message, Person, Space, Visibility
-from core.policy.decisions import Reason
 from core.text.splitting import split_message
 
 _LIMIT = 2000
@@ -61,15 +60,16 @@ class DiscordOutlet(DiscordReading, Outlet):
                 await asyncio.sleep(_TYPING_SECONDS)
 
     async def post(self, reply: Reply) -> AsyncIterator[Message]:
-        # A reminder replies to a message that has been answered once, perhaps a moment ago.
-        salt = reply.reason if reply.reason is Reason.REMINDER else ""
         parts = _split(reply.text)
         for index, text in enumerate(parts):
             is_last = index == len(parts) - 1
-            own = replace(reply, can_be_undone=reply.can_be_undone and is_last)
-            yield await self._post_part(own, salt, index, text)
+            own = replace(reply, buttons=reply.buttons if is_last else ())
+            yield await self._post_part(own, reply.occasion, index, text)
 
-    def has_undo_button(self) -> bool:
+    def has_buttons(self) -> bool:
+        return True
+
+    def shows_local_times(self) -> bool:
         return True
 
     def stream(self, reply: Reply) -> Stream | None:
@@ -175,16 +175,17 @@ class DiscordOutlet(DiscordReading, Outlet):
         channel = self._channel(reply.to.space)
         pings = discord.AllowedMentions.none()
         send = partial(channel.send, nonce=nonce, allowed_mentions=pings, suppress_embeds=True)
-        if reply.can_be_undone:
-            send = partial(send, view=undo_button())
+        if reply.buttons:
+            send = partial(send, view=view_of(reply.buttons))
         if index == 0 and reply.to.visibility is not Visibility.DM:
             reference = channel.get_partial_message(int(reply.to.id))
             try:
-                return await send(
-                    text,
-                    reference=reference.to_reference(fail_if_not_exists=False),
-                    mention_author=True,
-                )
+                if not reply.for_another:
+                    return await send(
+                        text,
+                        reference=reference.to_reference(fail_if_not_exists=False),
+                        mention_author=True,
+                    )
             except discord.HTTPException as error:
                 if error.code != _NO_HISTORY_PERMISSION:
                     raise

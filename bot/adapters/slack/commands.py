@@ -10,10 +10,10 @@ from slack_bolt.async_app import AsyncAck, AsyncApp, AsyncRespond
 from slack_sdk.errors import SlackRequestError
 from slack_sdk.web.async_client import AsyncWebClient
 
+from bot.adapters.slack.buttons import PREFIX
 from bot.adapters.slack.directory import FAILURES, Directory, error_code
 from bot.adapters.slack.incoming import PLATFORM, Translator
 from bot.adapters.slack.reading import paged
-from bot.adapters.slack.undo import UNDO_ACTION
 from bot.commands.call import Call
 from bot.commands.dispatch import run_named, run_typed
 from bot.commands.spec import Refusal, Response, UsageError
@@ -54,7 +54,7 @@ class SlackCommands:
         """Whatever its name, so that an operator may rename the command in the manifest."""
         app.command(re.compile(".*"))(self._on_command)
         app.message_shortcut(re.compile(".*"))(self._on_shortcut)
-        app.action(UNDO_ACTION)(self._on_shortcut)
+        app.action(re.compile(f"^{PREFIX}"))(self._on_shortcut)
 
     async def _on_command(self, ack: AsyncAck, body: Payload, respond: AsyncRespond) -> None:
         await ack()  # First, because Slack waits three seconds and no more.
@@ -64,7 +64,7 @@ class SlackCommands:
         await self._send(call, response, respond)
 
     async def _on_shortcut(self, ack: AsyncAck, body: Payload, respond: AsyncRespond) -> None:
-        """A message's menu, or the Undo button under it."""
+        """A message's menu, or a button under it."""
         await ack()
         channel = body["channel"]["id"]
         event = await self._translator.event(
@@ -74,8 +74,11 @@ class SlackCommands:
             await respond("That is a notice, not something that anybody said.")
             return
         call = await self._call(body["user"]["id"], event.space, event)
-        name = body.get("callback_id", UNDO_ACTION)
-        await self._send(call, await run_named(call, name, {}), respond)
+        if name := body.get("callback_id"):
+            response = await run_named(call, name, {})
+        else:
+            response = await run_typed(call, body["actions"][0]["action_id"].removeprefix(PREFIX))
+        await self._send(call, response, respond)
 
     async def _call(self, user_id: str, space: Space, target: Message | None = None) -> Call:
         admins = self._admins

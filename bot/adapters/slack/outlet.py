@@ -11,12 +11,12 @@ from slack_sdk.web.async_client import AsyncWebClient
 
 from bot.adapters.edited_stream import EditedStream
 from bot.adapters.slack.approval import Approvals
+from bot.adapters.slack.buttons import LONGEST_SECTION, with_buttons
 from bot.adapters.slack.directory import FAILURES, Directory, error_code
 from bot.adapters.slack.files import attachments_of
 from bot.adapters.slack.incoming import Translator, time_of
 from bot.adapters.slack.reading import SlackReading
 from bot.adapters.slack.streaming import SlackStream
-from bot.adapters.slack.undo import LONGEST_SECTION, with_undo_button
 from bot.concurrency import KeyedLocks
 from bot.errors import DeliveryError
 from bot.outlet import Attachment, Outlet, Reply, Stream
@@ -68,14 +68,20 @@ class SlackOutlet(SlackReading, Outlet):
         return asked.space if stays else asked.space.thread_from(asked.id)
 
     async def post(self, reply: Reply) -> AsyncIterator[Message]:
-        parts = _split(reply.text, LONGEST_SECTION if reply.can_be_undone else _LIMIT)
+        parts = _split(reply.text, LONGEST_SECTION if reply.buttons else _LIMIT)
         for index, part in enumerate(parts):
             is_last = index == len(parts) - 1
-            own = replace(reply, can_be_undone=reply.can_be_undone and is_last)
+            own = replace(reply, buttons=reply.buttons if is_last else ())
             yield await self._post_part(own, index, part)
 
-    def has_undo_button(self) -> bool:
+    def has_buttons(self) -> bool:
         return True
+
+    def shows_local_times(self) -> bool:
+        return True
+
+    async def time_zone_of(self, person: Person) -> str | None:
+        return None if person.relay else (await self._directory.user(person.id)).get("tz")
 
     def stream(self, reply: Reply) -> Stream | None:
         space, send, edit = self.reply_space(reply.to), self._post_part, self._edit
@@ -129,7 +135,7 @@ class SlackOutlet(SlackReading, Outlet):
     async def _post_part(self, reply: Reply, index: int, part: str) -> Message:
         space = self.reply_space(reply.to)
         text = _written(reply, index, part)
-        blocks = with_undo_button(text) if reply.can_be_undone else None
+        blocks = with_buttons(text, reply.buttons) if reply.buttons else None
         ts = await self._send(space.channel, space.thread, text, blocks)
         return self._part(reply, ts, part)
 

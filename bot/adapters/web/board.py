@@ -5,6 +5,8 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import count
 
+from cachetools import LRUCache
+
 from bot.adapters.edited_stream import EditedStream
 from bot.adapters.local import LocalOutlet
 from bot.errors import DeliveryError
@@ -44,6 +46,8 @@ class Board(LocalOutlet):
         self.seen: dict[str, Seen] = {}
         self.approvals: dict[tuple[str, str], asyncio.Future[bool]] = {}
         """By the ids of the asker and their message."""
+        self.zones: LRUCache[str, str] = LRUCache(1000)
+        """That of the browser in which each visitor last spoke."""
         self.changed = asyncio.Event()
         """Set when the bot's plans, or who is here, may have changed."""
 
@@ -119,8 +123,14 @@ class Board(LocalOutlet):
             del self.approvals[key]
             self.broadcast("approval", id=asked.id)
 
-    def has_undo_button(self) -> bool:
+    def has_buttons(self) -> bool:
         return True
+
+    def shows_local_times(self) -> bool:
+        return True
+
+    async def time_zone_of(self, person: Person) -> str | None:
+        return self.zones.get(person.id)
 
     async def announce(self, space: Space, text: str) -> str | None:
         self.broadcast("notice", text=text)
@@ -130,4 +140,4 @@ class Board(LocalOutlet):
         self.remove(message_id)
 
     def _on_reply(self, reply: Reply, message: Message) -> None:
-        self.show(Seen(message, given_for=reply.reason, can_be_undone=reply.can_be_undone))
+        self.show(Seen(message, given_for=reply.reason, buttons=reply.buttons))

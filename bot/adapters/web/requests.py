@@ -25,6 +25,7 @@ def _plain_name(name: str) -> str:
 class _Request(BaseModel):
     name: Annotated[str, AfterValidator(_plain_name)]
     """Whom the visitor speaks as just now."""
+    zone: str = Field(default="", max_length=100)
 
 
 class Upload(BaseModel):
@@ -40,8 +41,14 @@ class Say(_Request):
 
 
 class OnMessage(_Request):
-    type: Literal["pin", "delete", "allow", "decline", "undo"]
+    type: Literal["pin", "delete", "allow", "decline"]
     id: str
+
+
+class Press(_Request):
+    type: Literal["press"]
+    id: str
+    button: int = Field(ge=0)
 
 
 class Set(_Request):
@@ -54,5 +61,5 @@ class Signal(_Request):
     type: Literal["here", "typing", "sample"]
 
 
-Request = Say | OnMessage | Set | Signal
+Request = Say | OnMessage | Press | Set | Signal
 REQUEST: TypeAdapter[Request] = TypeAdapter(Annotated[Request, Field(discriminator="type")])

@@ -13,6 +13,7 @@ from bot.adapters.web.requests import (
     LARGEST_FILE,
     LONGEST_TEXT,
     OnMessage,
+    Press,
     Request,
     Say,
     Set,
@@ -92,7 +93,7 @@ class Room:
         person = person_called(request.name)
         if person == self.board.me:
             raise Refusal(f"{person.name} is the bot's name; choose another.")
-        visitor.name = person.name
+        visitor.name, self.board.zones[person.id] = person.name, request.zone
         match request:
             case Say() if (line := command_in(self._commands, request.text)) is not None:
                 response = await self._command(person, line, request.file)
@@ -109,9 +110,13 @@ class Room:
                     raise Refusal("Only the visitor who asked can decide this.")
                 if not answer.done():
                     answer.set_result(request.type == "allow")
-            case OnMessage(type="undo") if seen := self.board.seen.get(request.id):
-                done = await self._pipeline.notes.undo(_ROOM, person, seen.message.reply_to or "")
-                visitor.send("private", asked="Undo", text=done.in_language("en"), file="")
+            case Press():
+                seen = self.board.seen.get(request.id)
+                if not seen or request.button >= len(seen.buttons):
+                    raise Refusal("That message is gone.")
+                button = seen.buttons[request.button]
+                response = await self._command(person, button.command, target=seen.message)
+                visitor.send("private", asked=button.label, text=response.text, file="")
             case OnMessage():
                 await self._change(request)
             case _ if request.type == "typing":
@@ -149,7 +154,9 @@ class Room:
                 board.show(seen)
                 await self._driver.receive(Repinning(_ROOM, now))
 
-    async def _command(self, caller: Person, line: str, upload: Upload | None = None) -> Response:
+    async def _command(
+        self, caller: Person, line: str, upload: Upload | None = None, target: Message | None = None
+    ) -> Response:
         async def find_file(reference: str) -> tuple[str, bytes]:
             """Only what the browser sent. A visitor may not name a path on this machine."""
             if upload is None:
@@ -166,7 +173,7 @@ class Room:
             await self._store.messages.get_all(shown),
             await members.status(_ROOM.home, caller.id),
         )
-        response = await run_in_room(self._pipeline, caller, _ROOM, line, find_file, people)
+        response = await run_in_room(self._pipeline, caller, _ROOM, line, find_file, people, target)
         after = await members.status(_ROOM.home, caller.id)
         if after.forgotten_at != before.forgotten_at and after.opted_out >= before.opted_out:
             erased = stored.keys() - await self._store.messages.get_all(shown)

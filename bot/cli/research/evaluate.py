@@ -9,6 +9,7 @@ from bot.cli.research import (
     evaluate_papers,
     evaluate_prompts,
     evaluate_ratings,
+    evaluate_reminders,
     evaluate_requests,
     evaluate_sources,
 )
@@ -16,6 +17,7 @@ from bot.cli.research import (
 app = typer.Typer(help="Measure the bot beside simpler rules.", no_args_is_help=True)
 for command in (
     evaluate_requests.requests,
+    evaluate_reminders.reminders,
     evaluate_listener.listener,
     evaluate_listener.turns,
     evaluate_listener.purposes,

@@ -30,23 +30,23 @@ def history(
     """Questions about the past, and catch-ups, beside the last lines and BM25."""
     from core.listening.listener import Listener
     from core.research.evaluation import history as past
-    from core.search.documents import DocumentSearch
+    from core.search.encoders import Encoders
 
     if split is Split.TRAIN or bool(molweni) != bool(log):
         raise CorpusError("Give --split dev or test, and both of --molweni and --log, or neither.")
-    encoder = DocumentSearch(start_up(config, quiet=True).listener.encoder).encoder
+    encoders = Encoders(start_up(config, quiet=True).listener.encoder)
     ear = Listener.load()
     cases, stretches = gitter_cases(gitter, split, ear)
     name = "questions about Gitter rooms (model-written)"
     tables = [
-        past.recall_table("recall", name, cases),
-        past.quoting_table("quoting", name, cases, encoder),
+        past.recall_table("recall", name, cases, encoders),
+        past.quoting_table("quoting", name, cases, encoders),
         past.catch_up_table(stretches),
     ]
     if molweni and log:
         cases, name = past.molweni_cases(molweni, _said(log), ear, split), "questions of Molweni"
-        tables.append(past.recall_table("molweni_recall", name, cases))
-        tables.append(past.quoting_table("molweni_quoting", name, cases, encoder))
+        tables.append(past.recall_table("molweni_recall", name, cases, encoders))
+        tables.append(past.quoting_table("molweni_quoting", name, cases, encoders))
     show_tables(tables, as_json)
 
 

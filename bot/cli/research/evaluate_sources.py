@@ -86,7 +86,8 @@ def questions_named(name: str, logs: Sequence["Log"]) -> list["Question"]:
 
     shipped = measure.SHIPPED / f"{Path(name).name}.tsv"
     path = shipped if shipped.is_file() and not Path(name).is_file() else Path(name)
-    return measure.with_their_text(measure.questions_in(path, decode(path.read_bytes())), logs)
+    questions = measure.questions_in(path, decode(path.read_bytes()))
+    return measure.with_their_text([*questions, *measure.translations_of(questions)], logs)
 
 
 def passages_in(docs: Path) -> list["Passage"]:

@@ -1,4 +1,4 @@
-"""`chimein train request-kinds` and `chimein train ranking`"""
+"""`chimein train request-kinds`, `bridge` and `ranking`"""
 
 import json
 from collections.abc import Iterator, Sequence
@@ -14,6 +14,7 @@ from bot.cli.research.evaluate_sources import passages_in, questions_named
 from bot.cli.research.tables import show_tables
 
 if TYPE_CHECKING:
+    from core.research.evaluation.history import Case
     from core.research.training.ranking import Searched
 
 
@@ -33,10 +34,25 @@ def request_kinds(
     logs = load_logs(data, left_out=[])
     chat = [without_address(m) for log in logs for m in log.messages if not m.author.is_bot]
     train = [example for example in written if not training.is_held_out(example)]
-    train += training.joined_examples(train)
+    train += [*training.standing_examples(train), *training.joined_examples(train)]
     training.fit([*train, *training.public_examples(requests, chat, encoder)], encoder, out)
     held_out = list(filter(training.is_held_out, written))
     show_tables([kinds_table(RequestReader(encoder, out), held_out)], as_json=False)
+
+
+def bridge(
+    data: Annotated[list[Path], typer.Option(help="Chat logs in English.")],
+    out: Path = Path("bridge.safetensors"),
+) -> None:
+    """The map that lets one index serve questions and documents in any language."""
+    from core.conversation.addressing import without_address
+    from core.research.corpus.splits import Split
+    from core.research.training.bridge import fit_bridge
+    from core.search.encoders import Encoders
+
+    logs = [log for log in load_logs(data, left_out=[]) if log.split is not Split.TEST]
+    lines = [without_address(m) for log in logs for m in log.messages if not m.author.is_bot]
+    fit_bridge(lines, Encoders(None), out)
 
 
 def ranking(
@@ -50,19 +66,22 @@ def ranking(
     ] = None,
     out: Path = Path("ranking.json"),
 ) -> None:
-    """The weights that put sections and messages into one order. It uses only dev questions."""
-    from core.research.training.ranking import fitted
+    """The weights that rank sections and messages, and choose a recap's lines, from dev data."""
+    from core.listening.listener import Listener
+    from core.research.corpus.splits import Split
+    from core.research.training.ranking import fitted, recap_weights
 
-    weights = fitted(list(labelled_searches(gitter, manuals, questions or [], logs or [])))
+    cases, stretches = gitter_cases(gitter, Split.DEV, Listener.load())
+    searches = list(labelled_searches(gitter, cases, manuals, questions or [], logs or []))
+    weights = {**fitted(searches), "recap": recap_weights(stretches)}
     out.write_text(json.dumps(weights, indent=2) + "\n", encoding="utf-8")
 
 
 def labelled_searches(
-    gitter: Path, manuals: Path, sets: Sequence[str], logs: list[Path]
+    gitter: Path, cases: Sequence["Case"], manuals: Path, sets: Sequence[str], logs: list[Path]
 ) -> Iterator["Searched"]:
     from core.answering.request_kinds import RequestReader
     from core.listening.listener import Listener
-    from core.research.corpus.splits import Split
     from core.research.evaluation import scorecard
     from core.research.training.ranking import Searcher
     from core.search.documents import DocumentSearch
@@ -73,7 +92,7 @@ def labelled_searches(
     for world in scorecard.worlds_named("dev"):
         index = index_of(manuals / world.manual) if world.manual else None
         yield from searcher.of_world(world, scorecard.transcript_of(world, gitter), index)
-    yield from searcher.of_rooms(gitter_cases(gitter, Split.DEV, listener)[0])
+    yield from searcher.of_rooms(cases)
     chat = load_logs(logs, left_out=[]) if logs else []
     for name, _, folder in (each.partition("=") for each in sets):
         yield from searcher.of_manual(index_of(Path(folder)), questions_named(name, chat))

@@ -11,6 +11,7 @@ const REASONS = {
   reaction: "reacted",
   reminder: "reminder",
   digest: "digest",
+  scheduled: "scheduled",
 };
 
 const byId = (id) => document.getElementById(id);
@@ -30,7 +31,7 @@ function el(selector, attributes = {}, ...children) {
   return element;
 }
 
-const INLINE = /(`[^`\n]+`|\*\*[^*\n]+\*\*|(?<![\p{L}\p{N}])@[\p{L}\p{M}\p{N}_-]+|\\[^\p{L}\p{N}\s]|\[[^[\]\n]{1,200}\]\(https?:\/\/[^\s()]{1,2000}\))/u;
+const INLINE = /(<t:\d{1,10}:F>|`[^`\n]+`|\*\*[^*\n]+\*\*|(?<![\p{L}\p{N}])@[\p{L}\p{M}\p{N}_-]+|\\[^\p{L}\p{N}\s]|\[[^[\]\n]{1,200}\]\(https?:\/\/[^\s()]{1,2000}\))/u;
 
 function inline(text, isBots) {
   return text.split(INLINE).map((part, index) => {
@@ -39,6 +40,7 @@ function inline(text, isBots) {
     if (part[0] === "*") return el("strong", {}, part.slice(2, -2));
     if (part[0] === "@") return el("span.mention", {}, part);
     if (!isBots) return part;
+    if (part[0] === "<") return new Date(1000 * part.slice(3, -3)).toLocaleString([], { dateStyle: "full", timeStyle: "short" });
     if (part[0] === "\\") return part[1];
     const [label, href] = part.slice(1, -1).split("](");
     return el("a", { href, target: "_blank", rel: "noopener noreferrer" }, label);
@@ -78,6 +80,7 @@ function verdict(message, target, isOpen, onToggle) {
   const label = message.givenFor ? REASONS[message.givenFor] : inWords(message.outcome ?? "not read");
   const spoke = message.givenFor || message.outcome === "replied";
   const unread = message.givenFor === "digest" ? "An admin has scheduled a digest here."
+    : message.givenFor === "scheduled" ? "An admin has scheduled this request."
     : message.givenFor ? "The message that I answered is gone."
     : "I did not read this: I am off here, or its author has opted out or is ignored.";
   const why = el("div.why", { hidden: !isOpen }, about?.why ?? unread,

@@ -4,6 +4,7 @@
 const NEEDS_TOKEN = 4401;
 const TYPING_LASTS = 4000;
 const UNDO_LASTS = 5000;
+const ZONE = Intl.DateTimeFormat().resolvedOptions().timeZone;
 
 class Room {
   bot = "";
@@ -48,7 +49,7 @@ class Room {
 
   send(request) {
     const isOpen = this.#socket.readyState === WebSocket.OPEN && this.bot;
-    if (isOpen) this.#socket.send(JSON.stringify({ ...request, name: this.#composer.name }));
+    if (isOpen) this.#socket.send(JSON.stringify({ ...request, name: this.#composer.name, zone: ZONE }));
     if (request.type === "say") this.#scrollDown();
     return isOpen;
   }
@@ -145,9 +146,10 @@ class Room {
       isOpen: entry.isOpen,
       onToggle: (isOpen) => { entry.isOpen = isOpen; },
     });
-    if (message.canBeUndone) {
-      const undo = el("button", { onclick: () => this.send({ type: "undo", id: message.id }) }, "Undo");
-      entry.element.querySelector(".text").append(el("p", {}, undo));
+    if (message.buttons) {
+      const buttons = message.buttons.map((label, button) =>
+        el("button", { onclick: () => this.send({ type: "press", id: message.id, button }) }, label));
+      entry.element.querySelector(".text").append(el("p.buttons", {}, buttons));
     }
     entry.element.append(this.#actions(message));
     if (this.#deleting.has(message.id)) this.#offerUndo(entry);

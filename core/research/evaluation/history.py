@@ -5,7 +5,7 @@ import logging
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -14,19 +14,19 @@ import bm25s
 from core.answering.plans import MOST_SHOWN, is_sure_of
 from core.answering.request_kinds import RequestReader
 from core.conversation.events import Content, Message, Person
-from core.listening.encoder import SentenceEncoder
 from core.listening.listener import Listener
 from core.recaps.catch_up import catch_up, size_of
 from core.research.corpus.labelled import FOLDER
 from core.research.corpus.splits import Split
 from core.research.evaluation.scores import Row, Table, percent
+from core.search.encoders import Encoders
 from core.search.message_index import Entry, MessageIndex
 from core.search.message_query import MessageQuery, message_query
 from core.search.message_ranking import WEIGHTS, ChannelView, Weights, search_messages
 from core.search.message_records import StoredMessage, record_of
+from core.search.message_rereading import read_again
 from core.search.message_results import (
     MessageResult,
-    read_again,
     shown_of,
     with_signals_of_text,
     within,
@@ -54,6 +54,7 @@ class Room:
 
     def __init__(self, lines: Sequence[StoredMessage], listener: Listener) -> None:
         self.encoder, self.lines = listener.encoder, lines
+        self.reader = RequestReader(listener.encoder)
         entries: dict[str, list[Entry]] = {}
         for place, (m, record) in enumerate(lines):
             entry = Entry(place, m.id, m.space.thread, m.time, m.author.id, record)
@@ -84,12 +85,17 @@ class Room:
         return [self.lines[n] for n in (-self._keywords.get_scores_from_ids(known)).argsort()[:200]]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Case:
     room: Room
     text: str
     needs: Sequence[Sequence[str]]
     """For each fact, the ids of the lines that give it. Empty if nothing answers."""
+
+    @cache  # noqa: B019 (the cases last as long as the command)
+    def in_order(self, encoders: Encoders) -> list[MessageResult]:
+        found = read_again(self.text, self.room.results(self.room.question(self.text)), encoders)
+        return messages_in(ranked([], found, self.room.reader.read(self.text).signals))
 
     def is_in(self, lines: Sequence[StoredMessage]) -> bool:
         ids = {line.message.id for line in lines}
@@ -152,7 +158,7 @@ def molweni_cases(
     return [Case(room, *each) for each in asked]
 
 
-def recall_table(key: str, name: str, cases: Sequence[Case]) -> Table:
+def recall_table(key: str, name: str, cases: Sequence[Case], encoders: Encoders) -> Table:
     cases = [case for case in cases if case.needs]
     questions = {case.text: case.room.question(case.text) for case in cases}
 
@@ -162,9 +168,10 @@ def recall_table(key: str, name: str, cases: Sequence[Case]) -> Table:
     systems: dict[str, Callable[[Case], list[StoredMessage]]] = {
         "the last lines": lambda case: list(case.room.lines[:-200:-1]),
         "BM25": lambda case: case.room.by_keywords(case.text),
-        "Chimein, each line alone": ours(_ALONE),
-        "Chimein, without the listener's links": ours(_NO_LINKS),
-        "Chimein": ours(WEIGHTS),
+        "the index, each line alone": ours(_ALONE),
+        "the index, without the listener's links": ours(_NO_LINKS),
+        "the index": ours(WEIGHTS),
+        "Chimein": lambda case: [r.found for r in case.in_order(encoders)],
     }
     rows: list[Row] = []
     for system, search in systems.items():
@@ -176,12 +183,11 @@ def recall_table(key: str, name: str, cases: Sequence[Case]) -> Table:
     return Table(key, f"Evidence recall, {len(cases):,} {name}", rows)
 
 
-def quoting_table(key: str, name: str, cases: Sequence[Case], encoder: SentenceEncoder) -> Table:
+def quoting_table(key: str, name: str, cases: Sequence[Case], encoders: Encoders) -> Table:
     """What a member is shown when there is no large model."""
-    reader, replies = RequestReader(cases[0].room.encoder), []
+    replies = []
     for case in cases:
-        found = read_again(case.text, case.room.results(case.room.question(case.text)), encoder)
-        results = messages_in(ranked([], found, reader.read(case.text).signals))
+        results = case.in_order(encoders)
         groups = shown_of(results, results, MOST_SHOWN)
         is_asserted = bool(results) and is_sure_of(results[0])
         lines = [line for group in groups[: 1 if is_asserted else None] for line in group]

@@ -23,6 +23,7 @@ from core.search.document_index import SearchIndex, Vectors
 from core.search.documents import DocumentSearch
 from core.search.query import Query, query_in
 from core.search.results import Result, ranked, sections_in
+from core.text.language import NAMES
 
 SHIPPED = Path(__file__).with_name("questions")
 """Written and labelled by a language model."""
@@ -37,7 +38,7 @@ class Question:
     kind: str
     text: str
     headings: Sequence[str] = ()
-    """Part of the heading of each section that answers it."""
+    """For each section that answers it, FILE#Heading or part of its heading."""
     documents: Sequence[str] = ()
     """Or else the names of the documents that do."""
     before: str = ""
@@ -46,9 +47,13 @@ class Question:
     def is_answered_by(self, passage: Passage) -> bool:
         if self.documents:
             return passage.name in self.documents
+        # Each term of a glossary is a section of its own, and a label may name the glossary.
+        heading = passage.parent if passage.is_a_term else passage.heading
+        if f"{passage.name}#{heading}" in self.headings:
+            return True
         # A short part such as "APT" must be a word of its own.
         parts = (re.escape(p) if len(p) > 8 else rf"\b{re.escape(p)}\b" for p in self.headings)
-        return any(re.search(part, passage.heading, re.IGNORECASE) for part in parts)
+        return any(re.search(part, heading, re.IGNORECASE) for part in parts)
 
 
 def questions_in(path: Path, text: str) -> list[Question]:
@@ -84,7 +89,7 @@ def results(
     reader, found = RequestReader(listener.encoder), list[Answered]()
     for question in questions:
         query = query_in(request_of(question, listener.purposes))
-        sections = search.search(query, [(index, _anybody)], listener.encoder)
+        sections = search.search(query, [(index, _anybody)])
         in_order = ranked(sections, [], reader.read(question.text).signals)
         found.append((question, sections_in(in_order)))
     return found
@@ -111,6 +116,7 @@ def rows_by_kind(found: Sequence[Answered]) -> list[Row]:
 
 def level_rows(found: Sequence[Answered]) -> list[Row]:
     """The answers that are asserted with no model, over all kinds of question together."""
+    found = [(question, own) for question, own in found if question.kind not in NAMES]
     answerable, rows = sum(question.kind == "answered" for question, _ in found), []
     for level, is_unprompted in (("asked", False), ("unprompted", True)):
         replies = [(q, own) for q, own in found if own and is_sure_of(own[0], is_unprompted)]
@@ -129,6 +135,15 @@ def with_their_text(questions: Sequence[Question], logs: Iterable[Log]) -> list[
             f"{lacking} questions are lines of logs that were not given; add them with --logs."
         )
     return found
+
+
+def translations_of(questions: Sequence[Question]) -> list[Question]:
+    """Of those that have them. A translation's kind is its language, and the original's is "en"."""
+    rows = (SHIPPED / "translations.txt").read_text(encoding="utf-8").splitlines()
+    by_hash = {question.text: question for question in questions}
+    own = [row.split("\t") for row in rows if row.partition("\t")[0] in by_hash]
+    originals = [replace(by_hash[key], kind="en") for key in dict.fromkeys(row[0] for row in own)]
+    return [*originals, *(replace(by_hash[key], kind=code, text=text) for key, code, text in own)]
 
 
 def _right_within(count: int, found: Sequence[Answered]) -> int:

@@ -1,4 +1,4 @@
-"""Fitting the weights that put sections and messages into one order."""
+"""Fitting the weights that put sections and messages into one order, and that choose recaps."""
 
 import re
 from collections.abc import Callable, Iterator, Sequence
@@ -7,32 +7,41 @@ from datetime import datetime
 
 import torch
 from torch import Tensor
-from torch.nn.functional import binary_cross_entropy_with_logits
+from torch.nn.functional import binary_cross_entropy_with_logits, softplus
+from torch.nn.utils.rnn import pad_sequence
 
 from core.answering.request_kinds import RequestReader
 from core.conversation.events import Content, Message, Person, Space
 from core.listening.listener import Listener
 from core.passages import Passage
+from core.recaps.catch_up import tellable
+from core.recaps.scoring import signals_of
 from core.research.evaluation import history, scorecard
 from core.research.evaluation.sources import Question, request_of
 from core.research.training.character_model import minimise
 from core.search.document_index import SearchIndex
 from core.search.documents import DocumentSearch
 from core.search.message_records import StoredMessage
-from core.search.message_results import read_again
+from core.search.message_rereading import MOST_READ_AGAIN, read_again
 from core.search.query import query_for, query_in
 from core.search.results import AnyResult, Result, Signals, Weights, ranked
 
-_MOST_MESSAGES, _DECAY = 40, 0.03
+_DECAY = 0.1
 _SIGNS = {
     **dict.fromkeys(
-        ("place", "is_for_a_part", "is_by_a_bot", "is_by_another", "is_out_of_time"), -1
+        ("is_by_a_bot", "is_by_another", "is_out_of_time", "is_for_a_part", "is_foreign"), -1
     ),
-    **dict.fromkeys(("sounds_like_talk", "sounds_like_howto", "asks", "size", "keywords"), 0),
+    **dict.fromkeys(("bias", "sounds_like_talk", "sounds_like_howto", "asks", "size", "length"), 0),
+    "is_idle": -1,
 }
 """Which way a signal may count, where that is not for a result. So few labels could give a weight
 the wrong sign by chance."""
+_OF_THE_QUERY = ("sounds_like_talk", "sounds_like_howto", "is_for_a_part", "is_foreign", "length")
+"""They are the same for all that one search finds, so they bear on the chance alone."""
+_NOT_FITTED = ("merit", "share", "suits_platform")
 _KINDS = {"section": Passage, "message": StoredMessage}
+
+Labelled = tuple[Signals, bool]
 
 
 @dataclass(frozen=True)
@@ -46,7 +55,7 @@ class Searched:
     is_right: Callable[[Passage | StoredMessage], bool]
 
     def results(self, weights: Weights | None = None) -> list[AnyResult]:
-        return ranked(self.sections, self.messages[:_MOST_MESSAGES], self.of_request, weights)
+        return ranked(self.sections, self.messages[:MOST_READ_AGAIN], self.of_request, weights)
 
 
 @dataclass(frozen=True)
@@ -59,7 +68,7 @@ class Searcher:
         """Some of an FAQ's own headings are asked too, as members do."""
         headings = dict.fromkeys(p.heading for p in index.passages if p.heading.endswith("?"))
         own = [Question("answered", re.sub(r"^[\d. ]+", "", h), [h]) for h in list(headings)[::3]]
-        for question in (*questions, *own):
+        for question in (q for q in (*questions, *own) if q.kind != "en"):
             query = query_in(request_of(question, self.listener.purposes))
             sections = self.documents.search(query, [(index, lambda passage: True)])
             signals = self.reader.read(question.text).signals
@@ -68,7 +77,7 @@ class Searcher:
     def of_rooms(self, cases: Sequence[history.Case]) -> Iterator[Searched]:
         for case in cases:
             messages = case.room.results(case.room.question(case.text))
-            messages = read_again(case.text, messages, self.documents.encoder)
+            messages = read_again(case.text, messages, self.documents.encoders)
             wanted = [f"/{key}" for need in case.needs for key in need]
             signals = self.reader.read(case.text).signals
             yield Searched(case.text, [], messages, signals, _named_in(wanted, with_room=False))
@@ -90,9 +99,11 @@ class Searcher:
             query = query_for(text, self.listener.purposes)
             yield Searched(
                 text,
-                self.documents.search(query, indexes, self.listener.encoder),
+                self.documents.search(query, indexes),
                 read_again(
-                    query.text, room.results(room.question(query.text, now)), self.documents.encoder
+                    query.text,
+                    room.results(room.question(query.text, now)),
+                    self.documents.encoders,
                 ),
                 self.reader.read(text).signals,
                 _named_in(request.get("evidence", ())),
@@ -100,34 +111,77 @@ class Searcher:
 
 
 def fitted(searches: Sequence[Searched]) -> Weights:
-    """A logistic regression for sections, and one for messages."""
-    unweighted: Weights = {kind: {} for kind in _KINDS}
-    rows = [(r, each.is_right(r.found)) for each in searches for r in each.results(unweighted)]
-    return {
-        kind: _regression([(r.signals, right) for r, right in rows if isinstance(r.found, cls)])
-        for kind, cls in _KINDS.items()
-    }
+    """First the merits, so that a right result leads its list, and then the chances."""
+    weights: dict[str, Signals] = {kind + part: {} for kind in _KINDS for part in ("", "_chance")}
+    for part, fit in (("", _merits), ("_chance", _chances)):
+        found = [(each, each.results(weights)) for each in searches]
+        for kind, cls in _KINDS.items():
+            weights[kind + part] = fit(
+                [
+                    [(r.signals, each.is_right(r.found)) for r in own if isinstance(r.found, cls)]
+                    for each, own in found
+                ]
+            )
+    return weights
 
 
-def _regression(rows: Sequence[tuple[Signals, bool]]) -> Signals:
-    names = sorted({name for signals, _ in rows for name in signals})
-    values = torch.tensor([[1.0, *(float(s.get(name, 0)) for name in names)] for s, _ in rows])
-    right = torch.tensor([float(is_right) for _, is_right in rows])
-    signs = torch.tensor([0.0, *(_SIGNS.get(name, 1) for name in names)])
-    free = torch.full([len(names) + 1], 0.5, requires_grad=True)
+def recap_weights(stretches: Sequence[history.Stretch]) -> Signals:
+    rows: list[Labelled] = []
+    for stretch in stretches:
+        lines, ids = tellable(stretch.lines), {key for point in stretch.points for key in point}
+        marks = (line.message.id in ids for line in lines)
+        rows += zip(signals_of(lines, stretch.room.encoder), marks, strict=True)
+    return _logistic(rows, ["bias", *rows[0][0]])
+
+
+def _merits(lists: Sequence[Sequence[Labelled]]) -> Signals:
+    lists = [[row for row in rows if not row[0].get("is_for_a_part")] for rows in lists]
+    lists = [rows for rows in lists if any(is_right for _, is_right in rows)]
+    used = {name for rows in lists for signals, _ in rows for name in signals}
+    names = sorted(used - {*_OF_THE_QUERY, *_NOT_FITTED})
+    values = pad_sequence([_values(rows, names) for rows in lists], batch_first=True)
+    marks = [torch.tensor([float(is_right) for _, is_right in rows]) for rows in lists]
+    right = pad_sequence(marks, batch_first=True, padding_value=-1)
+
+    def loss(weights: Tensor) -> Tensor:
+        merits = (values @ weights).masked_fill(right < 0, -1e4)
+        return (merits.logsumexp(1) - merits.masked_fill(right < 1, -1e4).logsumexp(1)).sum()
+
+    return _minimised(names, loss)
+
+
+def _chances(lists: Sequence[Sequence[Labelled]]) -> Signals:
+    rows = [row for rows in lists for row in rows]
+    names = ["bias", "merit", "share", *(n for n in _OF_THE_QUERY if any(n in s for s, _ in rows))]
+    return _logistic(rows, names)
+
+
+def _logistic(rows: Sequence[Labelled], names: Sequence[str]) -> Signals:
+    values, right = _values(rows, names), torch.tensor([float(is_right) for _, is_right in rows])
+    return _minimised(
+        names, lambda w: binary_cross_entropy_with_logits(values @ w, right, reduction="sum")
+    )
+
+
+def _values(rows: Sequence[Labelled], names: Sequence[str]) -> Tensor:
+    return torch.tensor([[float(s.get(name, name == "bias")) for name in names] for s, _ in rows])
+
+
+def _minimised(names: Sequence[str], loss_of: Callable[[Tensor], Tensor]) -> Signals:
+    signs = torch.tensor([float(_SIGNS.get(name, 1)) for name in names])
+    free = torch.zeros(len(names), requires_grad=True)
 
     def signed() -> Tensor:
-        return torch.where(signs == 0, free, signs * free.square())
+        return torch.where(signs == 0, free, signs * softplus(free))
 
     def loss() -> Tensor:
-        free.grad, weights = None, signed()
-        total = binary_cross_entropy_with_logits(values @ weights, right, reduction="sum")
-        total = total + _DECAY * weights[1:].square().sum()
+        free.grad = None
+        total = loss_of(signed()) + _DECAY * signed().square().sum()
         total.backward()  # type: ignore[no-untyped-call]
         return total
 
     minimise(loss, [free], steps=500)
-    return {name: round(w, 3) for name, w in zip(["bias", *names], signed().tolist(), strict=True)}
+    return {name: round(weight, 3) for name, weight in zip(names, signed().tolist(), strict=True)}
 
 
 def _as_label(question: Question) -> Callable[[Passage | StoredMessage], bool]:

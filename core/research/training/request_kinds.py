@@ -1,10 +1,10 @@
 """Fitting the model that tells kinds of request apart."""
 
-import json
 import random
 import zlib
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
+from datetime import UTC, datetime
 from pathlib import Path
 
 import numpy as np
@@ -21,12 +21,14 @@ from core.answering.request_kinds import (
     RequestKind,
     features_of,
 )
-from core.errors import CorpusError
 from core.listening.line_encoder import LineEncoder
 from core.listening.names import MaskedText, plain_words
 from core.listening.purposes import Purpose
 from core.networks.checkpoint_header import metadata_for
+from core.reminders.moments import Setting
+from core.reminders.times import read_reminder
 from core.research.corpus.labelled import FOLDER
+from core.research.evaluation.reminders import hash_of, json_rows
 from core.research.training.character_model import minimise, sparse_rows
 from core.text.language import likeliest_language
 from core.text.words import subject_words
@@ -44,6 +46,13 @@ _INTENTS = {
     RequestKind.REMARK: "greeting thank_you goodbye yes maybe",
 }
 """CLINC150's intents, by the kind that they stand for here."""
+_HWU64_INTENTS = {
+    **dict.fromkeys(("alarm_set", "calendar_set"), RequestKind.SET_REMINDER),
+    **dict.fromkeys(("alarm_remove", "calendar_remove"), RequestKind.CANCEL_REMINDER),
+    **dict.fromkeys(("alarm_query", "calendar_query"), RequestKind.LIST_REMINDERS),
+    **dict.fromkeys(("datetime_query", "datetime_convert", "cooking_recipe"), RequestKind.GENERAL),
+    **dict.fromkeys(("transport_taxi", "transport_ticket", "iot_coffee"), RequestKind.CANNOT),
+}
 _JOINERS = {
     "en": ["and", "also", "and also", "oh and", "+", "btw", ""],
     "de": ["und"],
@@ -71,12 +80,15 @@ def written_examples() -> Iterator[Example]:
 def public_examples(folder: Path, chat: Sequence[str], encoder: LineEncoder) -> list[Example]:
     """Requests to assistants, and lines of real chat that the listener hears no request in."""
     dice, examples = random.Random(0), list[Example]()
-    clinc = _rows(folder / "clinc150-train.jsonl")
+    clinc = json_rows(folder / "clinc150-train.jsonl")
     for kind, intents in _INTENTS.items():
         for intent in intents.split():
             texts = [row["text"] for row in clinc if row["intent"] == intent]
             examples += [(text, kind) for text in texts[:_OF_AN_INTENT]]
-    support = dice.sample(_rows(folder / "ray-questions.jsonl"), _SUPPORT_QUESTIONS)
+    for row in json_rows(folder / "hwu64-train.jsonl"):
+        own = _kind_in_hwu64(row["text"], row["intent"])
+        examples += [(row["text"], own)] if own else []
+    support = dice.sample(json_rows(folder / "ray-questions.jsonl"), _SUPPORT_QUESTIONS)
     examples += [(row["text"], RequestKind.HOWTO) for row in support]
     for text in dice.sample(chat, min(len(chat), _REMARKS)):
         purposes = encoder.read(MaskedText(plain_words(text))).purposes
@@ -85,8 +97,25 @@ def public_examples(folder: Path, chat: Sequence[str], encoder: LineEncoder) -> 
     return examples
 
 
+def _kind_in_hwu64(text: str, intent: str) -> RequestKind | None:
+    """One request in three is learnt from. The reminders of the test set are among the others."""
+    is_a_reminder = any(word in text for word in ("remind", "alarm", "alert", "notif", "wake"))
+    if int(hash_of(text), 16) % 3 or (
+        intent.startswith(("alarm", "calendar")) and not is_a_reminder
+    ):
+        return None
+    return None if " all " in text else _HWU64_INTENTS.get(intent)
+
+
 def is_held_out(example: Example) -> bool:
     return zlib.crc32(example[0].encode()) % _HELD_OUT == 0
+
+
+def standing_examples(examples: Iterable[Example]) -> list[Example]:
+    """What a standing request asks for each time is mostly a recap."""
+    setting = Setting(datetime(2026, 1, 5, tzinfo=UTC))
+    read = (read_reminder(text, setting) for text, kind in examples if kind is RequestKind.SCHEDULE)
+    return [(each.subject, RequestKind.RECAP) for each in read if each.moments and each.subject]
 
 
 def joined_examples(examples: Iterable[Example]) -> list[Example]:
@@ -161,9 +190,3 @@ def _usual_words(
         least = max(3, share * len(lines))
         found |= {word for word, count in uses.items() if count >= least}
     return sorted(found)
-
-
-def _rows(path: Path) -> list[dict[str, str]]:
-    if not path.is_file():
-        raise CorpusError(f"There is no {path}; give --requests the folder that holds it.")
-    return [json.loads(line) for line in path.read_text(encoding="utf-8").splitlines()]

@@ -1,0 +1,53 @@
+"""Telling a request about reminders by its form and its moment, beside what it sounds like."""
+
+from core.answering.request_kinds import ACTIONS, Asked
+from core.answering.request_kinds import RequestKind as Kind
+from core.reminders.requests import NoteRequest
+from core.reminders.time_phrases import Wording
+from core.text.markup import own_words
+
+# These were chosen on the dev requests.
+_PLAINLY, _LIKELY, _MAY_BE, _JUST_POSSIBLE = 0.92, 0.5, 0.25, 0.04
+_OTHER_WORDS_OF_A_CORRECTION = 4
+_SIBLINGS = (
+    (Kind.KEEP_NOTE, Kind.SHARE_NOTE),
+    (Kind.DROP_NOTE, Kind.FORGET_ME),
+    (Kind.CANCEL_REMINDER, Kind.CANCEL_ALL),
+    (Kind.LIST_REMINDERS, Kind.LIST_NOTES),
+)
+"""Doubt between two of these is no doubt that something is to be done."""
+
+
+def recognised(
+    asked: Asked, action: Asked | None, request: NoteRequest
+) -> tuple[Asked, Asked | None]:
+    """`action` is the part of the message that seems to ask for one, beside a question."""
+    if action is None:
+        return _recognised(asked, request), None
+    action = _recognised(action, request)
+    return asked, action if action.is_settled or action.kind is not Kind.SET_REMINDER else None
+
+
+def _recognised(asked: Asked, request: NoteRequest) -> Asked:
+    """It is settled if its form agrees with the classifier, or if the classifier is very sure."""
+    if request.give_time() is not None:
+        return asked.settled_as(Kind.SET_REMINDER)
+    wording = Wording(own_words(asked.text))
+    has_time = bool(wording.readings())
+    is_short = wording.kinds.count("x") <= _OTHER_WORDS_OF_A_CORRECTION
+    if request.has_a_reminder_in_mind and wording.chains and is_short:
+        is_only_a_time = not set(wording.kinds) & set("xV") and "?" not in asked.text
+        if asked.chance(Kind.MOVE_REMINDER) >= _MAY_BE or (is_only_a_time and has_time):
+            return asked.settled_as(Kind.MOVE_REMINDER)
+    of_setting = asked.chance(Kind.SET_REMINDER)
+    is_rivalled = asked.kind in ACTIONS and asked.kind is not Kind.SET_REMINDER
+    if wording.is_a_bidding and not is_rivalled:
+        least = _JUST_POSSIBLE if has_time and wording.is_timed_at_once else _LIKELY
+        if of_setting >= least:
+            return asked.settled_as(Kind.SET_REMINDER)
+    if asked.kind is Kind.SET_REMINDER:
+        is_sure = of_setting >= _PLAINLY and bool(wording.chains) and not wording.is_a_question
+        return asked.settled_as(asked.kind) if is_sure else asked
+    alike = next((kinds for kinds in _SIBLINGS if asked.kind in kinds), (asked.kind,))
+    is_sure = asked.kind in ACTIONS and asked.chance(*alike) >= _PLAINLY
+    return asked.settled_as(asked.kind) if is_sure else asked
