@@ -126,9 +126,12 @@ class MessageHistory:
         return await self._usable(await self._latest(reader, thread, LONGEST_STRETCH), reader)
 
     async def catch_up(
-        self, reader: Reader, now: datetime, period: Period | None = None
+        self, reader: Reader, now: datetime, period: Period | None = None, is_personal: bool = True
     ) -> tuple[CatchUp, datetime]:
-        """And when it starts. By default it is of the thread, or since they last spoke."""
+        """And when it starts. By default it is of the thread, or since they last spoke.
+
+        A personal one leaves out the reader's own lines, and lists what is waiting for them.
+        """
         me, member = self.outlet.me, reader.member
         is_in_a_thread = reader.here.thread and reader.here.parent in reader.channels
         lines = await self.thread(reader, reader.here) if is_in_a_thread else []
@@ -142,7 +145,7 @@ class MessageHistory:
             if not period and member:
                 lines = _missed(lines, member, me, now)
             since = period.start if period and is_whole else _time(lines[0]) if lines else now
-        found = await self.chosen_from(lines, member, with_own=is_of_thread)
+        found = await self.chosen_from(lines, member if is_personal else None, is_of_thread)
         return found.only(await self.standing(found.lines)), since
 
     async def chosen_from(

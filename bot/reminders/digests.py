@@ -3,7 +3,7 @@
 import logging
 from collections import Counter
 from dataclasses import dataclass, replace
-from datetime import datetime
+from datetime import datetime, timedelta
 from zoneinfo import ZoneInfo
 
 from bot.errors import DeliveryError, PassingError
@@ -25,6 +25,8 @@ from core.text.times import Period
 from storage.store import Store
 
 _log = logging.getLogger(__name__)
+
+_ITS_MINUTE = timedelta(minutes=1)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -69,7 +71,9 @@ class Digests:
         visibility = Visibility.PRIVATE if described.is_private else Visibility.PUBLIC
         here = await self.scope.widened(Destination(channel, visibility))
         now, since = self.history.now(rules), due - Schedule.parse(rules.digest).period
-        found, since = await self.history.catch_up(Reader.at(here), now, Period(since, due))
+        found, since = await self.history.catch_up(
+            Reader.at(here), now, Period(since, min(now, due + _ITS_MINUTE))
+        )
         here = await self.scope.widened(here, {line.message.space.channel for line in found.lines})
         found = found.only([line for line in found.lines if Reader.at(here).may_see(line.message)])
         if not (lines := found.lines):

@@ -73,7 +73,9 @@ class Drafter:
                 if close and not (stretch.chosen.lines or only_what_is_theirs):
                     return await self._draft(job, findings, Show(close))  # It may be elsewhere.
                 period = Period(stretch.since, stretch.until)
-                recap = shown.recap(stretch.chosen, period, only_what_is_theirs, quoter)
+                recap = shown.recap(
+                    stretch.chosen, period, only_what_is_theirs, situation.is_personal, quoter
+                )
                 return await self._of(recap, findings)
             case Act(asked, then):
                 done = await self.actions.draft(asked, findings)

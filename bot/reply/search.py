@@ -42,6 +42,7 @@ from core.policy.decisions import Reason
 from core.policy.rules import Mode, Recall, Rules
 from core.prompts.instructions import askers_language
 from core.prompts.request import Material, Request
+from core.recaps.subjects import on_the_subject
 from core.reminders.moments import Setting
 from core.reminders.notes import JUST_POSTED, Note, State
 from core.reminders.requests import NoteRequest
@@ -53,7 +54,6 @@ from core.search.query import Query, earlier_query, query_in
 from core.search.results import AnyResult, Result, messages_in, ranked
 from core.text.markup import CODE, LINK
 from core.text.times import past_period
-from core.text.words import subject_words
 from storage.errors import UnavailableError
 
 _log = logging.getLogger(__name__)
@@ -123,8 +123,6 @@ class Searcher:
             messages = [each for each in messages if not _is_a_request(each, self.outlet.me)]
         if asked.kind is RequestKind.RECAP:
             messages = [each for each in messages if not each.signals["is_out_of_time"]]
-        subject = self.requests.subject_of_recap(asked.text)
-        subject = channels_named_in(subject, names, without_mark=True)[1]
         listed: Sequence[AnyResult] = []
         if of_messages and not of_messages.has_subject:
             wants_lines = names_somebody or asked.kind is RequestKind.TALK
@@ -150,7 +148,7 @@ class Searcher:
             is_own_request=intent.is_own_request(self.outlet.me),
             may_recall=may_recall,
             is_about_talk=is_about_talk,
-            recaps_a_subject=_is_talked_of(subject, messages),
+            on_the_subject=await self._on_the_subject(asked, names, results, now),
             names_a_closed_channel=await self._names_a_closed_channel(asked.text, names, here),
             brings_its_subject=any(
                 _brings_its_subject(m, self.outlet.me) for m in intent.fragments
@@ -269,6 +267,19 @@ class Searcher:
             _log.exception("The search of history failed.")
         return None, []
 
+    async def _on_the_subject(
+        self, asked: Asked, names: Mapping[Space, str], results: Sequence[AnyResult], now: datetime
+    ) -> Sequence[AnyResult]:
+        if asked.kind is not RequestKind.RECAP or not (
+            encoder := await self.history.listener.encoder()
+        ):
+            return ()
+        _, rest = await asyncio.to_thread(past_period, asked.text, now)
+        _, subject = channels_named_in(
+            self.requests.subject_of_recap(rest), names, without_mark=True
+        )
+        return on_the_subject(subject, messages_in(results), encoder.rank)
+
     async def _with_threads(
         self, results: list[AnyResult], reader: Reader | None
     ) -> list[AnyResult]:
@@ -298,7 +309,9 @@ class Searcher:
         named, _ = channels_named_in(asked.text, names, without_mark=is_recap)
         is_wide = here.visibility is Visibility.DM or not is_recap
         channels = named or (reader.channels if is_wide else reader.channels[:1])
-        chosen, since = await self.history.catch_up(replace(reader, channels=channels), now, period)
+        chosen, since = await self.history.catch_up(
+            replace(reader, channels=channels), now, period, situation.is_personal
+        )
         chosen = chosen.only(await self.usable.still_open(chosen.lines, here))
         stretch = Stretch(chosen, since, min(period.end, now) if period else now, channels)
         if not abilities.is_large_model:
@@ -327,13 +340,6 @@ def _is_worth_telling(note: Note, now: datetime) -> bool:
 def _is_a_request(result: MessageResult, me: Person) -> bool:
     """What somebody else once asked of the bot is no answer. What they told it may be."""
     return me in result.found.message.addressees and result.signals["asks"] >= _MAY_BE
-
-
-def _is_talked_of(subject: str, messages: Sequence[MessageResult]) -> bool:
-    """Whether one of the best messages holds most of its words."""
-    wanted = subject_words(subject)
-    held = (wanted & subject_words(each.found.message.text) for each in messages[:10])
-    return any(2 * len(shared) > len(wanted) for shared in held)
 
 
 def _brings_its_subject(message: Message, me: Person) -> bool:

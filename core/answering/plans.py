@@ -112,8 +112,8 @@ class Situation:
     may_recall: bool = True
     is_about_talk: bool = False
     """It sounds like a question about what was said, or it names a member."""
-    recaps_a_subject: bool = False
-    """If it asks for a recap, that is of some subject, and not of a period."""
+    on_the_subject: Sequence[AnyResult] = ()
+    """If it asks for a recap of some subject, and not of a period, what was said of that."""
     names_a_closed_channel: bool = False
     has_documents: bool = False
     has_materials: bool = False
@@ -124,6 +124,11 @@ class Situation:
     last_cited: Sequence[AnyResult] | None = None
     """What the answer that it follows cited. None if it follows no answer."""
     last_showed_results: bool = False
+
+    @property
+    def is_personal(self) -> bool:
+        """A standing request is answered for the channel, and not for whoever set it."""
+        return self.reason is not Reason.SCHEDULED
 
 
 def plan_for(situation: Situation) -> Plan:
@@ -221,6 +226,8 @@ def _with_the_room_read(situation: Situation, plan: Plan) -> Plan:
     is_in_doubt = is_found or of_talk >= _MAY_BE or asked.kind is RequestKind.CANNOT
     if situation.mode is Mode.HELP or not is_in_doubt or of_an_errand >= _SURELY_AN_ERRAND:
         return plan
+    if isinstance(plan, Show) and sections_in(plan.results[:1]) and of_talk < _MAY_WELL_BE:
+        return plan
     # Its own words would be an invention if the question is about the group after all.
     return Read() if isinstance(plan, Write) and of_talk >= _MAY_WELL_BE else Read(plan)
 
@@ -267,7 +274,7 @@ def _from_what_was_found(situation: Situation) -> Plan:
     results = sections_in(situation.results) if is_help and not is_about_talk else situation.results
     if results and is_sure_of(results[0]):
         return Quote(_answers_among(results))
-    if asked.chance(*ACTIONS) >= _LIKELY and situation.is_own_request:
+    if asked.chance(*ACTIONS) >= _LIKELY and situation.is_own_request and not is_about_talk:
         return Say(Phrase.UNSURE_OF_ACTION)
     close = list(filter(is_worth_showing, results))
     close = [each for each in close if each.chance >= _SHARE_OF_THE_BEST * close[0].chance]
@@ -297,8 +304,8 @@ def _whole_stretch(situation: Situation) -> Plan | None:
         return Say(Phrase.ONLY_HERE)
     if kind is RequestKind.FOR_ME:
         return Recap(only_what_is_theirs=True)
-    if kind is RequestKind.RECAP and not (situation.listed or situation.recaps_a_subject):
-        return Recap()
+    if kind is RequestKind.RECAP and not situation.listed:
+        return Quote(situation.on_the_subject) if situation.on_the_subject else Recap()
     return Quote(situation.listed) if situation.listed else None
 
 

@@ -46,7 +46,7 @@ def _recognised(asked: Asked, request: NoteRequest) -> Asked:
         if of_setting >= least:
             return asked.settled_as(Kind.SET_REMINDER)
     if asked.kind is Kind.SET_REMINDER:
-        is_sure = of_setting >= _PLAINLY and bool(wording.chains) and not wording.is_a_question
+        is_sure = of_setting >= _PLAINLY and has_time and not wording.is_a_question
         return asked.settled_as(asked.kind) if is_sure else asked
     alike = next((kinds for kinds in _SIBLINGS if asked.kind in kinds), (asked.kind,))
     is_sure = asked.kind in ACTIONS and asked.chance(*alike) >= _PLAINLY

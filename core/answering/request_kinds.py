@@ -24,7 +24,7 @@ CHECKPOINT_KIND = "request-kinds"
 BUCKETS = 40_009
 
 _PURPOSE_SCALE, _USUAL_LOG_ODDS = 0.05, -6.0
-_PLAINLY_TWO = 0.7
+_MAY_BE_TWO, _PLAINLY_TWO = 0.03, 0.7
 _BREAKS = ".,;!?"
 JOINING_WORDS = ("and", "also", "plus", "btw", "+", "&", "und", "y", "et", "e", "en", "и")
 """A message is split only before one of these, or after a mark."""
@@ -150,7 +150,7 @@ class RequestReader:
     def with_its_action(self, text: str) -> tuple[Asked, Asked | None]:
         """If the message holds a question and an action, the second is the action."""
         whole = self.read(text)
-        pair = self.apart(text) if whole.kind is RequestKind.TWO_THINGS else None
+        pair = self.apart(text) if whole.chance(RequestKind.TWO_THINGS) >= _MAY_BE_TWO else None
         return (pair[1], pair[0]) if pair and are_two(*pair) else (whole.as_one(), None)
 
     def subject_of_recap(self, text: str) -> str:

@@ -85,10 +85,14 @@ def solved_before(post: Post, quoter: MessageQuoter) -> str:
     return f"{quoter.phrase(Phrase.SOLVED_BEFORE)} {where}"
 
 
-def recap(chosen: CatchUp, period: Period, only_theirs: bool, quoter: MessageQuoter) -> Shown:
+def recap(
+    chosen: CatchUp, period: Period, only_theirs: bool, is_personal: bool, quoter: MessageQuoter
+) -> Shown:
     if only_theirs and not (chosen := chosen.only(chosen.for_them)).lines:
         return Shown(quoter.phrase(Phrase.NOTHING_FOR_YOU))
-    return Shown(quoter.catch_up(chosen, *period), [line.message for line in chosen.lines])
+    return Shown(
+        quoter.catch_up(chosen, *period, is_personal), [line.message for line in chosen.lines]
+    )
 
 
 def notes_listed(

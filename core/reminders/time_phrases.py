@@ -64,11 +64,16 @@ class Wording:
         """Whether it tells the bot to remind, and does not just speak of reminding."""
         if not self._verb or self.is_a_question:
             return False
-        if self.language == "ja":
-            return bool(re.fullmatch("[%,>x]{0,3}", self.kinds[self._verb.end() :]))
-        clause = self.kinds[: self._verb.start()].rpartition(",")[2]
+        if self.language == "ja":  # A verb that only means "tell" needs its "that" or its time.
+            is_led_to = re.search("[>_PoT]e?$", self.kinds[: self._verb.start()])
+            return bool(is_led_to and re.fullmatch("[%,>x]{0,3}", self.kinds[self._verb.end() :]))
+        clause = re.split("[,&]", self.kinds[: self._verb.start()])[-1]
         comes_last = self.language in ("de", "nl") and re.match("%+[eYG]|[%e]*[dwEN@i]", clause)
-        return "x" not in clause or bool(comes_last) or self.language == "zh"
+        return (
+            "x" not in clause
+            or bool(comes_last)
+            or (self.language == "zh" and self._verb[0] != "V")
+        )
 
     @property
     def is_a_question(self) -> bool:

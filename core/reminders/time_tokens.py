@@ -100,7 +100,7 @@ _ONE_HOUR = re.compile(r"(?:\b1|un'|un[ae]|uma|med?ia) ?$")
 _OPEN_ENDED = re.compile(r"\(\?=[^()]*(?:\([^()]*\)[^()]*)*\)$")
 _CHINESE_NUMBER = re.compile("[一二两兩三四五六七八九十]{1,3}")
 _NUMBER_WORDS = re.compile(r"[^\W\d_]+(?:[ -][^\W\d_]+){0,2}")
-_MARKS = ",.;:!?-–—()、。，！？："
+_MARKS = "¿¡,.;:!?-–—()、。，！？："
 _OF_A_TIME, _A_TYPO = "nTDPdwMaoZE", 0.8
 
 

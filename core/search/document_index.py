@@ -23,7 +23,8 @@ Vectors = Mapping[bytes, NDArray[np.float16]]
 _KEYWORD_WEIGHT, _TITLE_WEIGHT = 0.2, 0.9
 _HALF_SURE_BM25 = 5.0
 _FULL_SECTION = 400
-_NEARLY_THE_SAME = 0.7
+_NEARLY_THE_SAME, _AS_A_TASK = (0.7, 1.0), (0.6, 0.92)
+"""Cosines with a heading, from none to all. "Clearing the cache" is never quite a question."""
 _SATURATION, _LENGTH_WEIGHT = 1.5, 0.75
 _TEXTS_AT_ONCE, _TEXTS_THAT_VOTE = 16, 7
 
@@ -154,8 +155,10 @@ def _foreign_origins(passages: Sequence[Passage], encoders: Encoders) -> set[obj
 
 def _is_its_question(passage: Passage, nearness: float) -> float:
     """From 0 to 1: how nearly the question is the very one that heads the section."""
-    is_a_question = passage.is_opening and passage.heading.endswith(("?", "？"))
-    return is_a_question * max(min(nearness, 1) - _NEARLY_THE_SAME, 0) / (1 - _NEARLY_THE_SAME)
+    asks = passage.heading.endswith(("?", "？"))
+    least, whole = _NEARLY_THE_SAME if asks else _AS_A_TASK
+    is_telling = passage.is_opening and (asks or len(terms_in(passage.heading)) > 1)
+    return is_telling * min(max(nearness - least, 0) / (whole - least), 1.0)
 
 
 def _digest(text: str, is_foreign: bool) -> bytes:

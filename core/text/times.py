@@ -29,13 +29,14 @@ _PART_OF_DAY = re.compile(
     rf"(?:\b(?:this|in the|at|ce|esta) )?(?<![a-z])({'|'.join(_PARTS_OF_DAY)})(?![a-z])", re.I
 )
 _SPELT_OUT = (
+    (r"(?:(?<=day)|(?<=week)|(?<=month)|(?<=year)|(?<=night)|(?<=ning)|(?<=end))['’]s\b", ""),
     (r"\b(?:half an hour|einer halben stunde|media hora|une demi-heure)\b", "30 minutes"),
     (r"\ban hour and a half\b", "90 minutes"),
     (r"\ba couple(?: of)?\b", "2"),
     (r"\blast night\b", "yesterday"),
     (r"\b(?:tmrw?|tmw)\b", "tomorrow"),
     (r"\b(last|this|past) wk\b", r"\1 week"),
-    (r"\b(?:last|over the) weekend\b", "saturday to sunday"),
+    (r"\b(?:last|over the|this(?: past)?|at the) weekend\b", "saturday to sunday"),
     (r"\b(in|en|dans|last|past) (\d+) ?h(?:rs?)?(?![a-z])", r"\1 \2 hours "),
     (r"(?<=\d) ?m(?:ins?)?\b", " minutes"),
     (r"(?<=\d)d\b", " days"),

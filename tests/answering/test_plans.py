@@ -48,9 +48,8 @@ def line(chance):
 
 def planned(abilities, kind, chance=0.95, **more):
     usual = {"mode": Mode.FOLLOW, "reason": Reason.MENTION, "purposes": {}}
-    usual["purposes"] = {Purpose.ASKS_FOR_REMINDER: 0.9} if kind == "set_reminder" else {}
     usual["is_about_talk"] = kind in ("talk", "recap", "for_me")
-    asked = Asked("words", {RequestKind(kind): chance})
+    asked = Asked("words", {RequestKind(kind): chance}, kind == "set_reminder" and chance > 0.9)
     return plan_for(Situation(abilities=abilities, asked=asked, **usual | more))
 
 
@@ -104,7 +103,7 @@ def test_a_mention_is_never_met_with_silence(kind, abilities, mode):
         (NO_MODEL, "remark", {}, Say(Phrase.HERE_TO_HELP)),
         (NO_MODEL, "remark", {"reason": Reason.FOLLOW_UP}, Silence(Outcome.WANTS_NO_REPLY)),
         (SMALL, "howto", OPEN | section(0.99), Quote),
-        (SMALL, "howto", OPEN | section(0.6), Silence(Outcome.NO_SOURCE)),
+        (SMALL, "howto", OPEN | section(0.52), Silence(Outcome.NO_SOURCE)),
         (SMALL, "talk", OPEN | line(0.99), Silence(Outcome.NO_SOURCE)),
         (LARGE, "howto", OPEN | section(0.1), Write),
         (LARGE, "howto", OPEN, Silence(Outcome.NO_SOURCE)),
@@ -123,8 +122,8 @@ def test_an_action_beside_a_question_is_done_and_the_question_is_answered():
     assert plan.asked is action and isinstance(plan.then, Show)
 
 
-def test_no_reminder_is_set_unless_the_listener_also_hears_one_asked_for():
-    assert planned(NO_MODEL, "set_reminder", purposes={}) == Say(Phrase.UNSURE_OF_ACTION)
+def test_no_reminder_is_set_unless_its_form_agrees_with_the_classifier():
+    assert planned(NO_MODEL, "set_reminder", chance=0.85) == Say(Phrase.UNSURE_OF_ACTION)
 
 
 ABLE = Abilities(follows_prompts=True, reads_the_room=True)

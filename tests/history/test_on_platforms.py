@@ -86,12 +86,12 @@ async def test_a_crash_while_posting_a_reminder_neither_loses_nor_doubles_it(pla
         )
         (row,) = rows("SELECT * FROM notes")
         if was_posted:
-            await until(lambda: reminders() and not rows("SELECT 1 FROM notes"))
-    execute(f"INSERT OR IGNORE INTO notes VALUES ({', '.join('?' * len(row))})", *row)
+            await until(lambda: reminders() and rows("SELECT 1 FROM notes WHERE change = 'over'"))
+    execute(f"INSERT OR REPLACE INTO notes VALUES ({', '.join('?' * len(row))})", *row)
     before = "datetime('now', '-2 minutes') || '.000000'"
     execute(f"UPDATE notes SET due_at = {before}, sending_at = {before}")
     async with connected(place.server, NoGenerator()):
-        await until(lambda: not rows("SELECT 1 FROM notes"))
+        await until(lambda: rows("SELECT 1 FROM notes WHERE change = 'over'"))
     (text,) = reminders()
     assert "stir the soup" in text
 

@@ -149,13 +149,14 @@ async def test_a_standing_request_is_answered_each_time_from_what_was_said(by_co
             await command(s, "schedule add every Friday at 4pm | summarise this week")
         else:
             await s.ask(ANN, "every Friday at 4, post this week's decisions and open questions")
-        await s.say(CY, "ok it's settled, we're going with the blue logo", 600)
+        await s.say(ANN, "ok it's settled, we're going with the blue logo", 600)
         await s.wait(7 * DAY)
         await s.say(BO, "FYI the launch is postponed to the 14th, legal needs more time")
         await s.wait(5 * DAY)
         first, second = (r.text for r in s.replies if r.reason is Reason.SCHEDULED)
         assert first.startswith("Scheduled by ann") and "blue logo" in first
         assert "postponed" in second and "blue logo" not in second
+        assert "for you" not in first + second
         await command(s, "schedule remove 1")
         assert "Nothing is scheduled" in await command(s, "schedule list")
 

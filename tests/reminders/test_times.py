@@ -184,6 +184,8 @@ def test_figures_are_read_in_the_order_of_a_members_own_zone():
         ("who posted from Feb 10 to Feb 12", ("02-10", "02-13")),
         ("what came up over the weekend", ("02-28", "03-02")),
         ("who won the 2nd round", None),
+        ("list last week's decisions", ("02-23", "03-02")),
+        ("yesterday’s news, please", ("03-02", "03-03")),
     ],
 )
 def test_the_period_of_a_question(text, expected):

@@ -149,14 +149,16 @@ async def test_a_recap_covers_its_period_with_its_threads_and_no_more():
     assert "all 2" in model.prompt and "300ms" in model.prompt and "VPN" not in model.prompt
 
 
-async def test_a_dm_may_draw_on_public_channels_once_recall_is_wide():
+async def test_a_dm_draws_on_a_public_channel_that_it_names_and_on_all_once_recall_is_wide():
     dm = {"space": replace(ROOM, channel="dm-ann"), "visibility": Visibility.DM}
     async with stage(model := LargeModel()) as s:
         await s.say(BO, "release 2.4 slips to Tuesday", space=OTHER)
-        await s.ask(ANN, "what did i miss in #plans today", **dm)
+        await s.ask(ANN, "when is release 2.4?", **dm)
         assert "Tuesday" not in model.prompt.split("Today is Monday")[1]
-        await command(s, "set recall server where:server")
         await s.ask(ANN, "what did i miss in #plans today", **dm)
+        assert "slips to Tuesday" in model.prompt
+        await command(s, "set recall server where:server")
+        await s.ask(ANN, "when is release 2.4?", **dm)
     assert "slips to Tuesday" in model.prompt
 
 

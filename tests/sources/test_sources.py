@@ -197,8 +197,11 @@ async def test_21_what_was_said_elsewhere_never_crosses_over(origin):
         room.outlet.pinned.append(answer)
         at_home = await room.ask(CY, DOOR, **origin)
         assert bool(at_home.source) != (origin is DM or "in_private_thread" in origin)
-        assert (await room.ask(CY, DOOR)).source is None
-    assert "4921" not in repr(room.generator.requests[-1])
+        room.generator.requests.clear()
+        elsewhere = await room.ask(CY, DOOR)
+        assert elsewhere.source is None and "4921" not in elsewhere.text
+        await room.ask(CY, "tell me a joke about a lab")
+    assert room.generator.requests and "4921" not in repr(room.generator.requests)
 
 
 async def test_an_faq_channel_serves_its_server_and_follows_edits():

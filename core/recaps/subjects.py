@@ -1,0 +1,29 @@
+"""A recap of one subject, such as "the potluck", and not of a period."""
+
+from collections.abc import Sequence
+
+from core.listening.names import Rank
+from core.recaps.pastes import is_a_paste
+from core.search.message_results import MessageResult
+from core.search.terms import terms_in
+from core.text.words import words
+
+_EVERYDAY_WORDS, _FIRST_RESULTS, _LEAST_LINES, _MOST_LINES = 2500, 10, 2, 7
+
+
+def on_the_subject(
+    subject: str, results: Sequence[MessageResult], rank: Rank
+) -> list[MessageResult]:
+    """Nothing unless a telling word of `subject` runs through the best results.
+
+    `subject` is the request, less the words that any request for a recap may hold.
+    """
+    telling = (
+        word for word in words(subject) if (rank(word) or _EVERYDAY_WORDS) >= _EVERYDAY_WORDS
+    )
+    wanted = set(terms_in(" ".join(telling)))
+    usable = [each for each in results if not is_a_paste(each.found.message.text)]
+    holding = [each for each in usable if wanted & set(terms_in(each.found.message.text))]
+    if sum(each in holding for each in usable[:_FIRST_RESULTS]) < _LEAST_LINES:
+        return []
+    return holding[:_MOST_LINES]
