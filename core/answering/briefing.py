@@ -8,6 +8,7 @@ from core.answering.citations import Numbering, without_own_numbers
 from core.answering.message_quotes import MessageQuoter
 from core.answering.source_quotes import label_of
 from core.conversation.events import Message
+from core.conversation.spoilers import without_spoilers
 from core.generators.base import Abilities
 from core.passages import Passage
 from core.prompts.escaping import escaped, plain_label, quoted
@@ -15,7 +16,6 @@ from core.prompts.request import Row
 from core.reminders.notes import Note, State
 from core.search.message_records import StoredMessage
 from core.text.excerpts import shortened
-from core.text.spoilers import without_spoilers
 
 NO_ANSWER = "NO_ANSWER"
 SECTIONS = "Sections of documents that a search found"

@@ -7,6 +7,7 @@ from datetime import datetime
 
 from core.answering.source_quotes import reference
 from core.conversation.events import Message, Space
+from core.conversation.spoilers import without_spoilers
 from core.evidence import Document, Post
 from core.guard.commands import wrecks_a_machine
 from core.guard.inert import inert
@@ -18,7 +19,6 @@ from core.search.message_results import LONGEST_LINE
 from core.text.excerpts import plain_name
 from core.text.phrases import Phrase
 from core.text.safety import is_offensive
-from core.text.spoilers import without_spoilers
 from core.text.words import subject_words
 
 _MOST_NAMED = 4

@@ -12,13 +12,13 @@ from datetime import datetime, timedelta, tzinfo
 
 from core.answering.grounding import Grounds, unsupported_in
 from core.conversation.events import Message, Person, Space
+from core.conversation.spoilers import without_spoilers
 from core.generators.base import Abilities, Consult
 from core.guard.links import link_key, links_in
 from core.prompts.escaping import escaped, plain_label, quoted
 from core.prompts.instructions import reply_in
 from core.prompts.steps import Step
 from core.text.excerpts import shortened
-from core.text.spoilers import without_spoilers
 from core.text.words import subject_words, words
 
 _PICKING = (

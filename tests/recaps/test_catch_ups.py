@@ -97,3 +97,23 @@ async def test_a_digest_comes_once_a_day_and_not_on_a_quiet_one(engine):
         await s.say(BO, "the budget is approved", 5, space=replace(ROOM, channel="elsewhere"))
         await s.wait(3 * DAY)
         assert not s.replies
+
+
+async def test_an_answer_comes_with_its_question_and_no_paste_or_notice_is_told():
+    robot, sealed = Person("ci-id", "ci", is_bot=True), "hQEMA8p3x9Zk2LqvAQf/Yb7Qw1nRt5" * 4
+    async with quoting() as s:
+        asked = await s.say(BO, "which database should we use for the audit log?")
+        await s.say(robot, "Build 412 failed and the release is postponed until it is fixed", 30)
+        await s.say(DI, f"-----BEGIN PGP MESSAGE-----\n{sealed}\n-----END PGP MESSAGE-----", 30)
+        await s.say(CY, "it's settled, we're going with Postgres", 30, reply_to=asked.id)
+        text = (await s.ask(ANN, "what did I miss?")).text
+    assert text.index("which database") < text.index("going with Postgres")
+    assert "Build 412" not in text and sealed[:20] not in text
+
+
+async def test_last_week_ends_when_last_week_did():
+    async with quoting() as s:
+        await s.say(CY, "ok it's settled, we're going with the blue logo")
+        await s.say(DI, "FYI the launch is postponed to the 14th, legal needs more time", 8 * DAY)
+        text = (await s.ask(ANN, "summarise last week")).text
+    assert "blue logo" in text and "postponed" not in text

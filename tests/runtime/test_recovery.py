@@ -10,6 +10,7 @@ import sqlalchemy as sa
 from aiohttp import web
 
 from bot.cli.research.benchmarks.kills import kills
+from bot.cli.research.benchmarks.promises import promises
 from bot.runtime import monitor, recovery, supervising
 from bot.runtime.recovery import Recovery
 from bot.runtime.serve import configured_connections
@@ -165,6 +166,12 @@ async def test_a_few_kills_lose_nothing_and_repeat_nothing():
         "answered_twice",
     )
     assert result["mentions"] and result["settings"] and not any(result[fault] for fault in faults)
+
+
+async def test_what_falls_due_among_kills_and_failing_posts_is_posted_once():
+    result = await promises(3, lambda: None)
+    assert (result["reminders"], result["repeats"], result["digests"]) == (6, 3, 2)
+    assert not result["lost"] and not result["doubled"]
 
 
 async def test_what_is_said_while_the_socket_is_down_and_cannot_resume_is_fetched(place):

@@ -27,6 +27,7 @@ class Part(StrEnum):
     RAID = "raid"
     MEMORY = "memory"
     KILLS = "kills"
+    PROMISES = "promises"
 
 
 @app.callback(invoke_without_command=True)
@@ -36,7 +37,7 @@ def bench(
         Path | None, typer.Option(help="Logs, as for replay. [default: a few built-in scenes]")
     ] = None,
     part: Annotated[
-        list[Part] | None, typer.Option(help="Repeat it. [default: all but memory and kills]")
+        list[Part] | None, typer.Option(help="Repeat it. [default: all but the last three]")
     ] = None,
     platform: Annotated[Literal["discord", "slack"], typer.Option(help="For intake.")] = "discord",
     rate: Annotated[int, typer.Option(min=1, help="Messages a second, for intake.")] = 200,
@@ -60,11 +61,12 @@ def bench(
     from bot.cli.progress import progress, say
     from bot.cli.research.benchmarks import costs, load
     from bot.cli.research.benchmarks.kills import kills as kill_often
+    from bot.cli.research.benchmarks.promises import promises
     from bot.cli.research.benchmarks.stand_ins.discord import DiscordStandIn
     from bot.cli.research.benchmarks.stand_ins.slack import SlackStandIn
     from core.research.evaluation.scores import Table
 
-    parts = set(part or set(Part) - {Part.MEMORY, Part.KILLS})
+    parts = set(part or set(Part) - {Part.MEMORY, Part.KILLS, Part.PROMISES})
     lines, tables = _lines(data), list[Table]()
     # If a later part fails, the minutes spent on the earlier ones are not lost.
     context.call_on_close(lambda: show_tables(tables, as_json) if tables else None)
@@ -99,6 +101,10 @@ def bench(
         with progress("Kills", kills) as meter:
             row = asyncio.run(kill_often(lines, kills, meter.advance))
         tables.append(Table("kills", "After kill -9 at random moments", [row]))
+    if Part.PROMISES in parts:
+        with progress("Kills", kills) as meter:
+            row = asyncio.run(promises(kills, meter.advance))
+        tables.append(Table("promises", "What fell due among kills and failing posts", [row]))
 
 
 def _lines(data: Path | None) -> list["Message"]:

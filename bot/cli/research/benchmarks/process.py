@@ -49,8 +49,15 @@ class Bot:
             self._port = probe.getsockname()[1]
         self.folder, self.log = folder, folder / f"{self._port}.log"
         self._config = folder / f"{self._port}.toml"
-        sections = {"monitor": {"port": self._port}} | {s.platform: s.settings for s in stand_ins}
-        lines = [f"data_dir = {json.dumps(str(folder))}"]
+        self._stand_ins = stand_ins
+        self.process: asyncio.subprocess.Process | None = None
+        self.configure(settings)
+
+    def configure(self, settings: Mapping[str, Any]) -> None:
+        """For its next start."""
+        sections = {"monitor": {"port": self._port}}
+        sections |= {each.platform: each.settings for each in self._stand_ins}
+        lines = [f"data_dir = {json.dumps(str(self.folder))}"]
         for name, value in {**sections, **settings}.items():
             pairs = (
                 {f"{name}.{k}": v for k, v in (sections.get(name, {}) | value).items()}
@@ -59,7 +66,6 @@ class Bot:
             )
             lines += [f"{key} = {json.dumps(each)}" for key, each in pairs.items()]
         self._config.write_text("\n".join(lines), encoding="utf-8")
-        self.process: asyncio.subprocess.Process | None = None
 
     async def launch(self) -> None:
         own = ("CHIMEIN_", "DISCORD_", "SLACK_")

@@ -48,6 +48,10 @@ class StandIn(LoopbackServer, ABC):
         """The platform's section of the config."""
 
     @abstractmethod
+    def channel_id(self, channel: int) -> str:
+        """Of the channel of that number."""
+
+    @abstractmethod
     async def deliver(self, channel: int, speaker: str, text: str, calls_bot: bool = False) -> str:
         """Say something in the channel of that number, and return its id.
 

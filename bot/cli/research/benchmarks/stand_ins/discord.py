@@ -76,9 +76,12 @@ class DiscordStandIn(StandIn):
         urls = {"api_url": f"http://{self.address}/api", "gateway_url": f"ws://{self.address}/"}
         return {"token": TOKEN, **urls}
 
+    def channel_id(self, channel: int) -> str:
+        return str(_FIRST_CHANNEL + channel)
+
     async def deliver(self, channel: int, speaker: str, text: str, calls_bot: bool = False) -> str:
         author = user(str(10 + zlib.crc32(speaker.encode(errors="replace"))), speaker)
-        message = self.build(author, "<@1> " * calls_bot + text, str(_FIRST_CHANNEL + channel))
+        message = self.build(author, "<@1> " * calls_bot + text, self.channel_id(channel))
         await self.announce(message)
         return str(message["id"])
 

@@ -47,9 +47,14 @@ class SlackStandIn(StandIn):
         api_url = f"http://{self.address}/api/"
         return {"bot_token": BOT_TOKEN, "app_token": APP_TOKEN, "api_url": api_url}
 
+    def channel_id(self, channel: int) -> str:
+        return f"C{channel + 1}"
+
     async def deliver(self, channel: int, speaker: str, text: str, calls_bot: bool = False) -> str:
         self.names[user := f"U{zlib.crc32(speaker.encode(errors='replace'))}"] = speaker
-        event = await self.say(user, f"<@{ME}> " * calls_bot + escape(text), f"C{channel + 1}")
+        event = await self.say(
+            user, f"<@{ME}> " * calls_bot + escape(text), self.channel_id(channel)
+        )
         return str(event["ts"])
 
     def ts(self, seconds_ago: float = 0) -> str:
