@@ -23,7 +23,7 @@ from core.recaps.catch_up import CatchUp, catch_up, since_last_spoke
 from core.reminders.notes import id_of_the_request
 from core.search.message_query import MessageQuery, message_query, people_called
 from core.search.message_records import Flag, StoredMessage
-from core.search.message_results import MessageResult, with_signals_of_text
+from core.search.message_results import MessageResult, with_revisions_marked, with_signals_of_text
 from core.search.results import messages_in, ranked
 from core.text.excerpts import plain_name
 from core.text.times import Period, past_period
@@ -36,7 +36,7 @@ if TYPE_CHECKING:
 LONGEST_STRETCH = 2000
 """The most messages that a catch-up is chosen from."""
 _LEAST_OF_A_CHANNEL, _LEAST_OF_A_THREAD, _WHEN_NEW = 200, 3, 50
-_A_DAY = timedelta(1)
+_A_DAY, _LONGEST_QUERY = timedelta(1), 300
 
 
 @dataclass(frozen=True)
@@ -109,6 +109,15 @@ class MessageHistory:
         _, results = await self._search(reader, asking, waits_for_unread=True)
         results = [r for r in results if not period or period.holds(r.found.message.time)]
         return messages_in(ranked([], await self.rereader.read(text, results), {}))
+
+    async def revising(self, reader: Reader, line: StoredMessage) -> list[MessageResult]:
+        """Later lines that may revise it. They share its words, and often none of a question's."""
+        message = line.message
+        asking = partial(self._query, reader, message.text[:_LONGEST_QUERY], None)
+        _, found = await self._search(
+            replace(reader, channels=[message.space.parent]), asking, waits_for_unread=False
+        )
+        return [r for r in found if r.signals["revises"] and _time(r.found) > message.time]
 
     async def read(
         self, reader: Reader, period: Period | None, most: int = LONGEST_STRETCH
@@ -194,7 +203,9 @@ class MessageHistory:
                     self.reader.read_later(channel)
         query, found = await self.indexes.find(reader.here, reader.channels, asking)
         usable = [result for result in found if await self._is_usable(result.found, reader)]
-        return query, with_signals_of_text(usable)
+        encoder = await self.listener.encoder()
+        marked = await asyncio.to_thread(with_revisions_marked, usable, encoder)
+        return query, with_signals_of_text(marked)
 
     async def _names(self, here: Space, ids: Collection[str]) -> Mapping[str, str]:
         return {

@@ -32,6 +32,7 @@ from core.reminders.notes import (
     UndoLast,
 )
 from core.reminders.requests import moving, reread
+from core.reminders.time_phrases import Wording
 from core.reminders.wording import RECEIPT_MARK, NoteWriter
 from core.reminders.zones import as_zone
 from core.sources.answers import may_teach
@@ -110,11 +111,15 @@ class Notes:
         if not notes or edit.time <= notes[0].message.time:
             return
         asked = replace(notes[0].message, content=edit.content, addressees=(self.outlet.me,))
-        has_one_time = sum(bool(note.due_at) for note in notes) == 1
-        for note in notes:
+        text = without_address(asked)
+        names = [note.details.whom.name for note in notes if note.details.whom]
+        parts = await asyncio.to_thread(lambda: Wording(text, names).requests())
+        has_one_time = len(parts) == len(notes) or sum(bool(note.due_at) for note in notes) == 1
+        parts = parts if len(parts) == len(notes) else [text] * len(notes)
+        for note, part in zip(notes, parts, strict=True):
             zoned = replace(note.details, zone=note.details.zone or rules.time_zone)
             new = await asyncio.to_thread(
-                reread, replace(note, details=zoned), without_address(asked), self.clock.now()
+                reread, replace(note, details=zoned), part, self.clock.now()
             )
             new = replace(new, message=_as_kept(asked, new.text[:LONGEST_NOTE]))
             kept = replace(

@@ -31,6 +31,11 @@ class ActionDrafter:
         changed += [note for note in request.notes if note.key in moves]
         return Draft("", await self.usable.basis_of(changed, findings.destination), actions=plan)
 
+    async def notes_on(self, asked: Asked, findings: Findings) -> Draft:
+        notes = replace(findings.note_request, text=asked.text).notes_on_it()
+        text = notes_listed(notes, Phrase.WHAT_I_HOLD, False, findings.writer)
+        return Draft(text, await self.usable.basis_of(notes, findings.destination))
+
     async def _listing(self, findings: Findings, heading: Phrase) -> Draft:
         notes = [note for note in findings.notes if note.state is State.HELD]
         text = notes_listed(notes, heading, findings.has_notes_elsewhere, findings.writer)

@@ -23,6 +23,7 @@ from core.answering.plans import (
     Recap,
     Say,
     Show,
+    ShowNotes,
     Silence,
     Write,
     is_near,
@@ -77,6 +78,8 @@ class Drafter:
                     stretch.chosen, period, only_what_is_theirs, situation.is_personal, quoter
                 )
                 return await self._of(recap, findings)
+            case ShowNotes():
+                return await self.actions.notes_on(situation.asked, findings)
             case Act(asked, then):
                 done = await self.actions.draft(asked, findings)
                 if then is None:

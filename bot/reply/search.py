@@ -27,7 +27,7 @@ from bot.sources.search import SourceSearch
 from bot.workers.fair_queue import WithheldError
 from bot.workers.request_reader import RequestReading
 from core.answering.briefing import pages_of, period_tokens
-from core.answering.plans import Situation
+from core.answering.plans import Situation, is_worth_showing
 from core.answering.recognising import recognised
 from core.answering.request_kinds import Asked, RequestKind
 from core.conversation.addressing import without_address
@@ -46,6 +46,7 @@ from core.recaps.subjects import on_the_subject
 from core.reminders.moments import Setting
 from core.reminders.notes import JUST_POSTED, Note, State
 from core.reminders.requests import NoteRequest
+from core.reminders.time_phrases import Wording
 from core.reminders.wording import NoteWriter
 from core.search.channels import channels_named_in
 from core.search.message_query import MessageQuery
@@ -97,6 +98,10 @@ class Searcher:
         of_notes = await self._note_request(intent, asked.text, writer, here)
         if intent.is_own_request(self.outlet.me):
             asked, action = await asyncio.to_thread(recognised, asked, action, of_notes)
+        if asked.kind is RequestKind.SET_REMINDER and asked.is_settled:
+            # Its words for the time tell its language better than so short a text does.
+            told = (await asyncio.to_thread(Wording, asked.text)).language
+            writer = writer if told == "en" else replace(writer, language=told)
         is_open = asked.text and not asked.is_settled and intent.reason is not Reason.UNANSWERED
         if abilities.reads_the_room and is_open:
             if opinion := await self.local_model.opinion_on(asked, intent, rules):
@@ -130,6 +135,7 @@ class Searcher:
             listed, messages = [Result(line, {}) for line in said], []
 
         results = await self._with_threads(ranked(sections, messages, asked.signals), reader)
+        results = await self._with_revisions(results, reader)
         results, here = await self.usable.among(results, here)
         listed, here = await self.usable.among(listed, here)
         notes = [note for note in of_notes.notes if _is_worth_telling(note, writer.now)]
@@ -153,6 +159,7 @@ class Searcher:
             brings_its_subject=any(
                 _brings_its_subject(m, self.outlet.me) for m in intent.fragments
             ),
+            has_a_note_on_it=bool(replace(of_notes, text=asked.text).notes_on_it()),
             has_documents=has_documents,
             has_materials=bool(request.materials or request.images),
             needs_the_image=needs_the_image(request),
@@ -278,7 +285,20 @@ class Searcher:
         _, subject = channels_named_in(
             self.requests.subject_of_recap(rest), names, without_mark=True
         )
-        return on_the_subject(subject, messages_in(results), encoder.rank)
+        return on_the_subject(subject, rest, messages_in(results), encoder.rank)
+
+    async def _with_revisions(
+        self, results: list[AnyResult], reader: Reader | None
+    ) -> list[AnyResult]:
+        """They come last, to be shown only beside what they revise."""
+        held = {each.found.message for each in messages_in(results)}
+        for best in messages_in(list(filter(is_worth_showing, results)))[:1] if reader else ():
+            assert reader
+            later = await self.history.revising(reader, best.found)
+            new = (each for each in later if each.found.message not in held)
+            unasked = dict.fromkeys(("score", "coverage", "own_coverage", "meaning"), 0.0)
+            results = [*results, *(replace(e, signals={**e.signals, **unasked}) for e in new)]
+        return results
 
     async def _with_threads(
         self, results: list[AnyResult], reader: Reader | None

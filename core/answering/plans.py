@@ -77,6 +77,11 @@ class Act:
 
 
 @dataclass(frozen=True)
+class ShowNotes:
+    """The asker's own notes on the subject."""
+
+
+@dataclass(frozen=True)
 class MarkWrong:
     """The member says that the last answer was wrong."""
 
@@ -92,7 +97,7 @@ class Silence:
     outcome: Outcome
 
 
-Plan = Write | Read | Quote | Show | Recap | Act | MarkWrong | Say | Silence
+Plan = Write | Read | Quote | Show | Recap | Act | ShowNotes | MarkWrong | Say | Silence
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -115,6 +120,8 @@ class Situation:
     on_the_subject: Sequence[AnyResult] = ()
     """If it asks for a recap of some subject, and not of a period, what was said of that."""
     names_a_closed_channel: bool = False
+    has_a_note_on_it: bool = False
+    """One of the asker's own notes holds what it asks about."""
     has_documents: bool = False
     has_materials: bool = False
     """A file or a page that came with it has been read."""
@@ -146,6 +153,9 @@ def plan_for(situation: Situation) -> Plan:
             return MarkWrong()
     if abilities.is_large_model:
         return Write()
+    is_a_lookup = asked.chance(RequestKind.TALK, RequestKind.LIST_NOTES) >= _LIKELY
+    if situation.has_a_note_on_it and situation.is_own_request and is_a_lookup:
+        return ShowNotes()
     plan = _about_the_bot(situation) or _from_what_was_found(situation)
     return _with_the_room_read(situation, plan)
 
@@ -241,6 +251,8 @@ def _about_the_bot(situation: Situation) -> Plan | None:
     follows_on = cited is not None and is_likely(Purpose.FOLLOWS_ON, situation.purposes)
     least = _NEAR_A_HOWTO if follows_on and cited else _LIKELY
     may_be_answered = any(result.chance >= least for result in situation.results[:1])
+    # "When are you open?" is put to the bot as the voice of whoever wrote the documents.
+    may_be_answered |= any(map(is_near, sections_in(situation.results[:1])))
     match asked.kind:
         case RequestKind.ABOUT_BOT if not may_be_answered:
             return Say(Phrase.ABILITIES)
@@ -302,6 +314,9 @@ def _whole_stretch(situation: Situation) -> Plan | None:
     kind = situation.asked.kind
     if situation.names_a_closed_channel:
         return Say(Phrase.ONLY_HERE)
+    is_in_doubt = situation.asked.chance(kind) < _PLAINLY
+    if is_in_doubt and any(map(is_sure_of, sections_in(situation.results[:1]))):
+        return None
     if kind is RequestKind.FOR_ME:
         return Recap(only_what_is_theirs=True)
     if kind is RequestKind.RECAP and not situation.listed:

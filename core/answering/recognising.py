@@ -30,7 +30,8 @@ def recognised(
 
 def _recognised(asked: Asked, request: NoteRequest) -> Asked:
     """It is settled if its form agrees with the classifier, or if the classifier is very sure."""
-    if request.give_time() is not None:
+    is_calling_off = asked.chance(Kind.CANCEL_REMINDER, Kind.CANCEL_ALL) >= _LIKELY
+    if not is_calling_off and request.give_time() is not None:
         return asked.settled_as(Kind.SET_REMINDER)
     wording = Wording(own_words(asked.text))
     has_time = bool(wording.readings())

@@ -14,11 +14,10 @@ from core.passages import Passage
 from core.recaps.catch_up import CatchUp
 from core.reminders.notes import Note
 from core.reminders.wording import NoteWriter
-from core.search.excerpts import excerpt_of
+from core.search.excerpts import as_one_line, excerpt_of
 from core.search.message_records import StoredMessage
 from core.search.message_results import with_its_context
 from core.search.results import AnyResult, messages_in, sections_in
-from core.text.markup import without_markup
 from core.text.phrases import Phrase
 from core.text.times import Period
 
@@ -131,4 +130,4 @@ def _result_for(section: Passage, asked: str, is_first: bool, quoter: MessageQuo
     if is_first:
         excerpt = replace(excerpt_of(section, asked, _FIRST_EXCERPT), has_more=False)
         return f"- {quoter.reference(section)}\n{quotation(excerpt, with_heading=False)}"
-    return f"- {quoter.reference(section)}: “{inert(without_markup(section.text), _LATER_EXCERPT)}”"
+    return f"- {quoter.reference(section)}: “{inert(as_one_line(section, asked), _LATER_EXCERPT)}”"

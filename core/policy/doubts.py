@@ -7,6 +7,7 @@ from datetime import timedelta
 from core.conversation.events import Message, Person
 from core.policy.rules import Rules
 from core.policy.thresholds import thresholds_at
+from core.reminders.wording import RECEIPT_MARK
 from core.text.markup import own_words
 
 _AWAITS_AN_ANSWER, _SOON_AFTER = timedelta(minutes=5), 3
@@ -25,6 +26,14 @@ def answers_its_question(message: Message, earlier: Sequence[Message], me: Perso
             is_elsewhere = message.addressees or message.reply_to not in (None, before.id)
             return before.author == me and not is_elsewhere and _ends_in_a_question(before.text)
     return False
+
+
+def follows_a_receipt(message: Message, earlier: Sequence[Message], me: Person) -> bool:
+    """The bot has only just told its author of a change to their reminders or notes."""
+    theirs = (each for each in reversed(earlier) if message.author in each.addressees)
+    last = next((each for each in theirs if each.author == me), None)
+    is_recent = last is not None and message.time - last.time <= _AWAITS_AN_ANSWER
+    return last is not None and is_recent and RECEIPT_MARK in last.text
 
 
 def _ends_in_a_question(text: str) -> bool:

@@ -17,7 +17,7 @@ from core.listening.reading import Reading
 from core.policy.agenda import Agenda, Intent
 from core.policy.bursts import burst_end, continues, is_bare, lead_in
 from core.policy.decisions import Decision, Outcome, Reason
-from core.policy.doubts import answers_its_question, may_be_for_it
+from core.policy.doubts import answers_its_question, follows_a_receipt, may_be_for_it
 from core.policy.judging import (
     explicit_reason,
     is_hush,
@@ -26,7 +26,13 @@ from core.policy.judging import (
     reaction_to,
     scores_of,
 )
-from core.policy.phrases import claims_question, is_command, marks_solved, say_the_same
+from core.policy.phrases import (
+    claims_question,
+    is_command,
+    marks_solved,
+    plainly_asks_for_quiet,
+    say_the_same,
+)
 from core.policy.pointing import pointed_at
 from core.policy.rules import Rules
 from core.policy.taking_up import takes_up
@@ -88,7 +94,12 @@ class Policy:
         burst = next((i for i in waiting if continues(i, message, reading, verdict)), None)
         # After a bare "@chime", the next fragment is said to the bot as surely as a mention is.
         call = burst if burst and all(map(is_bare, burst.fragments)) else None
-        if is_hush(message, reading, call.reason if call else verdict, self._me, rules):
+        reason = call.reason if call else verdict
+        # After a receipt, "stop nagging me" is about the reminder.
+        is_about_a_change = follows_a_receipt(message, earlier, self._me) and not (
+            plainly_asks_for_quiet(without_address(message))
+        )
+        if not is_about_a_change and is_hush(message, reading, reason, self._me, rules):
             asked = Decision(message, Outcome.ASKED_FOR_QUIET, scores=scores)
             return [*self._hush(message, call), asked]
 

@@ -13,8 +13,9 @@ from core.listening.line_encoder import LineEncoder
 from core.listening.purposes import LIKELY, Purpose
 from core.recaps.conversations import Conversations, asks
 from core.recaps.pastes import is_a_paste, without_pastes
-from core.recaps.scoring import scores_of, signals_of, terms_of
+from core.recaps.scoring import scores_of, signals_of
 from core.search.message_records import StoredMessage
+from core.search.revisions import SURELY_REVISES, revising_scores, terms_held
 from core.text.words import words
 
 LONGEST_POINT = 160
@@ -93,11 +94,12 @@ def catch_up(
         return CatchUp(by_worth=untold)
     room = min(max(share, _LEAST_ROOM), _MOST_ROOM) if room is None else room
     least_worth = _LEAST_WORTH_OF_FEW if room > 1.5 * share else _LEAST_WORTH
-    signals, conversations = signals_of(lines, encoder), Conversations(lines)
+    revising = revising_scores(lines, encoder)
+    signals, conversations = signals_of(lines, encoder), Conversations(lines, revising)
     scores, theirs = scores_of(signals), _for_member(lines, member)
     theirs = sorted(sorted(theirs, key=lambda n: -scores[n])[:_MOST_FOR_THEM])
     is_wanted = [
-        signals[n]["worth"] >= least_worth
+        (signals[n]["worth"] >= least_worth or revising[n] >= SURELY_REVISES)
         and n not in theirs
         and (with_own or line.message.author != member)
         and max(len(words(line.message.content.full_text)), len(line.record.terms) // 4)
@@ -145,7 +147,7 @@ def _chosen(
 
     Each one taken counts against its neighbours, and against lines with its words.
     """
-    chosen, terms, twins = set[int](), list(map(terms_of, lines)), np.zeros(len(lines))
+    chosen, terms, twins = set[int](), list(map(terms_held, lines)), np.zeros(len(lines))
     forms = [{w for w in words(line.message.text[:LONGEST_POINT]) if w.isalpha()} for line in lines]
     sizes = list(map(size_of, lines))
     scores = scores - _IF_ADRIFT * np.array(list(map(conversations.is_adrift, range(len(lines)))))

@@ -4,17 +4,21 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 from core.listening.purposes import LIKELY, Purpose
-from core.recaps.scoring import terms_of
 from core.search.message_records import StoredMessage
+from core.search.revisions import revisions_of, terms_held
 
 _STEPS_BACK, _LEAST_TERMS, _LEAST_TERMS_OF_A_QUESTION = 3, 2, 3
+_MOST_REVISING = 30
 
 
 class Conversations:
     """Lines are given by their places."""
 
-    def __init__(self, lines: Sequence[StoredMessage]) -> None:
+    def __init__(self, lines: Sequence[StoredMessage], revising: Sequence[float] = ()) -> None:
+        """`revising` is as `revising_scores` gives it."""
         self._lines = lines
+        self._revising = {place: score for place, score in enumerate(revising) if score}
+        self._wholes: dict[int, list[int]] = {}
         places = {(m.space.channel, m.id): place for place, (m, _) in enumerate(lines)}
         self._parents = [
             places.get((m.space.channel, record.parent))
@@ -35,9 +39,13 @@ class Conversations:
 
     def whole(self, place: int) -> list[int]:
         """The line, with what it cannot be understood without, and with how it ended."""
-        opening = self._opening_of(place)
-        ending = self._ending_of(place) if opening is None else self._later_fix_of(place)
-        return [each for each in (opening, place, ending) if each is not None]
+        if place not in self._wholes:
+            opening = self._opening_of(place)
+            ending = self._ending_of(place) if opening is None else self._later_fix_of(place)
+            endings = self._solution_of(place if opening is None else opening) or [ending]
+            own = [each for each in (opening, place, *endings) if each is not None]
+            self._wholes[place] = list(dict.fromkeys([*own, *self._revisions_of(place)]))
+        return self._wholes[place]
 
     def is_adrift(self, place: int) -> bool:
         message = self._lines[place].message
@@ -90,6 +98,30 @@ class Conversations:
             above = self._parents[above]
         return None
 
+    def _solution_of(self, place: int) -> list[int]:
+        """For a question, the answer that its asker confirmed, and their confirmation."""
+        asker = self._lines[place].message.author
+        for each in reversed(self._later(place) if asks(self._lines[place]) else []):
+            message, record = self._lines[each]
+            if message.author == asker and record.chance(Purpose.CONFIRMS) >= LIKELY:
+                answers = [
+                    n
+                    for n in range(max(place + 1, each - _STEPS_BACK), each)
+                    if self._lines[n].message.author != asker
+                    and self._lines[n].message.author.name.casefold() in message.text.casefold()
+                ]
+                above = self._parents[each]
+                if above and place < above and self._lines[above].message.author != asker:
+                    answers.insert(0, above)
+                return [*answers[-1:], each]
+        return []
+
+    def _revisions_of(self, place: int) -> list[int]:
+        later = [n for n in self._revising if n > place][:_MOST_REVISING]
+        revising = ((self._lines[n], self._revising[n]) for n in later)
+        found = [each.message for each in revisions_of(self._lines[place], revising)]
+        return [n for n in later if self._lines[n].message in found] if found else []
+
     def _ending_of(self, place: int) -> int | None:
         """A later decision or fix. For a question or a thread, else its most telling reply."""
         line = self._lines[place]
@@ -109,14 +141,16 @@ class Conversations:
 
     def _later_fix_of(self, place: int) -> int | None:
         """The last line that settles, corrects or withdraws it."""
-        line, own = self._lines[place], terms_of(self._lines[place])
+        line, own = self._lines[place], terms_held(self._lines[place])
         for each in reversed(self._later(place)):
             later = self._lines[each]
             settles = (Purpose.DECIDES, Purpose.DISPUTES, Purpose.WITHDRAWS, Purpose.CONFIRMS)
             is_about_it = (
                 self._parents[each] == place
                 or (later.message.space.thread and self.key(each) == self.key(place))
-                or (later.message.author == line.message.author and len(own & terms_of(later)) > 1)
+                or (
+                    later.message.author == line.message.author and len(own & terms_held(later)) > 1
+                )
             )
             if is_about_it and max(map(later.record.chance, settles)) >= LIKELY:
                 return each

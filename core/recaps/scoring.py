@@ -1,19 +1,23 @@
 """How much each line of a stretch deserves a place in its recap."""
 
 import math
-from array import array
 from collections import Counter, defaultdict
 from collections.abc import Sequence
+from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
 
 from core.listening.line_encoder import LineEncoder
 from core.listening.purposes import Purpose
-from core.recaps.worth import worth_of
+from core.search.line_judges import LineJudge
 from core.search.message_records import StoredMessage
 from core.search.results import Signals, shipped_weights
+from core.search.revisions import terms_held
 from core.text.markup import LINK
+
+_WORTH_TELLING = LineJudge(Path(__file__).with_name("worth_telling.txt"))
+"""Whether a line is worth telling to somebody who was away."""
 
 
 def scores_of(signals: Sequence[Signals], weights: Signals | None = None) -> NDArray[np.float64]:
@@ -25,14 +29,14 @@ def scores_of(signals: Sequence[Signals], weights: Signals | None = None) -> NDA
 def signals_of(lines: Sequence[StoredMessage], encoder: LineEncoder | None) -> list[Signals]:
     authors = {line.message.id: line.message.author for line in lines}
     replies = Counter(r.parent for m, r in lines if authors.get(r.parent, m.author) != m.author)
-    uses = Counter(term for line in lines for term in terms_of(line))
+    uses = Counter(term for line in lines for term in terms_held(line))
     talks: defaultdict[str, set[str]] = defaultdict(set)
     for message, record in lines:
         talks[record.conversation].add(message.author.id)
     seen: set[int] = set()
     found: list[Signals] = []
-    for line, worth in zip(lines, worth_of([line.record for line in lines], encoder), strict=True):
-        (message, record), terms = line, terms_of(line)
+    for line, worth in zip(lines, _WORTH_TELLING.scores(lines, encoder), strict=True):
+        (message, record), terms = line, terms_held(line)
         # A line that brings up a subject has words that are new, and that others then use.
         brought_up = sum(uses[term] > 1 for term in terms - seen)
         seen |= terms
@@ -54,7 +58,3 @@ def signals_of(lines: Sequence[StoredMessage], encoder: LineEncoder | None) -> l
             }
         )
     return found
-
-
-def terms_of(line: StoredMessage) -> set[int]:
-    return set(array("I", line.record.terms))

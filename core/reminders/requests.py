@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 
 from core.conversation.events import Person
+from core.reminders.choices import choice_in
 from core.reminders.moments import Moment, Setting, moments_for
 from core.reminders.notes import (
     FURTHEST,
@@ -51,7 +52,16 @@ class NoteRequest:
     """The id of the message before it, which a bare "this" means."""
 
     def set_reminder(self, is_a_request: bool = False) -> Plan:
+        plan: list[Action] = [Drop(self.untimed, is_replaced=True)] if self.untimed else []
+        for text in Wording(self.text, [person.name for person in self.people]).requests():
+            if isinstance(action := replace(self, text=text)._reminder(is_a_request), Phrase):
+                return action
+            plan.append(action)
+        return plan
+
+    def _reminder(self, is_a_request: bool) -> Action | Phrase:
         read = read_reminder(self.text, self.setting, [person.name for person in self.people])
+        is_a_request &= read.whom != EVERYBODY  # "Ask everyone…" is to be said, and not answered.
         whom = next((person for person in self.people if person.name == read.whom), None)
         if read.whom not in ("", EVERYBODY) and not whom:
             return Phrase.REMINDER_WHOM
@@ -66,17 +76,15 @@ class NoteRequest:
             is_a_request=is_a_request,
             about=self.points_at or (self.follows if is_bare and read.subject else ""),
         )
-        stale = [Drop(self.untimed, is_replaced=True)] if self.untimed else []
-        return [*stale, self._timed(read.subject or self.text, details, read.moments)]
+        return self._timed(read.subject or self.text, details, read.moments)
 
     def give_time(self) -> Plan | None:
         """None if the bot is waiting for no time, or this is not one."""
         if not (untimed := self.untimed):
             return None
         choices, details = untimed.details.choices, untimed.details
-        number = re.fullmatch(r"\W*([1-9])\W*", self.text)
-        if number and int(number[1]) <= len(choices):
-            return [GiveTime(untimed, choices[int(number[1]) - 1])]
+        if choice := choice_in(self.text, choices, self.setting.now.tzinfo):
+            return [GiveTime(untimed, choice)]
         moved = next((note for note in self.notes if note.key == details.moves), None)
         setting = replace(self.setting, due=moved.due_at if moved else None)
         found = read_answer(self.text, setting, read_reminder(details.request, self.setting).said)
@@ -138,6 +146,12 @@ class NoteRequest:
         found = read_reminder(note.details.request, then).moments
         is_new = len(found) == 1 and self.setting.now < found[0].due != note.due_at
         return moving(note, found[0]) if is_new else []
+
+    def notes_on_it(self) -> list[Note]:
+        """For a question: their own notes that hold most of its subject."""
+        wanted = subject_words(self.text)
+        held = (note for note in self.notes if note.state is State.HELD and not note.due_at)
+        return [n for n in held if 2 * len(wanted & subject_words(n.text)) > len(wanted) > 0]
 
     @property
     def untimed(self) -> Note | None:

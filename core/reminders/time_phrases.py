@@ -33,7 +33,7 @@ Reading = tuple[Said, Sequence[Phrase]]
 
 class Wording:
     def __init__(self, text: str, names: Sequence[str] = ()) -> None:
-        self._text = text
+        self._text, self._names = text, names
         self.tokens, self.language = tokens_of(text[:_LONGEST], names)
         self.kinds = "".join(token.kind for token in self.tokens)
         self._is_dense = self.language in ("ja", "zh")
@@ -121,6 +121,27 @@ class Wording:
         )
         return " ".join(" ".join((*parts, self._text[_LONGEST:])).split())
 
+    def requests(self) -> list[str]:
+        """It is two if it names a second member, or a second time with its own thing to do."""
+        text, tokens = self._text, self.tokens
+        if not self._verb:
+            return [text]
+        if pair := re.match("V[eY]&[eY]", self.kinds[self._verb.start() :]):
+            first, _, second = tokens[self._verb.start() + 1 : self._verb.start() + pair.end()]
+            lead, rest = text[: first.start], text[second.end :]
+            return [f"{lead}{text[each.start : each.end]}{rest}" for each in (first, second)]
+        for chain in self.chains[1:] if self.is_timed_at_once and self._is_led_by_verb else ():
+            joint = re.search("x[,&]+%*_*$", self.kinds[: chain[0].start])
+            if joint and self._is_a_time(chain) and re.match("[<>]", self.kinds[chain[-1].end :]):
+                lead = text[: tokens[self._verb.end() - 1].end]
+                second = Wording(f"{lead} {text[tokens[chain[0].start].start :]}", self._names)
+                return [text[: tokens[joint.start()].end], *second.requests()]
+        return [text]
+
+    @property
+    def _is_led_by_verb(self) -> bool:
+        return bool(re.match("[%,]*Ve", self.kinds))
+
     def other_words(self) -> str:
         """Those that have nothing to do with a time, or with asking."""
         runs = (self.tokens[slice(*run.span())] for run in re.finditer("[xY]+", self.kinds))
@@ -173,10 +194,15 @@ class Wording:
             own = self.phrase_of(leading[0])
             return own if own.end == leading[0][-1].end or self._is_dense else None
         if last := before or [c for c in chains if self._ends(c[-1].end)]:
-            return self.phrase_of(last[0], from_the_end=True)
+            own = self.phrase_of(last[0], from_the_end=True)
+            return None if self._is_moved_to(own) else own
         if len(chains) == 1 and self._is_plainly_when(own := self.phrase_of(chains[0])):
             return own if own.end == chains[0][-1].end else None
         return None
+
+    def _is_moved_to(self, phrase: Phrase) -> bool:
+        """As the hour in "remind me to change the booking to 8pm" is."""
+        return self.language == "en" and bool(re.search("V.*>.*x>$", self.kinds[: phrase.start]))
 
     def _is_a_time(self, chain: Sequence[Piece]) -> bool:
         if not all(piece.is_weak for piece in chain):

@@ -244,6 +244,9 @@ def _settled(tokens: list[Token], language: str) -> list[Token]:
                 or re.search("[NSE]$|[sw]&$", before)
                 else "x"
             )
+        elif (kind, value, language) == ("n", "1", "en") and token.end - token.start == len("one"):
+            is_a_thing = re.search("[tS][^@i>]{1,3}$", before) and not re.match("[aou]", after)
+            kind = "%" if is_a_thing else kind  # As in "the Friday one".
         elif kind == "f":
             kind = _time_or_date(value, before, after, language)
         elif kind == "D" and before.endswith("@") and value.endswith(".") and not after:

@@ -66,6 +66,18 @@ def excerpt_of(passage: Passage, question: str, size: int = USUAL_SIZE) -> Passa
     return replace(passage, text=text, section=section, has_more=has_more)
 
 
+def as_one_line(passage: Passage, question: str) -> str:
+    """Of a table, the rows that bear on the question, with each cell named."""
+    parts = []
+    for block in _blocks(passage.text, is_document=False):
+        if block.kind == "table":
+            header, _, *rows = block.text.split("\n")
+            parts.append(_table(header, _bearing(rows, set(keywords(question))), widest=0))
+        else:
+            parts.append(block.text)
+    return without_markup("\n".join(parts))
+
+
 def platforms_in(text: str) -> set[int]:
     said = set(words(text))
     return {n for n, names in enumerate(_PLATFORMS) if said & names or (n and said & _ANY_UNIX)}
@@ -211,7 +223,7 @@ def _bearing(items: Sequence[str], asked: set[str] | None) -> list[str]:
     return [items[n] for n in sorted({*best[:1], *fitting})]
 
 
-def _table(header: str, rows: Sequence[str]) -> str:
+def _table(header: str, rows: Sequence[str], widest: int = _WIDEST_TABLE) -> str:
     """Chat has no tables. A narrow one is set as code, and a wide one as a list."""
     cells = [
         [
@@ -224,7 +236,7 @@ def _table(header: str, rows: Sequence[str]) -> str:
         del cells[0]
     plain = [[without_markup(cell) for cell in row] for row in cells]
     widths = [max(len("".join(row[n : n + 1])) for row in plain) for n in range(len(plain[0]))]
-    if sum(widths) + 2 * len(widths) <= _WIDEST_TABLE or len(cells) == 1:
+    if sum(widths) + 2 * len(widths) <= widest or len(cells) == 1:
         lines = ("  ".join(map(str.ljust, row, widths)).rstrip() for row in plain)
         return "\n".join(("```", *lines, "```"))
     named = (zip(plain[0], row, strict=False) for row in cells[1:])

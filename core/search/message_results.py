@@ -3,10 +3,12 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
+from core.listening.line_encoder import LineEncoder
 from core.listening.purposes import LIKELY, Purpose
 from core.search.message_query import MessageQuery
 from core.search.message_records import StoredMessage
 from core.search.results import AnyResult, Result
+from core.search.revisions import asks, revising_scores, revisions_of
 
 MessageResult = Result[StoredMessage]
 
@@ -14,7 +16,7 @@ LONGEST_LINE = 400
 """In characters. A longer message is shown in part."""
 
 _CHARACTERS_A_TOKEN, _TOKENS_A_LABEL = 3.6, 12
-_MOST_OF_A_THREAD = 8
+_MOST_OF_A_THREAD, _MOST_REVISIONS = 8, 2
 _MOST_LISTED, _MOST_LINKED, _AS_GOOD = 8, 8, 0.85
 
 
@@ -67,8 +69,21 @@ def with_its_context(
     result: MessageResult, results: Sequence[MessageResult]
 ) -> list[StoredMessage]:
     """The message, its later correction, and its question or its answer. The last word is first."""
-    chosen = dict.fromkeys([_latest_word(result, results), result, _partner(result, results)])
-    return [each.found for each in chosen if each]
+    chosen = [_latest_word(result, results), result, _partner(result, results)]
+    lines = [each.found for each in chosen if each]
+    revisions = _revisions_among(results, lines)
+    revisions.sort(key=lambda line: line.message.time, reverse=True)
+    return list({line.message: line for line in (*revisions[:_MOST_REVISIONS], *lines)}.values())
+
+
+def with_revisions_marked(
+    results: Sequence[MessageResult], encoder: LineEncoder | None
+) -> list[MessageResult]:
+    scores = revising_scores([each.found for each in results], encoder)
+    return [
+        replace(each, signals={**each.signals, "revises": score})
+        for each, score in zip(results, scores, strict=True)
+    ]
 
 
 def with_its_thread(
@@ -89,9 +104,10 @@ def with_its_thread(
 
 
 def with_those_linked(results: Sequence[MessageResult], most: int) -> list[MessageResult]:
-    """The best, and whatever the very best reply to or are replied to by."""
+    """The best, and whatever the very best reply to, are replied to by, or are revised by."""
     firsts = [result.found for result in results[:_MOST_LINKED]]
     ids, parents = {line.message.id for line in firsts}, {line.record.parent for line in firsts}
+    parents |= {line.message.id for line in _revisions_among(results, firsts)}
 
     def is_linked(line: StoredMessage) -> bool:
         return line.message.id in parents or bool(
@@ -119,12 +135,19 @@ def what_was_said(query: MessageQuery, results: Sequence[MessageResult]) -> list
     return [line for line in lines if line in kept]
 
 
+def _revisions_among(
+    results: Sequence[MessageResult], lines: Sequence[StoredMessage]
+) -> list[StoredMessage]:
+    revising = [(each.found, score) for each in results if (score := each.signals.get("revises"))]
+    return [each for line in lines for each in revisions_of(line, revising)]
+
+
 def _latest_word(best: MessageResult, results: Sequence[MessageResult]) -> MessageResult:
     """A later line outranks the best if it says as much of the subject, or corrects it."""
     found = best
     for result in sorted(results, key=lambda result: result.found.message.time):
         line, signals, then = result.found, result.signals, found.found.message
-        if line.message.time <= then.time or _asks(line):
+        if line.message.time <= then.time or asks(line):
             continue
         settles = max(line.record.chance(p) for p in (Purpose.DECIDES, Purpose.DISPUTES)) >= LIKELY
         says_as_much = signals["own_coverage"] >= max(0.9 * best.signals["own_coverage"], 0.6)
@@ -147,13 +170,8 @@ def _partner(result: MessageResult, results: Sequence[MessageResult]) -> Message
     ]
     if in_thread := [each for each in here if each.found.message.space.thread == message.id]:
         return max(in_thread, key=lambda each: each.found.record.chance(Purpose.INFORMS))
-    if _asks(result.found):
+    if asks(result.found):
         replies = (each for each in here if each.found.record.parent == message.id)
-        return next((each for each in replies if not _asks(each.found)), None)
+        return next((each for each in replies if not asks(each.found)), None)
     leans = result.signals["own_coverage"] < 0.6 * result.signals["coverage"]
     return next((each for each in here if leans and each.found.message.id == record.parent), None)
-
-
-def _asks(line: StoredMessage) -> bool:
-    chance = line.record.chance
-    return chance(Purpose.WANTS_REPLY) >= LIKELY and chance(Purpose.DISPUTES) < LIKELY

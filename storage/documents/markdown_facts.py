@@ -12,6 +12,8 @@ from storage.documents.superscripts import lowered, raised
 _SMALL = re.compile(r"<(su[pb])\b[^<>]{0,200}>(.{0,200}?)</\1>")
 _TAG_OR_TARGET = re.compile(r"<[^<>]*>|(?<=\])\([^()]*\)")
 _FOOTNOTE = re.compile(r"\[\^([\w-]{1,40})\](:?)")
+_NOTE = re.compile(r"^\[\^([\w-]{1,40})\]:.*(?:\n+(?: {2,}|\t)\S.*)*", re.MULTILINE)
+_END_OF_BLOCK = re.compile(r"\n[ \t]*\n(?=[^\s\0])|\n(?=#)|\Z")
 _STRUCK = re.compile(r"</?(?:del|s|strike)>")
 _ROW = re.compile(r"^[ \t>]*\|.*|^[^|\n]* \| .*", re.MULTILINE)
 _IMAGE = re.compile(r"!\[([^\[\]\n]{0,200})\]\(([^)\s]{0,500})[^)\n]{0,200}\)")
@@ -35,7 +37,7 @@ def with_facts_as_shown(text: str) -> str:
     def prose(part: str) -> str:
         return _FOOTNOTE.sub(footnote, _SMALL.sub(small, _STRUCK.sub("~~", part)))
 
-    text = _with_html_tables_read(text)
+    text = _with_notes_in_place(_with_html_tables_read(text))
     rows = [row.span() for row in _ROW.finditer(blank_out(text, CODE))]
     parts, start = [], 0
     for first, end in rows:
@@ -59,6 +61,28 @@ def with_steps_counted(lines: list[str], tokens: Sequence[Token]) -> list[str]:
             done.add(place)
             counts[-1] = count + 1
     return lines
+
+
+def _with_notes_in_place(text: str) -> str:
+    """Each footnote is moved under the block that cites it, and so into that block's section."""
+    if "]:" not in text:
+        return text
+    prose, ends, end = blank_out(text, CODE), dict[str, int](), -1
+    for mark in _FOOTNOTE.finditer(prose):
+        if not mark[2] and mark[1] not in ends:
+            if mark.end() > end and (found := _END_OF_BLOCK.search(prose, mark.end())):
+                end = found.start()
+            ends[mark[1]] = end
+    edits = []
+    for note in _NOTE.finditer(prose):
+        if (place := ends.get(note[1])) is not None and place < note.start():
+            words = " ".join(text[slice(*note.span())].split())
+            edits += [(place, place, f"\n\n{words}"), (*note.span(), "")]
+    parts, start = [], 0
+    for first, last, added in sorted(edits, key=lambda edit: edit[:2]):
+        parts += [text[start:first], added]
+        start = max(start, last)
+    return "".join([*parts, text[start:]])
 
 
 def _with_icons_in_words(cells: str) -> str:

@@ -41,7 +41,7 @@ def sections(data: bytes) -> list[Section]:
 def _with_sentences_whole(pages: list[list[str]]) -> list[list[str]]:
     """A sentence that a page break cuts is moved to the page on which it starts."""
     for page, following in pairwise(pages):
-        if not (page and following) or page[-1].endswith(_ENDS):
+        if not (page and following) or page[-1].endswith((*_ENDS, " |")):
             continue
         is_full = len(page[-1]) > max(0.85 * max(map(len, page)), 50)
         end = next((n for n, line in enumerate(following[:12], 1) if line.endswith(_ENDS)), 0)
@@ -71,6 +71,8 @@ def _paragraphs(text: str) -> str:
     widest = max(map(len, lines), default=0)
 
     def is_last(line: str, following: str) -> bool:
+        if line.startswith("| ") or following.startswith("| "):
+            return line[:2] != following[:2]
         if not line.endswith(_ENDS):
             return len(line) < 0.5 * widest
         is_title = (

@@ -8,12 +8,14 @@ from typing import Any, NamedTuple
 
 import pypdfium2.raw as pdfium
 
+from storage.documents.pdf_tables import Word, cells_of, tables_in
 from storage.documents.superscripts import raised
 
 _JOINED_DIGIT = re.compile(r"(?<=[^\s])\d")
 _NUMBER = re.compile(r"\d{1,5}")
 _MARGIN, _LINES_AT_AN_EDGE = 0.13, 3
 """As a share of the page's height, and a count."""
+_MOST_WORDS_OF_A_ROW = 14
 _RAISED_BY = (0.15, 0.8)
 """In heights of a line."""
 
@@ -34,9 +36,11 @@ def lines_of(page: Any) -> list[Line]:
         share = _baseline(characters, line.end() - 1)[0] / height
         return not _MARGIN < share < 1 - _MARGIN
 
+    rows = tables_in([_cells_of(line, characters) for line in found])
     return [
-        Line(re.sub("[\x02\ufffe]", "", line[0]).strip(), place in edges and is_in_margin(line))
+        Line(part, place in edges and place not in rows and is_in_margin(line))
         for place, line in enumerate(found)
+        for part in re.sub("[\x02\ufffe]", "", rows.get(place, line[0])).strip().split("\n")
     ]
 
 
@@ -66,6 +70,24 @@ def _forms(text: str, page: int) -> Iterator[str]:
             yield f"{text[: number.start()]}#{int(number[0]) - page}{text[number.end() :]}"
 
 
+def _cells_of(line: re.Match[str], characters: Any) -> list[Word]:
+    """Asking where each word stands is slow, so a line of many words is taken for prose."""
+    words = list(re.finditer(r"\S+", line[0]))
+    if len(words) > _MOST_WORDS_OF_A_ROW:
+        return []
+    placed = []
+    for word in words:
+        first, last = (_box(characters, line.start() + n) for n in (word.start(), word.end() - 1))
+        placed.append(Word(word[0], first.left, last.right, first.top - first.bottom))
+    return cells_of(placed)
+
+
+def _box(characters: Any, place: int) -> Any:
+    index, box = pdfium.FPDFText_GetCharIndexFromTextIndex(characters, place), pdfium.FS_RECTF()
+    pdfium.FPDFText_GetLooseCharBox(characters, index, box)
+    return box
+
+
 def _with_superscripts(text: str, characters: Any) -> str:
     """Its length stays the same, so that each character can still be found on the page."""
     changed = list(text)
@@ -82,7 +104,6 @@ def _with_superscripts(text: str, characters: Any) -> str:
 def _baseline(characters: Any, place: int) -> tuple[float, float]:
     """How high on the page a character stands, and how tall its line is."""
     index = pdfium.FPDFText_GetCharIndexFromTextIndex(characters, place)
-    across, up, box = c_double(), c_double(), pdfium.FS_RECTF()
+    across, up, box = c_double(), c_double(), _box(characters, place)
     pdfium.FPDFText_GetCharOrigin(characters, index, across, up)
-    pdfium.FPDFText_GetLooseCharBox(characters, index, box)
     return up.value, float(box.top - box.bottom)

@@ -25,6 +25,7 @@ def unwrapped(paragraph: str) -> str:
     text = last = ""
     for line in map(str.strip, paragraph.splitlines()):
         goes_on = len(last) >= _WRAPPED_AT and not _ITEM.match(line) and not last.endswith(":")
+        goes_on &= not line.startswith("| ")
         text, last = f"{text}{' ' if goes_on else chr(10)}{line}", line
     return text.strip()
 
@@ -69,5 +70,7 @@ def _heading(block: str, may_be_bare: bool) -> tuple[str, str]:
         return first.lstrip("# ").removeprefix("Q: "), rest
     if match := _QUESTION_LINE.match(block):
         return match[1] or match[2], block[match.end() :]
-    is_title = re.fullmatch(r"[A-Z][\w ,'’&-]{2,60}|[A-Z][^\n.]{5,120}\?", block)
+    is_title = re.fullmatch(
+        r"(?:\d\d?(?:\.\d\d?)* )?[A-Z][\w ,'’&-]{2,60}|[A-Z][^\n.]{5,120}\?", block
+    )
     return (block, "") if is_title and may_be_bare else ("", block)

@@ -185,3 +185,55 @@ async def test_only_an_admin_can_schedule_a_request(place):
     async with connected(place.server, NoGenerator()):
         reply = await place.ask(place.bo, "every Friday at 4pm, post a summary of the week")
         assert "only an admin" in place.text_of(reply)
+
+
+def set_for(s):
+    return [f"{post.time:%m-%d %H:%M}" for post in s.posts if "Here is your reminder" in post.text]
+
+
+@pytest.mark.parametrize(
+    ("answer", "due"),
+    [("the may one", "05-04"), ("april", "04-05"), ("the second one", "05-04"), ("first", "04-05")],
+)
+async def test_a_time_that_it_offered_can_be_named_in_words(answer, due):
+    async with quoting() as s:
+        await s.ask(ANN, "remind me 5/4 to renew the domain")
+        await s.say(ANN, answer, 30)
+        await s.wait(90 * DAY)
+    assert set_for(s) == [f"{due} 09:00"]
+
+
+@pytest.mark.parametrize(
+    ("lines", "times"),
+    [
+        (["remind me at 5 to call bob and at 7 to take the bins out"], ["17:00", "19:00"]),
+        (["remind me to change the booking to 8pm"], []),
+        (["remind me at 6ish to water the basil"], ["18:00"]),
+        (["remind me to go running", "cancel the thursday one"], []),
+        (["remind me every 2 hours to drink water", "ok stop nagging me"], []),
+    ],
+)
+async def test_only_what_was_asked_for_goes_off(lines, times):
+    async with quoting() as s:
+        for line in lines:
+            await s.ask(ANN, line, 30)
+        await s.wait(7 * DAY)
+    assert [each[6:] for each in set_for(s)] == times
+
+
+async def test_one_request_can_remind_two_members_or_ask_the_room_something():
+    async with quoting(reminders_for_others=True) as s:
+        await s.say(BO, "morning")
+        await s.ask(ANN, "remind me and @bo at 2pm about the demo")
+        await s.ask(ANN, "every tuesday at 9 ask everyone what they are working on")
+        await s.wait(2 * DAY)
+    *demos, asking = (reply for reply in s.replies if reply.reason is Reason.REMINDER)
+    assert {reply.addressee for reply in demos} == {ANN, BO}
+    assert "what they are working on" in asking.text
+
+
+async def test_a_members_own_note_answers_them_and_nobody_else():
+    async with quoting() as s:
+        await s.ask(ANN, "remember that my desk is 4B")
+        assert "4B" in (await s.ask(ANN, "where's my desk?")).text
+        assert "4B" not in (await s.ask(BO, "where's my desk?")).text

@@ -257,3 +257,27 @@ def test_a_page_is_read_in_the_charset_that_it_declares(charset, words):
 @given(st.text(st.characters(exclude_categories=["C"]) | st.sampled_from("ab +~{\n")))
 def test_utf_8_is_never_taken_for_anything_else(text):
     assert decode(f"a {text}".encode()) == f"a {text}"
+
+
+@QUICK
+@given(st.lists(st.lists(st.sampled_from(["", "yes", "12 m"]), min_size=3, max_size=3), max_size=4))
+def test_a_cell_of_a_pdfs_table_stays_under_its_heading(rows):
+    table = [["Tool", "Goggles", "Gloves", "Ear plugs"], ["Saw", "no", "", "no"]]
+    table += [[f"Drill {n}", *row] for n, row in enumerate([*filter(any, rows), ["", "", "yes"]])]
+    page = "".join(
+        f"BT /F 12 Tf {50 + 110 * column} {600 - 20 * line} Td ({cell}) Tj ET "
+        for line, row in enumerate(table)
+        for column, cell in enumerate(row)
+        if cell
+    )
+    (section,) = read_document("a.pdf", pdf_of([page]))
+    header, _, *read = (
+        [cell.strip() for cell in line.split("|")[1:-1]] for line in section.text.splitlines()
+    )
+    assert [header, *read] == table
+
+
+def test_a_footnote_stands_in_the_section_that_cites_it():
+    text = "# Booking\n\nIt is free.[^a]\n\n# Parking\n\nUse the yard.\n\n[^a]: Except the lathe.\n"
+    booking, parking = read_document("a.md", text.encode())
+    assert "Except the lathe" in booking.text and "lathe" not in parking.text

@@ -1,0 +1,41 @@
+"""A correction travels with what it corrects."""
+
+import pytest
+
+from tests.support.history import DAY, bury, quoting
+from tests.support.messages import ANN, BO, CY
+
+REVISED = [
+    ("we're buying the kiln, the budget is 900 euros", "sorry typo, 1100", 60),
+    (
+        "I'll drive to the quarry on Saturday",
+        "my car died so I can't drive Saturday after all",
+        DAY,
+    ),
+    ("drinks are at the Red Lion on Friday", "the Red Lion is shut, so it's the Swan instead", DAY),
+]
+ASKED = ["what's the budget for the kiln?", "who's going to the quarry?", "where are drinks?"]
+
+
+@pytest.mark.parametrize(("lines", "question"), list(zip(REVISED, ASKED, strict=True)))
+async def test_an_answer_and_a_catch_up_hold_the_later_word(lines, question):
+    said, correction, later = lines
+    async with quoting() as s:
+        await s.say(ANN, "away until next week")
+        await s.say(BO, said, 3600)
+        await bury(s, 0 if later < DAY else 20)
+        await s.say(BO, correction, later)
+        await s.say(CY, "sorry I'm late, what a day", 3600)
+        for asked in (question, "what did I miss?"):
+            text = (await s.ask(ANN, asked)).text
+            assert correction in text
+
+
+async def test_a_catch_up_ends_a_problem_with_the_answer_that_worked():
+    async with quoting() as s:
+        await s.say(BO, "the door controller keeps crashing with a KeyError, any ideas?")
+        await s.say(CY, "try downgrading the mqtt library", 60)
+        await s.say(BO, "nope, still crashes", 60)
+        await s.say(CY, "the new firmware renamed that field, so use uid", 60)
+        await s.say(BO, "that fixed it, thanks cy!", 60)
+        assert "use uid" in (await s.ask(ANN, "what did I miss?")).text
