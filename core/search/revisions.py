@@ -12,7 +12,7 @@ from core.listening.purposes import LIKELY, Purpose
 from core.search.line_judges import LineJudge
 from core.search.message_records import StoredMessage
 
-_REVISES = LineJudge(Path(__file__).with_name("revising.txt"), buckets=4096)
+_REVISES = LineJudge(Path(__file__).with_name("revising.txt"), buckets=2048)
 _MAY_REVISE = -0.1
 SURELY_REVISES = 0.3
 """Of `revising_scores`. A line by somebody else needs that much, since it seldom revises it."""
