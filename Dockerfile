@@ -11,6 +11,10 @@ COPY storage storage
 RUN pip install .
 
 FROM python:3.12-slim-bookworm
+# git fetches the repositories that are sources.
+# hadolint ignore=DL3008
+RUN apt-get update && apt-get install --yes --no-install-recommends git \
+    && rm -rf /var/lib/apt/lists/*
 RUN useradd --uid 10001 --home-dir /data --no-create-home chimein \
     && install --directory --owner chimein --mode 700 /data
 COPY --from=build /opt/chimein /opt/chimein

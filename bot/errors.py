@@ -17,3 +17,7 @@ class PassingError(PlatformError):
 
 class DeliveryError(ChimeinError):
     """A reply could not be posted. The message holds neither its text nor a token."""
+
+
+class EditError(DeliveryError):
+    """One of the bot's messages is still there, and could not be changed."""

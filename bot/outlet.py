@@ -10,11 +10,13 @@ from typing import Any, Protocol, cast
 from bot.errors import DeliveryError
 from bot.settings.layers import Channel
 from core.conversation.events import Content, Deletion, Edit, Message, Person, Purge, Server, Space
+from core.evidence import Post
 from core.passages import Passage
 from core.policy.decisions import Reason
 from core.text.splitting import split_message
 
-MOST_MISSED = 200
+MOST_MISSED, LONGEST_GAP = 200, 50_000
+"""An outlet gives at least the first of these after a gap, and ours give up to the second."""
 _SHORT_TEXT = 1900
 
 
@@ -49,6 +51,8 @@ class Reply:
     """All that it cites, best first: the ids of messages, or the names of documents."""
     results: Sequence[str] = ()
     """The same, for what it shows only as the closest matches."""
+    quoted: Sequence[Post] = ()
+    """The messages that it shows or cites. It is deleted when one of them is."""
     buttons: Sequence[Button] = ()
     for_another: Person | None = None
     """The member whom it notifies, in place of the author of `to`."""
@@ -186,6 +190,14 @@ class Outlet(Protocol):
     async def reads_public_channels(self, dm: Space, person: Person) -> bool:
         """Whether they can read every public channel of the server that holds the DM."""
         return False
+
+    def reads_history(self, space: Space, person: Person) -> bool:
+        """Whether somebody who can write there may also read what was said before."""
+        return True
+
+    async def pinner_of(self, pin: Message) -> Person | None:
+        """For one of `pins`, where any member can pin. None means that only staff can."""
+        return None
 
     async def is_admin(self, space: Space, person: Person) -> bool:
         """By the platform's own ranks. If unsure, False."""

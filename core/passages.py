@@ -59,6 +59,8 @@ class Passage:
     """It is an answer that leaves out some of its section."""
     above: str = ""
     is_a_term: bool = False
+    is_hearsay: bool = False
+    """A member wrote and pinned it, and no staff have vouched for it."""
 
     @property
     def section_key(self) -> tuple[object, ...]:

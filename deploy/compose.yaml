@@ -13,7 +13,8 @@ services:
     tmpfs: [/tmp]
     cap_drop: [ALL]
     security_opt: ["no-new-privileges:true"]
-    # A model server on this host is at http://host.docker.internal:11434/v1, say.
+    # With Docker Desktop, a model server on this host is at http://host.docker.internal:11434/v1,
+    # say. On Linux, add compose.host.yaml and use 127.0.0.1.
     extra_hosts: ["host.docker.internal:host-gateway"]
     ports:
       - "127.0.0.1:9464:9464"

@@ -12,7 +12,7 @@ from core.sources.answers import LEARNT, Answer, Standing
 from storage.database import Database
 from storage.schema import answers, in_channel, in_server, in_space, is_message, key_of
 
-_SEALED = ("text", "question", "is_private", "trusted_as", "as_posted")
+_SEALED = ("text", "question", "is_private", "trusted_as", "as_posted", "is_hearsay")
 
 
 class AnswerRepository:

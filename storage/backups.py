@@ -8,12 +8,14 @@ from contextlib import closing
 from datetime import UTC, datetime
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import NamedTuple
 
 import sqlalchemy as sa
 
 from core.files import replacing
 from core.policy.decisions import Outcome
 from storage import schema
+from storage.carrying_over import carry_over
 from storage.database import migrate, open_database, opening, revision_of
 from storage.engines import Location, engine_for
 from storage.errors import StorageError
@@ -43,11 +45,15 @@ async def back_up(location: Location, target: Path) -> None:
             await engine.dispose()
 
 
-async def restore(backup: Path, location: Location, key: KeySource, replace: bool) -> Path | None:
-    """The backup is checked, on a copy, before anything is changed.
+class Restored(NamedTuple):
+    aside: Path | None
+    """Where an SQLite database that was replaced now lies."""
+    has_later_erasures: bool
+    """Whether those of the replaced database could be carried over."""
 
-    Returns where an SQLite database that was replaced now lies.
-    """
+
+async def restore(backup: Path, location: Location, key: KeySource, replace: bool) -> Restored:
+    """The backup is checked, on a copy, before anything is changed."""
     with TemporaryDirectory(prefix="chimein-") as folder:
         copy = Path(folder, backup.name)
         await asyncio.to_thread(_copy_file, backup, copy)
@@ -64,15 +70,29 @@ async def restore(backup: Path, location: Location, key: KeySource, replace: boo
         except StorageError as error:
             raise type(error)(str(error).replace(str(copy), str(backup))) from error
         async with opening(location), in_use(location, Use.ALONE):
+            is_carried = replace and await _with_later_erasures(copy, location, key)
             if isinstance(location, Path):
-                return await asyncio.to_thread(_put_in_place, copy, location, replace)
+                aside = await asyncio.to_thread(_put_in_place, copy, location, replace)
+                return Restored(aside, is_carried)
             engine = engine_for(location)
             try:
                 async with engine.begin() as connection:
                     await connection.run_sync(_load, copy, location, replace)
             finally:
                 await engine.dispose()
-    return None
+    return Restored(None, is_carried)
+
+
+async def _with_later_erasures(copy: Path, location: Location, key: KeySource) -> bool:
+    """False if there is no database to replace, or it cannot be read."""
+    later = copy.with_name(f"later-{copy.name}")
+    try:
+        await back_up(location, later)
+        async with open_database(copy, key) as database:
+            await carry_over(later, database)
+    except (StorageError, sa.exc.DatabaseError):
+        return False
+    return True
 
 
 def _copy_file(source: Path, target: Path) -> None:

@@ -1,7 +1,7 @@
 """Erasing the bot's own words when something that they were made from is erased.
 
 A reply may repeat its evidence, and a later reply may repeat that one, so the trail is followed to
-its end. What the bot posted stays on the platform, and its id stays here, so it can be retracted.
+its end. A post's id stays here, so that it can be retracted. `quotations` says which posts must be.
 """
 
 from collections.abc import Iterator, Sequence

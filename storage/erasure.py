@@ -34,7 +34,9 @@ _log = logging.getLogger(__name__)
 
 _AUDIT_LASTS = timedelta(days=365)
 """Whatever the retention, or an admin could clear the record of having shortened it."""
-_ROWS_AT_ONCE = 500
+_QUOTATIONS_LAST = timedelta(days=365)
+"""A post outlasts the retention, so the ids that let it be deleted do too."""
+_ROWS_AT_ONCE, _ERASED_AT_ONCE = 500, 1000
 _SCRUB_WAITS_MILLISECONDS = 100
 _BUDGETS_LOOK_BACK = timedelta(days=7)
 
@@ -83,7 +85,7 @@ class Erasure:
             await connection.execute(schema.notes.delete().where(noted))
             asked = in_server(given_answers, server) & (given_answers.c.asker_id == person_id)
             await connection.execute(given_answers.delete().where(asked))
-            await _erase_messages(connection, theirs)
+            await erase_messages(connection, theirs)
             return before - (await connection.execute(stored)).scalar_one()
 
     async def name(self, server: Server, person_id: str) -> None:
@@ -174,16 +176,34 @@ class Erasure:
             (schema.deletions, schema.deletions.c.deleted_at < before),
             (schema.replies, schema.replies.c.claimed_at < min(before, now - _BUDGETS_LOOK_BACK)),
             (schema.notes, past_undoing(now)),
+            (schema.member_spending, schema.member_spending.c.day < now.date()),
             (schema.hushes, schema.hushes.c.until < now),
             (schema.audit, schema.audit.c.done_at < now - _AUDIT_LASTS),
+            (schema.quotations, schema.quotations.c.posted_at < now - _QUOTATIONS_LAST),
         )
-        async with self._database.begin() as connection:
-            for table, rows in old:
-                await connection.execute(table.delete().where(in_server(table, server) & rows))
-            too_old = in_server(messages, server) & (messages.c.sent_at < before)
-            return await _erase_messages(connection, too_old)
+        for table, rows in old:
+            await self._in_batches(table, in_server(table, server) & rows)
+        too_old = in_server(messages, server) & (messages.c.sent_at < before)
+        return await self._in_batches(messages, too_old)
+
+    async def _in_batches(self, table: sa.Table, rows: sa.ColumnElement[bool]) -> int:
+        """Each is a transaction, so other servers get their turn in between."""
+        keys, count = list(table.primary_key), 0
+        some = sa.select(*keys).where(rows).limit(_ERASED_AT_ONCE).correlate(None)
+        while True:
+            async with self._database.begin() as connection:
+                if table is messages:
+                    found = (await connection.scalars(some)).all()
+                    erased = await erase_messages(connection, messages.c.position.in_(found))
+                else:
+                    doomed = table.delete().where(sa.tuple_(*keys).in_(some))
+                    erased = (await connection.execute(doomed)).rowcount
+            count += erased
+            if erased < _ERASED_AT_ONCE:
+                return count
 
     async def server(self, server: Server) -> None:
+        await self._in_batches(messages, in_server(messages, server))
         tables = (t for t in schema.metadata.tables.values() if "server" in t.c)
         await self._database.run(*(t.delete().where(in_server(t, server)) for t in tables))
 
@@ -199,6 +219,7 @@ class Erasure:
             schema.deletions,
             schema.replies,
             schema.audit,
+            schema.quotations,
         )
         query = sa.union(*(sa.select(table.c.platform, table.c.server) for table in tables))
         return [Server(*row) for row in await self._database.rows(query)]
@@ -235,7 +256,7 @@ def _is_source(space: Space, message_id: str) -> list[sa.ColumnElement[bool]]:
     return [evidence.c.source_id == message_id, evidence.c.source_channel == space.channel]
 
 
-async def _erase_messages(connection: AsyncConnection, rows: sa.ColumnElement[bool]) -> int:
+async def erase_messages(connection: AsyncConnection, rows: sa.ColumnElement[bool]) -> int:
     for table in (decisions, open_questions):
         keys = sa.select(*(messages.c[name] for name in MESSAGE_KEY)).where(rows)
         doomed = sa.tuple_(*(table.c[name] for name in MESSAGE_KEY)).in_(keys)

@@ -77,6 +77,14 @@ class PostRepository:
         )
         return bool(await self._database.rows(query))
 
+    async def notice_of(self, server: Server, kind: str) -> str | None:
+        """What stands in the place of its channel."""
+        query = sa.select(notices.c.channel).filter_by(**server._asdict(), kind=kind)
+        return next((row.channel for row in await self._database.rows(query)), None)
+
+    async def drop_notices(self, server: Server, kind: str) -> None:
+        await self._database.run(notices.delete().filter_by(**server._asdict(), kind=kind))
+
     async def noticed(self, platform: str, kind: str) -> list[Server]:
         query = sa.select(notices.c.server).filter_by(platform=platform, kind=kind)
         return [Server(platform, row.server) for row in await self._database.rows(query)]

@@ -176,6 +176,19 @@ evidence = sa.Table(
     sa.Index("ix_evidence_source", "platform", "server", "source_id"),
 )
 
+# Each message that one of the bot's posts shows or cites. The post is deleted when that is erased.
+quotations = sa.Table(
+    "quotations",
+    metadata,
+    *_message_key(primary=True),
+    *(sa.Column(name, sa.Text, primary_key=True) for name in ("source_channel", "source_id")),
+    *_texts("thread", "source_thread", "author_id"),
+    sa.Column("posted_at", Instant, nullable=False),
+    sa.Column("is_withdrawn", sa.Boolean, nullable=False),
+    sa.Index("ix_quotations_source", "platform", "server", "source_id"),
+    sa.Index("ix_quotations_withdrawn", "platform", "server", "is_withdrawn"),
+)
+
 # The notes and reminders that members have asked for, each a copy of the message that asked.
 notes = sa.Table(
     "notes",
@@ -227,6 +240,14 @@ spending = sa.Table(
     "spending",
     metadata,
     *_keys(),
+    sa.Column("day", sa.Date, primary_key=True),
+    sa.Column("tokens", sa.BigInteger, nullable=False),
+)
+
+member_spending = sa.Table(
+    "member_spending",
+    metadata,
+    *_keys("person_id"),
     sa.Column("day", sa.Date, primary_key=True),
     sa.Column("tokens", sa.BigInteger, nullable=False),
 )

@@ -1,4 +1,4 @@
-"""The endpoint tokens that each server has used today. A day ends at midnight UTC."""
+"""The endpoint tokens that each server and member has used today. A day ends at midnight UTC."""
 
 from datetime import datetime
 
@@ -6,25 +6,34 @@ import sqlalchemy as sa
 
 from core.conversation.events import Server
 from storage.database import Database
-from storage.schema import in_server, spending
+from storage.schema import in_server, member_spending, spending
 
 
 class SpendingRepository:
     def __init__(self, database: Database) -> None:
         self._database = database
 
-    async def today(self, server: Server, now: datetime) -> int:
-        query = sa.select(spending).where(in_server(spending, server), spending.c.day == now.date())
-        return sum(row.tokens for row in await self._database.rows(query))
+    async def today(self, server: Server, person_id: str, now: datetime) -> tuple[int, int]:
+        """The server's, and that member's."""
+        totals = (
+            sa.select(table.c.tokens).filter_by(**key, day=now.date()).scalar_subquery()
+            for table, key in _rows_of(server, person_id)
+        )
+        ((by_server, by_member),) = await self._database.rows(sa.select(*totals))
+        return by_server or 0, by_member or 0
 
-    async def add(self, server: Server, now: datetime, tokens: int) -> None:
-        row = self._database.insert(spending).values(
-            **server._asdict(), day=now.date(), tokens=tokens
-        )
-        await self._database.run(
-            spending.delete().where(in_server(spending, server), spending.c.day < now.date()),
-            row.on_conflict_do_update(
-                index_elements=["platform", "server", "day"],
-                set_={"tokens": spending.c.tokens + tokens},
-            ),
-        )
+    async def add(self, server: Server, person_id: str, now: datetime, tokens: int) -> None:
+        statements: list[sa.Executable] = []
+        for table, key in _rows_of(server, person_id):
+            row = self._database.insert(table).values(**key, day=now.date(), tokens=tokens)
+            more = {"tokens": table.c.tokens + tokens}
+            statements += [
+                table.delete().where(in_server(table, server), table.c.day < now.date()),
+                row.on_conflict_do_update(index_elements=[*key, "day"], set_=more),
+            ]
+        await self._database.run(*statements)
+
+
+def _rows_of(server: Server, person_id: str) -> list[tuple[sa.Table, dict[str, str]]]:
+    key = server._asdict()
+    return [(spending, key), (member_spending, key | {"person_id": person_id})]

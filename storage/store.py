@@ -22,6 +22,7 @@ from storage.notes import NoteRepository
 from storage.open_questions import OpenQuestionRepository
 from storage.posts import PostRepository
 from storage.presence import PresenceRepository
+from storage.quotations import QuotationRepository
 from storage.records import RecordRepository
 from storage.replies import ReplyRepository
 from storage.spending import SpendingRepository
@@ -44,6 +45,7 @@ class Store:
         self.replies = ReplyRepository(database)
         self.evidence = EvidenceRepository(database)
         self.posts = PostRepository(database)
+        self.quotations = QuotationRepository(database)
         self.answers = AnswerRepository(database)
         self.given_answers = GivenAnswerRepository(database)
         self.uploads = UploadRepository(database)

@@ -42,11 +42,16 @@ def restore(
 
     settings = start_up(config, quiet=True)
     location = database_location(settings)
-    aside = asyncio.run(backups.restore(file, location, key_source(settings), replace))
+    aside, is_carried = asyncio.run(backups.restore(file, location, key_source(settings), replace))
     print(
         f"Restored {file} to {location}." + (f" The old database is now {aside}." if aside else "")
     )
-    print("Whatever was erased after the backup was made is back, and later opt-outs are not.")
+    print(
+        "Opt-outs and erasures from after the backup were carried over."
+        if is_carried
+        else "There was no readable database to take later opt-outs and erasures from. So whatever "
+        "members erased after the backup is back, and they must opt out again. Please tell them."
+    )
     _warn_of_leftovers(settings)
 
 

@@ -105,9 +105,12 @@ class Call:
         return self.services.generators[(await self.rules()).generator].abilities
 
     async def can_read(self, channel_id: str) -> bool:
-        if channel_id != self.space.channel and channel_id not in self._readable:
+        """Its past too. Being able to use a command there does not show that."""
+        if channel_id == self.space.channel:
+            return self.outlet.reads_history(self.space, self.caller)
+        if channel_id not in self._readable:
             self._readable[channel_id] = await self.desk.can_read(channel_id)
-        return self._readable.get(channel_id, True)
+        return self._readable[channel_id]
 
     async def can_see(self, message: Message) -> bool:
         return not self.is_shut_out_of(message) and await self.can_read(message.space.channel)

@@ -133,6 +133,8 @@ async def _erase(call: Call) -> str:
     counts = [
         await forget_person(call.services, s, call.caller.id, call.now) for s in call.own_servers
     ]
+    for server in call.own_servers:
+        await call.pipeline.quotations.delete_withdrawn(server)
     erased = f"I erased {counted(sum(counts), 'message')} by you or to you {_reach(call)}"
     if call.visibility is Visibility.DM and not call.server.server:
         return f"{erased}. To erase what I hold on a server, do the same there."

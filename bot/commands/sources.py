@@ -1,6 +1,5 @@
 """`sources ...`"""
 
-import asyncio
 from collections import Counter
 
 from bot.commands.call import Call
@@ -20,7 +19,8 @@ from core.search.results import ranked, sections_in
 from core.sources.answers import Standing
 from core.text.excerpts import excerpt
 from core.text.secrets import without_secrets
-from storage.documents.reading import UnreadableDocument, read_document
+from storage.documents.apart import read_apart
+from storage.documents.reading import UnreadableDocument
 
 _MOST_UPLOADS, _MOST_SITES = 50, 3
 _MOST_CHARACTERS = 1_000_000
@@ -78,7 +78,7 @@ async def _list(call: Call) -> str:
 async def _add_file(call: Call, file: str) -> str:
     name, data = await call.desk.file(file)
     try:
-        read = await asyncio.to_thread(read_document, name, data)
+        read = await read_apart(name, data)
     except UnreadableDocument as error:
         raise Refusal(f"I cannot read {excerpt(name)}: {error}.") from None
     if not (sections := [Section(s.heading, without_secrets(s.text), "", s.parent) for s in read]):

@@ -54,9 +54,9 @@ class Backfill:
             newer = self.clock.now() - message.time
             await self._read(space, self.context_messages, message.visibility, newer)
 
-    async def store(self, space: Space, fetch: Fetch) -> int:
+    async def store(self, space: Space, fetch: Fetch, least_age: timedelta = _IN_FLIGHT) -> int:
         """Store what has been fetched of its past. Returns how many messages are new."""
-        return (await self._store(space, fetch, await self.rules.at(space), _IN_FLIGHT))[0]
+        return (await self._store(space, fetch, await self.rules.at(space), least_age))[0]
 
     async def _read(
         self, space: Space, limit: int, visibility: Visibility | None, least_age: timedelta

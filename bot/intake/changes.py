@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 
 from bot.concurrency import KeyedLocks
 from bot.history.fetches import HistoryFetches
+from bot.history.quotations import Quotations
 from bot.intake.conversations import Conversations
 from bot.intake.decision_log import DecisionLog
 from bot.reminders.notes import Notes
@@ -47,6 +48,7 @@ class Changes:
     chat_sources: ChatSources
     mirrors: Mirrors
     notes: Notes
+    quotations: Quotations
     log: DecisionLog
 
     async def receive(self, event: Event) -> None:
@@ -60,8 +62,10 @@ class Changes:
                     edit = replace(event, content=redacted(event.content))
                     erased = await self._edit(edit, channel, rules)
                 case Deletion():
+                    await self.store.quotations.withdraw_message(space, event.id)
                     erased = await self._delete(space, event.id, rules)
                 case Purge():
+                    await self.store.quotations.withdraw_space(space)
                     await self._forget(space)
                     await self.store.answers.drop_space(space)
                     erased = await self.store.erasure.replies_from_space(space, self.clock.now())
@@ -76,6 +80,8 @@ class Changes:
                 await self.conversations.evict(*own)
         if erased is not None:
             await self._finish([own for own in erased if own[0].parent != space.parent])
+        if isinstance(event, Deletion | Purge):
+            await self.quotations.delete_withdrawn(space.home)
 
     async def reset(self, space: Space) -> None:
         """Forget what was said in a thread, or in a channel and its threads."""

@@ -7,6 +7,7 @@ from bot.errors import DeliveryError
 from bot.outlet import Outlet
 from core.conversation.events import Message, Space, Visibility
 from core.policy.agenda import Intent
+from core.policy.budgets import token_cap
 from core.policy.decisions import Outcome
 from core.policy.rules import Rules
 from storage.posts import PostRepository
@@ -34,8 +35,8 @@ _LIMITS = {
     Outcome.SERVER_LIMIT: "I have given {rules.server_replies_per_hour:,} replies here within an "
     "hour, which is my cap, so I am passing over some. If this is no raid, whoever runs me can "
     "raise `server_replies_per_hour`.",
-    Outcome.TOKEN_LIMIT: "I have used this server's {rules.endpoint_tokens_per_day:,} tokens for "
-    "today, and write nothing new until midnight UTC. Whoever runs me can raise "
+    Outcome.TOKEN_LIMIT: "I have used this server's {tokens:,} tokens for "
+    "today, and answer without my model until midnight UTC. Whoever runs me can raise "
     "`endpoint_tokens_per_day`.",
 }
 
@@ -68,7 +69,7 @@ class Notices:
         A DM, or a channel where the bot is to be silent, would tell no admin, so it waits.
         """
         server, posts, where = intent.space.home, self._posts, None
-        text = _LIMITS[limit].format(rules=rules)
+        text = _LIMITS[limit].format(rules=rules, tokens=token_cap(rules, is_on_loopback=False))
         if await posts.claim_daily_notice(server, f"{limit}, logged", now):
             _log.warning("On %s, server %r has reached its %s.", *server, limit.replace("_", " "))
         is_dm = intent.message.visibility is Visibility.DM

@@ -96,7 +96,14 @@ class Digests:
         title = quoter.phrase(Phrase.DIGEST, day=f"{due:%Y-%m-%d}")
         text = f"**{title}**\n{quoter.catch_up(found, since, is_personal=False)}"
         cited = [line.message.id for line in found.lines]
-        return Reply(occasion, Reason.DIGEST, text, cited=cited, occasion=occasion.id)
+        return Reply(
+            occasion,
+            Reason.DIGEST,
+            text,
+            cited=cited,
+            quoted=[Post.of(line.message) for line in found.lines],
+            occasion=occasion.id,
+        )
 
 
 def _done(channel: Space) -> str:

@@ -33,11 +33,11 @@ from core.reminders.notes import (
 )
 from core.reminders.requests import moving, reread
 from core.reminders.time_phrases import Wording
-from core.reminders.wording import RECEIPT_MARK, NoteWriter
+from core.reminders.wording import NoteWriter
 from core.reminders.zones import as_zone
 from core.sources.answers import may_teach
 from core.text.excerpts import plain_name
-from core.text.phrases import Phrase
+from core.text.phrases import RECEIPT_MARK, Phrase
 from storage.store import Store
 
 

@@ -91,6 +91,7 @@ class Reminders:
             asked,
             Reason.REMINDER,
             text,
+            quoted=[Post.of(asked)],
             buttons=buttons,
             for_another=details.whom,
             occasion=occasion,

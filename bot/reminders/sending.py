@@ -7,6 +7,7 @@ from datetime import datetime, timedelta
 from cachetools import LRUCache
 
 from bot.errors import DeliveryError
+from bot.history.quotations import Quotations
 from bot.outlet import Outlet, Reply
 from core.clock import Clock
 from core.conversation.events import Event, Message, Space
@@ -23,6 +24,7 @@ class Sender:
     outlet: Outlet
     clock: Clock
     posts: PostRepository
+    quotations: Quotations
     receive: Callable[[Event], Awaitable[None]]
     _failed: LRUCache[tuple[Space, str], bool] = field(default_factory=lambda: LRUCache(10_000))
 
@@ -33,10 +35,12 @@ class Sender:
                 async for post_id in self.outlet.post_digest(reply):
                     made.append(OwnPost(asked.space, post_id, asked.id))
                     await self.posts.add(asked.space, post_id, asked, self.clock.now())
+                    await self.quotations.note(asked.space, post_id, reply.quoted)
             else:
                 async for part in self.outlet.post(reply):
                     await self.posts.add(part.space, part.id, asked, self.clock.now())
                     await self.receive(part)
+                    await self.quotations.note(part.space, part.id, reply.quoted)
         except DeliveryError:
             self._failed[asked.space, reply.occasion] = True
             for post in made:  # The next try posts all of it.
@@ -56,6 +60,7 @@ class Sender:
         for message in said:
             if message.author == self.outlet.me and await self._is_it(message, reply):
                 await self.posts.add(message.space, message.id, asked, self.clock.now())
+                await self.quotations.note(message.space, message.id, reply.quoted)
                 return True
         return False
 

@@ -41,6 +41,8 @@ from storage.errors import UnavailableError
 
 _log = logging.getLogger(__name__)
 
+_OUT_OF_TOKENS = (Outcome.TOKEN_LIMIT, Outcome.TOKEN_SHARE)
+
 
 @dataclass(frozen=True, kw_only=True)
 class Drafter:
@@ -117,7 +119,7 @@ class Drafter:
         try:
             draft = await making
         except WithheldError as withheld:
-            if withheld.outcome not in (Outcome.SHED, Outcome.TOKEN_LIMIT):
+            if withheld.outcome not in (Outcome.SHED, *_OUT_OF_TOKENS):
                 raise
             job.has_met_token_limit = withheld.outcome is Outcome.TOKEN_LIMIT
             draft = Draft(None, outcome=withheld.outcome)
@@ -129,12 +131,16 @@ class Drafter:
             return draft
         plan = plan_for(replace(findings.situation, abilities=NO_MODEL))
         is_some_use = not isinstance(plan, Say | Silence) or plan == Say(Phrase.ABILITIES)
+        if draft.outcome in _OUT_OF_TOKENS and not job.intent.reason.is_unprompted:
+            without = await self._draft(job, findings, plan)
+            why = findings.quoter.phrase(Phrase.OUT_OF_TOKENS)
+            return replace(without, text=f"{without.text}\n{why}") if without.text else without
         if is_some_use and not draft.actions:
             without = await self._draft(job, findings, plan)
             is_results = isinstance(plan, Show) and not job.intent.reason.is_unprompted
             why = f"\n{findings.quoter.phrase(Phrase.WITHOUT_MY_MODEL)}" if is_results else ""
             return replace(without, text=f"{without.text}{why}", cause=draft.cause)
-        if draft.outcome in (Outcome.SHED, Outcome.TOKEN_LIMIT):
+        if draft.outcome in (Outcome.SHED, *_OUT_OF_TOKENS):
             raise WithheldError(draft.outcome)
         return draft
 

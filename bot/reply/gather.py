@@ -8,6 +8,7 @@ from zoneinfo import ZoneInfo
 from bot.concurrency import KeyedLocks
 from bot.intake.conversations import Conversations
 from bot.intake.reconcile import Reconciler
+from bot.outlet import Outlet
 from bot.reply.drafts import Basis, StaleEvidenceError
 from bot.reply.findings import Place
 from bot.reply.materials import with_materials
@@ -44,6 +45,7 @@ class Gathered:
 @dataclass(frozen=True, kw_only=True)
 class Gatherer:
     me: Person
+    outlet: Outlet
     channel_locks: KeyedLocks
     conversations: Conversations
     members: MemberRepository
@@ -81,6 +83,7 @@ class Gatherer:
             ]
             if not intent.fragments:
                 raise StaleEvidenceError
+            lines = self._open_to_asker(intent, lines)
             usable = {message.id for message in lines}
             request = request_for(
                 intent.fragments, context, self.me, links, rules.persona, lambda m: m.id in usable
@@ -105,6 +108,7 @@ class Gatherer:
 
     async def lines_before(self, intent: Intent) -> list[Message]:
         lines = await self.lines_in(intent.space, intent.message.visibility)
+        lines = self._open_to_asker(intent, lines)
         return [m for m in lines if m.time <= intent.message.time and not intent.covers(m.id)]
 
     def is_sensitive(self, message: Message) -> bool:
@@ -115,6 +119,16 @@ class Gatherer:
 
     def has_time(self, space: Space) -> bool:
         return not self.backlog.is_pressed(space.server, space.channel, 0)
+
+    def _open_to_asker(self, intent: Intent, lines: list[Message]) -> list[Message]:
+        """One who may not read the past has seen only their own exchange for certain."""
+        if self.outlet.reads_history(intent.space, asker := intent.addressee):
+            return lines
+        return [
+            line
+            for line in lines
+            if line.author == asker or (line.author == self.me and asker in line.addressees)
+        ]
 
     async def _may_use(self, message: Message) -> bool:
         is_confirmed = self.reconciler.is_confirmed(Post.of(message))

@@ -19,7 +19,8 @@ from core.policy.rules import Rules
 from core.prompts.context import is_image
 from core.prompts.request import Image, Material, Request, Unread
 from core.text.secrets import without_secrets
-from storage.documents.reading import UnreadableDocument, read_document, read_text
+from storage.documents.apart import read_apart
+from storage.documents.reading import UnreadableDocument, read_text
 
 _log = logging.getLogger(__name__)
 
@@ -60,7 +61,7 @@ class MaterialReader:
 
     async def _page(self, link: str) -> Material | Image:
         ending, data = await fetch_page(link, self.private_hosts)
-        return await asyncio.to_thread(_material, link, ending, data)
+        return await _material(link, ending, data)
 
 
 def with_materials(
@@ -94,7 +95,7 @@ async def _file(file: Attachment, abilities: Abilities) -> Material | Image:
         raise UnreadableDocument(f"it is over {LARGEST_ATTACHMENT >> 20} MB")
     data = await file.read()
     if not is_image(file.name):
-        return await asyncio.to_thread(_material, file.name, file.name.lower()[-5:], data)
+        return await _material(file.name, file.name.lower()[-5:], data)
     if abilities.sees_images:
         return await asyncio.to_thread(images.for_model, data)
     if not (text := await asyncio.to_thread(images.text_in, data)):
@@ -102,15 +103,15 @@ async def _file(file: Attachment, abilities: Abilities) -> Material | Image:
     return Material(f"the text in the image {file.name}", without_secrets(text))
 
 
-def _material(name: str, ending: str, data: bytes) -> Material:
+async def _material(name: str, ending: str, data: bytes) -> Material:
     if ending.endswith((".pdf", ".html", ".htm", ".docx")):
-        sections = read_document(ending, data)
+        sections = await read_apart(ending, data)
         text = "\n\n".join(f"{s.heading}\n{with_tabs_as_labels(s.text)}".strip() for s in sections)
     else:
-        text = read_text(data)
+        text = await asyncio.to_thread(read_text, data)
     if not 0 < len(text.strip()) <= LONGEST_TEXT:
         raise UnreadableDocument(f"it is empty, or over {LONGEST_TEXT:,} characters")
-    return Material(name, without_secrets(text))
+    return Material(name, await asyncio.to_thread(without_secrets, text))
 
 
 async def _or_nothing(message: Message, job: Awaitable[_Result]) -> _Result | None:

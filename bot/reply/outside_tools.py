@@ -58,16 +58,19 @@ class ToolCalls:
         is_own = self._intent.is_own_request(self._shared.outlet.me)
         if not (is_own and self._intent.reason.is_explicit) or asker.is_bot or asker.relay:
             return
-        for server in self._shared.servers:
-            roles = set(server.settings.roles)
-            has_role = not roles or roles.intersection((asker.id, *asker.roles))
-            if has_role and may_see(destination, server.settings.audience):
-                try:
-                    for tool in await server.tools():
-                        name = re.sub(r"[^A-Za-z0-9_-]", "_", f"{server.name}_{tool.name}")[:64]
-                        self._offered.setdefault(name, (server, tool))
-                except ToolError as error:
-                    _log.warning("%s", error)
+        keys = {asker.id, *asker.roles}
+        servers = [
+            server
+            for server in self._shared.servers
+            if (not server.settings.roles or keys.intersection(server.settings.roles))
+            and may_see(destination, server.settings.audience)
+        ]
+        for server, tools in zip(
+            servers, await asyncio.gather(*map(_tools_of, servers)), strict=True
+        ):
+            for tool in tools:
+                name = re.sub(r"[^A-Za-z0-9_-]", "_", f"{server.name}_{tool.name}")[:64]
+                self._offered.setdefault(name, (server, tool))
 
     def added_to(self, request: Request, own: Sequence[Tool]) -> Request:
         outside = (replace(tool, name=name) for name, (_, tool) in self._offered.items())
@@ -170,3 +173,11 @@ def _shown(arguments: dict[str, Any]) -> str:
     """Whatever could hide from the reader, or close the code block, is written as an escape."""
     text = json.dumps(arguments, ensure_ascii=False)
     return "".join(c if c.isprintable() and c != "`" else f"\\u{ord(c):04x}" for c in text)
+
+
+async def _tools_of(server: ToolServer) -> list[Tool]:
+    try:
+        return await server.tools_at_hand()
+    except ToolError as error:
+        _log.warning("%s", error)
+        return []

@@ -4,7 +4,8 @@ import logging
 from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
 from dataclasses import dataclass
 
-from bot.errors import DeliveryError
+from bot.errors import DeliveryError, EditError
+from bot.history.quotations import Quotations
 from bot.outlet import Outlet, Reply, Stream
 from core.clock import Clock
 from core.conversation.events import Deletion, Edit, Event, Message
@@ -21,6 +22,7 @@ class Poster:
     outlet: Outlet
     posts: PostRepository
     replies: ReplyRepository
+    quotations: Quotations
     clock: Clock
     receive: Callable[[Event], Awaitable[None]]
 
@@ -36,6 +38,7 @@ class Poster:
                 await self.receive(part)
                 if stream:  # The platform's echo of an early piece may have been stored first.
                     await self.receive(Edit(part.space, part.id, self.clock.now(), part.content))
+                await self.quotations.note(part.space, part.id, reply.quoted)
             _log.info("Answered message %s (%s).", reply.to.id, reply.reason)
         except DeliveryError as error:
             state = ReplyState.FAILED
@@ -74,7 +77,15 @@ class Poster:
 
     async def _finish(self, stream: Stream, reply: Reply) -> AsyncIterator[Message]:
         before = list(stream.parts)
-        await stream.show(reply.text, is_final=True)
+        try:
+            await stream.show(reply.text, is_final=True)
+        except EditError as error:
+            _log.warning("%s It is posted afresh.", error)
+            await self.take_back(stream.parts)
+            stream.parts.clear()
+            async for part in self.outlet.post(reply):
+                yield part
+            return
         await self.take_back(before[len(stream.parts) :])
         for part in stream.parts:
             yield part

@@ -33,6 +33,7 @@ from bot.workers.fair_queue import WithheldError
 from core.answering.plans import Silence, plan_for
 from core.clock import Clock
 from core.conversation.events import Message, Space
+from core.evidence import Post
 from core.passages import Passage
 from core.policy.agenda import Agenda, Intent
 from core.policy.budgets import veto
@@ -209,6 +210,7 @@ class Replier:
             source=next((piece for piece in draft.cited if isinstance(piece, Passage)), None),
             cited=_names_of(draft.cited),
             results=_names_of(draft.results),
+            quoted=[*_posts_behind(draft), *[Post.of(intent.message)] * bool(receipts)],
             buttons=buttons,
             model_calls=job.model_calls,
             tokens=job.tokens,
@@ -227,6 +229,12 @@ def typing_shown(outlet: Outlet, space: Space, is_wanted: bool) -> Iterator[None
 
 def _names_of(pieces: Sequence[Passage | Message]) -> list[str]:
     return [piece.name if isinstance(piece, Passage) else piece.id for piece in pieces]
+
+
+def _posts_behind(draft: Draft) -> list[Post]:
+    pieces = (*draft.cited, *draft.results)
+    origins = [each.origin if isinstance(each, Passage) else Post.of(each) for each in pieces]
+    return [origin for origin in origins if isinstance(origin, Post)]
 
 
 def _leaves_a_question(decision: Decision) -> bool:

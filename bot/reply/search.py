@@ -32,7 +32,7 @@ from core.answering.recognising import recognised
 from core.answering.request_kinds import Asked, RequestKind
 from core.conversation.addressing import without_address
 from core.conversation.events import Message, Person, Space, Visibility
-from core.evidence import Destination
+from core.evidence import Destination, Post
 from core.generators.base import Abilities
 from core.guard.unread import needs_the_image
 from core.listening.purposes import LIKELY
@@ -117,7 +117,8 @@ class Searcher:
         may_search = has_documents and not needs_the_image(request)
         sections = await self.sections(query, here, intent) if may_search else []
 
-        may_recall = is_asked and rules.recall is not Recall.OFF
+        reads_history = self.outlet.reads_history(intent.space, intent.addressee)
+        may_recall = is_asked and reads_history and rules.recall is not Recall.OFF
         here = await self.scope.for_request(here, query.text) if may_recall else here
         reader = Reader.at(here, intent.fragments) if may_recall else None
         names = {c: await self.history.rules.name(c) for c in (reader.channels if reader else ())}
@@ -140,7 +141,7 @@ class Searcher:
         listed, here = await self.usable.among(listed, here)
         notes = [note for note in of_notes.notes if _is_worth_telling(note, writer.now)]
         held = sum(note.state is State.HELD for note in notes)
-        last = await self.last_answers.before(intent, here)
+        last = await self.last_answers.before(intent, here) if reads_history else None
         now = self.history.now(rules)
         situation = Situation(
             abilities=abilities,
@@ -166,7 +167,7 @@ class Searcher:
             last_cited=last.cited if last else None,
             last_showed_results=bool(last and last.showed_results),
         )
-        is_support = rules.mode is Mode.HELP and is_asked
+        is_support = rules.mode is Mode.HELP and is_asked and reads_history
         return Findings(
             place=replace(place, destination=here),
             situation=situation,
@@ -191,12 +192,23 @@ class Searcher:
         """If the search fails, the reply goes on without it."""
         try:
             barred = await self.feedback.barred_for(here.space, query.text)
-            return await self.sources.find(query, here, intent.reason, barred)
+            found = await self.sources.find(query, here, intent.reason, barred)
+            return [each for each in found if self._may_be_given(each.found, intent)]
         except (WithheldError, UnavailableError):
             raise
         except Exception:
             _log.exception("The search for a source failed.")
             return []
+
+    def _may_be_given(self, section: Passage, intent: Intent) -> bool:
+        """A channel's pins and answers are part of its past."""
+        origin = section.origin
+        if section.is_hearsay and intent.reason.is_unprompted:
+            return False
+        is_from_here = (
+            isinstance(origin, Post) and origin.id and origin.space.parent == intent.space.parent
+        )
+        return not is_from_here or self.outlet.reads_history(intent.space, intent.addressee)
 
     async def _note_request(
         self, intent: Intent, text: str, writer: NoteWriter, here: Destination

@@ -11,7 +11,7 @@ from bot.workers.generator import GeneratorWorker
 from core.clock import Clock
 from core.generators.base import Abilities, Written
 from core.policy.agenda import Intent
-from core.policy.decisions import Outcome
+from core.policy.budgets import token_cap, token_objection
 from core.policy.rules import Rules
 from core.prompts.request import Request, request_to
 from core.prompts.steps import Step
@@ -33,15 +33,17 @@ class Writer:
     async def turn(self, intent: Intent, rules: Rules) -> AsyncIterator[None]:
         """Wait until the generator is free.
 
-        Raises `WithheldError` if the reply is shed, or the server's tokens are used up.
+        Raises `WithheldError` if the reply is shed, or the tokens are used up.
         """
         server, worker = intent.space.home, self.generators[rules.generator]
         is_flooded = self.backlog.is_pressed(server.server, intent.space.channel, 0)
         async with worker.turn(server, intent.reason, is_flooded):
-            if worker.abilities.leaves_host:
-                spent = await self.spending.today(server, self.clock.now())
-                if spent >= rules.endpoint_tokens_per_day:
-                    raise WithheldError(Outcome.TOKEN_LIMIT)
+            abilities = worker.abilities
+            cap = token_cap(rules, abilities.is_on_loopback) if abilities.leaves_host else None
+            if cap is not None:
+                spent = await self.spending.today(server, intent.addressee.id, self.clock.now())
+                if outcome := token_objection(cap, *spent):
+                    raise WithheldError(outcome)
             yield
 
     async def write(self, intent: Intent, rules: Rules, request: Request) -> Written:
@@ -51,7 +53,8 @@ class Writer:
             written = await worker.write(request)
         if written.tokens:
             self.health.tokens.inc(written.tokens)
-            await self.spending.add(intent.space.home, self.clock.now(), written.tokens)
+            server, asker = intent.space.home, intent.addressee.id
+            await self.spending.add(server, asker, self.clock.now(), written.tokens)
         return written
 
     async def step(self, intent: Intent, rules: Rules, step: Step) -> Written:

@@ -24,6 +24,7 @@ _STILL_SERVED = timedelta(minutes=5)
 async def forget_person(services: Services, server: Server, person_id: str, now: datetime) -> int:
     """Returns how many messages went."""
     await services.store.members.change(server, person_id, forgotten_at=now, time_zone="")
+    await services.store.quotations.withdraw_person(server, person_id)
     await services.store.notes.drop_those_for(server, person_id)
     await drop_replies_to(services, server, person_id)
     count = await services.store.erasure.person(server, person_id, now)

@@ -3,6 +3,7 @@
 from bot.concurrency import KeyedLocks
 from bot.history.fetches import HistoryFetches
 from bot.history.messages import MessageHistory
+from bot.history.quotations import Quotations
 from bot.history.reading import HistoryReader
 from bot.history.scope import RecallScope
 from bot.intake.backfill import Backfill
@@ -67,6 +68,7 @@ class Pipeline:
         """By channel or thread id. An adapter holds one from an event's arrival until it is in."""
         self.rules = rules = ChannelRules(services.rulebook, outlet)
         self.notices = Notices(store.posts, outlet)
+        self.quotations = Quotations(store, outlet, clock)
         self.log = DecisionLog(store.decisions, services.health, clock, watcher)
 
         trusted, fetches = settings.sources.trusted, HistoryFetches(locks)
@@ -86,7 +88,14 @@ class Pipeline:
             outlet.me, store.answers, store.contexts, store.members, services.listener, trusted
         )
         self.mirrors = Mirrors(
-            outlet, rules, services.rulebook, fetches, store.answers, store.members, trusted
+            outlet,
+            rules,
+            services.rulebook,
+            fetches,
+            store.answers,
+            store.members,
+            trusted,
+            settings.staff,
         )
         self.reconciler = Reconciler(
             outlet, clock, store.messages, store.answers, store.evidence, self.mirrors, self.receive
@@ -133,6 +142,7 @@ class Pipeline:
             chat_sources=self.chat_sources,
             mirrors=self.mirrors,
             notes=self.notes,
+            quotations=self.quotations,
             log=self.log,
         )
         self.backfill = Backfill(
@@ -168,6 +178,7 @@ class Pipeline:
             outlet=outlet,
             posts=store.posts,
             replies=store.replies,
+            quotations=self.quotations,
             clock=clock,
             receive=self.receive,
         )
@@ -175,7 +186,13 @@ class Pipeline:
 
     def _scheduler(self) -> Scheduler:
         store, outlet, clock = self.services.store, self.outlet, self.clock
-        sender = Sender(outlet=outlet, clock=clock, posts=store.posts, receive=self.receive)
+        sender = Sender(
+            outlet=outlet,
+            clock=clock,
+            posts=store.posts,
+            quotations=self.quotations,
+            receive=self.receive,
+        )
         return Scheduler(
             clock=clock,
             notes=store.notes,
@@ -217,6 +234,7 @@ class Pipeline:
         )
         gatherer = Gatherer(
             me=outlet.me,
+            outlet=outlet,
             channel_locks=shared.channel_locks,
             conversations=conversations,
             members=store.members,
@@ -320,6 +338,7 @@ class Pipeline:
         async with self.services.store.between_transactions():
             await self.deep_backfill.close()
             await self.history.reader.close()
+            await self.quotations.close()
         await self.mirrors.close()
 
     async def wait_for_arrivals(self, space: Space) -> None:

@@ -13,9 +13,10 @@ from datetime import datetime, timedelta
 from tenacity import AsyncRetrying, retry_if_result, wait_chain, wait_fixed
 
 from bot.errors import PassingError
+from bot.outlet import LONGEST_GAP, MOST_MISSED
 from bot.runtime.pipeline import Pipeline
 from bot.runtime.resuming import CLOCK_SKEW, Found, Resumer, reaches_back_to
-from core.conversation.events import Deletion, Edit, Message, Server, Space
+from core.conversation.events import Deletion, Edit, Message, Server, Space, Visibility
 from core.policy.budgets import STALE_AFTER
 from core.policy.rules import Mode
 from storage.unfinished import Unfinished
@@ -25,6 +26,7 @@ _log = logging.getLogger(__name__)
 _FURTHEST_BACK = timedelta(days=1)
 _LONGEST_PLAN = timedelta(days=1, hours=1)
 _KNOWN_SPACES, _CHANNELS_AT_ONCE = 50, 8
+_A_YEAR, _KNOWN_DMS, _STORED_AT_ONCE = timedelta(days=365), 1000, 500
 _PAUSES_SECONDS = (3, 15, 60, 180)
 
 InHand = Callable[[], set[tuple[Space, str]]]
@@ -68,6 +70,7 @@ class Recovery:
             retry=retry_if_result(bool), wait=wait_chain(*map(wait_fixed, _PAUSES_SECONDS))
         )
         await retrying(attempt)
+        await self._pipeline.quotations.delete_withdrawn(self._server)
         # At once, or a bot that keeps crashing would have ever more to fetch.
         await self._services.store.presence.note([self._server], self._began - CLOCK_SKEW)
 
@@ -101,7 +104,8 @@ class Recovery:
                 async with self._pipeline.arrivals[channel.channel]:
                     if unfinished[channel]:
                         await self._resume(channel, unfinished[channel], found)
-                    await self._take_in(channel, found)
+                    older = await self._take_in(channel, found)
+                await self._store(channel, older)
             self._on_progress()
             self._done.update([channel] * is_listed)
             return fault
@@ -118,9 +122,12 @@ class Recovery:
     async def _active_spaces(self) -> list[Space]:
         if not self._has_gap:
             return []
-        lately = self._since - _FURTHEST_BACK
+        # Discord lists no DMs, so each that has ever been used is asked.
+        lately, most = (
+            (_A_YEAR, _KNOWN_DMS) if not self._server.server else (_FURTHEST_BACK, _KNOWN_SPACES)
+        )
         known = await self._services.store.messages.spaces_since(
-            self._server, lately, _KNOWN_SPACES
+            self._server, self._since - lately, most
         )
         return await self._outlet.active_spaces(self._server, self._since, known)
 
@@ -156,13 +163,42 @@ class Recovery:
         elif reaches_back_to(message.time, said, message.space):
             await self._pipeline.receive(Deletion(message.space, message.id, now))
 
-    async def _take_in(self, channel: Space, found: Found) -> None:
-        """Its own replies stay out: one may repeat what has since been erased."""
+    async def _take_in(self, channel: Space, found: Found) -> list[Message]:
+        """Of a long gap, only the end and the fresh mentions. Returns the rest.
+
+        Its own replies stay out: one may repeat what has since been erased.
+        """
         said = {m.id: m for messages in found.values() for m in messages or ()}
         stored = (
             await self._services.store.messages.ids_since(channel, self._since) if said else set()
         )
-        for message in sorted(said.values(), key=lambda message: message.time):
-            is_new = message.time > self._since and message.id not in stored
-            if is_new and message.author != self._outlet.me:
+        new = [m for m in said.values() if m.time > self._since and m.id not in stored]
+        new = sorted((m for m in new if m.author != self._outlet.me), key=lambda m: m.time)
+        if len(said) >= LONGEST_GAP:
+            _log.warning("Channel %s had too long a gap to fetch; run `backfill`.", channel.channel)
+        older, fresh = [], self._pipeline.clock.now() - STALE_AFTER
+        for place, message in enumerate(new):
+            is_a_call = message.time > fresh and self._may_be_a_call(message)
+            if is_a_call or place >= len(new) - MOST_MISSED:
                 await self._pipeline.receive(message)
+            else:
+                older.append(message)
+        return older
+
+    def _may_be_a_call(self, message: Message) -> bool:
+        me, text = self._outlet.me, message.text.casefold()
+        names = (me.name, self._services.settings.name, *self._outlet.names_in(message.space))
+        is_named = any(name.casefold() in text for name in names)
+        is_for_me = me in (*message.content.tagged, message.reply_to_author)
+        return is_named or is_for_me or message.visibility is Visibility.DM
+
+    async def _store(self, channel: Space, older: Sequence[Message]) -> None:
+        """Latest first, as a backfill is."""
+
+        async def part(end: int) -> list[Message]:
+            return list(older[max(end - _STORED_AT_ONCE, 0) : end])
+
+        for end in range(len(older), 0, -_STORED_AT_ONCE):
+            await self._pipeline.backfill.store(channel, part(end), -CLOCK_SKEW)
+        if older:
+            self._pipeline.history.reader.read_later(channel)

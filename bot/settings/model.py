@@ -154,7 +154,7 @@ class Settings(BaseSettings, RuleSettings):
     batch_size: int | None = Field(default=None, ge=1, le=256)
     generator_seconds: float = Field(default=180.0, gt=0, le=3600)
     server_replies_per_hour: int = Field(default=Rules.server_replies_per_hour, ge=0)
-    endpoint_tokens_per_day: int = Field(default=Rules.endpoint_tokens_per_day, ge=0)
+    endpoint_tokens_per_day: int | None = Field(default=Rules.endpoint_tokens_per_day, ge=0)
     database_url: Annotated[Secret, AfterValidator(postgres_url)] = None
     data_dir: UserPath = Field(default_factory=lambda: user_data_path("chimein", appauthor=False))
     retention_days: RetentionDays = Rules.retention_days

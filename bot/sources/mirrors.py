@@ -11,7 +11,7 @@ from bot.outlet import Outlet
 from bot.rules import ChannelRules, Rulebook
 from bot.settings.layers import Channel
 from core.caches import evict_where
-from core.conversation.events import Server, Space, Visibility
+from core.conversation.events import Message, Server, Space, Visibility
 from core.evidence import Destination
 from core.policy.rules import Mode
 from core.sources.answers import LEARNT, Standing, answer_from, faq_post, may_teach, trusted_as
@@ -39,7 +39,9 @@ class Mirrors:
         answers: AnswerRepository,
         members: MemberRepository,
         trusted: list[str],
+        staff: list[str],
     ) -> None:
+        self._staff = staff
         self._outlet, self._rules, self._rulebook, self._fetches = outlet, rules, rulebook, fetches
         self._answers, self._members, self._trusted = answers, members, trusted
         self._true_until: LRUCache[_Key, float] = LRUCache(10_000)
@@ -146,9 +148,27 @@ class Mirrors:
             self._true_until[space, standing] = time.monotonic() + _TRUE_FOR_SECONDS
         return count
 
+    async def _is_vouched_for(self, pin: Message) -> bool:
+        if (pinner := await self._outlet.pinner_of(pin)) is None:
+            return True
+        people = (person for person in dict.fromkeys((pin.author, pinner)) if not person.relay)
+        return any(
+            [
+                trusted_as(p, self._staff) or await self._outlet.is_admin(pin.space, p)
+                for p in people
+            ]
+        )
+
     async def _mirror(self, space: Space, standing: Standing) -> int | None:
         is_faq = standing is Standing.FAQ
-        fetch = self._outlet.history(space, _MOST_FAQ_POSTS) if is_faq else self._outlet.pins(space)
+        hearsay: set[str] = set()
+
+        async def pins() -> list[Message] | None:
+            pinned = await self._outlet.pins(space)
+            hearsay.update([pin.id for pin in pinned or () if not await self._is_vouched_for(pin)])
+            return pinned
+
+        fetch = self._outlet.history(space, _MOST_FAQ_POSTS) if is_faq else pins()
         async with self._fetches.fetched(space, fetch, with_new=is_faq) as found:
             if found is None and is_faq:  # Its posts are kept up by their own events too.
                 return None
@@ -160,7 +180,7 @@ class Mirrors:
                 else answer_from(message, standing, None, trusted_as(message.author, self._trusted))
                 for before, message in zip([None, *kept], kept, strict=False)
             ]
-            answers = [post for post in posts if post]
+            answers = [replace(post, is_hearsay=post.post.id in hearsay) for post in posts if post]
             held = await self._answers.of(space.home)
             if answers or any(a.standing is standing and space.holds(a.post.space) for a in held):
                 await self._answers.mirror(space, standing, answers)

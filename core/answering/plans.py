@@ -174,6 +174,8 @@ def sounds_like_a_change(situation: Situation) -> bool:
 def is_sure_of(result: AnyResult, is_unprompted: bool = False) -> bool:
     if messages_in([result]):
         return result.chance >= _SURE_OF_A_MESSAGE
+    if any(each.found.is_hearsay for each in sections_in([result])):
+        return False
     return result.chance >= (_SURE_UNPROMPTED if is_unprompted else _SURE)
 
 
@@ -251,6 +253,7 @@ def _about_the_bot(situation: Situation) -> Plan | None:
     follows_on = cited is not None and is_likely(Purpose.FOLLOWS_ON, situation.purposes)
     least = _NEAR_A_HOWTO if follows_on and cited else _LIKELY
     may_be_answered = any(result.chance >= least for result in situation.results[:1])
+    may_be_answered &= asked.chance(RequestKind.ABOUT_BOT) < _PLAINLY
     # "When are you open?" is put to the bot as the voice of whoever wrote the documents.
     may_be_answered |= any(map(is_near, sections_in(situation.results[:1])))
     match asked.kind:

@@ -40,6 +40,8 @@ def label_of(passage: Passage) -> str:
     """Where it is from, for a model."""
     origin = passage.origin
     place = origin.name if isinstance(origin, Document) else f"saved answer by {origin.author.name}"
+    if passage.is_hearsay and not isinstance(origin, Document):
+        place = f"pinned words of the member {origin.author.name}, which no staff have checked"
     return " › ".join(filter(None, (place, passage.parent, passage.heading)))[:300]
 
 

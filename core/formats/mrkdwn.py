@@ -62,11 +62,11 @@ def to_markdown(text: str, names: Mapping[str, str]) -> str:
 
 
 def split_for_slack(text: str, limit: int) -> list[str]:
-    """Markdown parts that each stay within `limit` once escaping has made them longer."""
+    """Markdown parts that each stay within `limit` bytes once escaping has made them longer."""
     room = limit
     while True:
         parts = split_message(text, room)
-        longest = max((len(to_mrkdwn(part)) for part in parts), default=0)
+        longest = max((len(to_mrkdwn(part).encode(errors="replace")) for part in parts), default=0)
         if longest <= limit or room == SMALLEST_LIMIT:
             return parts
         room = max(room * limit // longest, SMALLEST_LIMIT)

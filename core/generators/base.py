@@ -38,6 +38,8 @@ class Abilities:
     """The most requests in one call of `generate`."""
     concurrency: int = 1
     """The most calls of `generate` at once."""
+    is_on_loopback: bool = False
+    """Its address is on this host, though what listens there may pass text on."""
 
 
 @dataclass(frozen=True)

@@ -9,8 +9,9 @@ from contextlib import contextmanager
 from dataclasses import replace
 from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
+from ipaddress import ip_address
 from typing import Any
-from urllib.parse import parse_qsl
+from urllib.parse import parse_qsl, urlsplit
 
 import httpx2 as httpx
 import openai
@@ -75,6 +76,7 @@ class EndpointGenerator:
         self.prompter: Prompter = chat_for
         self._may_stream = not _OPENS_ITS_OWN_THOUGHT.search(options.model)
         address, _, query = (options.url or RECIPES[options.provider].url).partition("?")
+        self._is_on_loopback = _is_loopback(urlsplit(address).hostname or "")
         key, is_azure = (
             options.api_key,
             options.provider is Provider.AZURE or "api-version=" in query,
@@ -106,6 +108,7 @@ class EndpointGenerator:
             sees_images=options.sees_images,
             calls_tools=options.calls_tools and "tools" not in self._shape.refused,
             concurrency=options.concurrency,
+            is_on_loopback=self._is_on_loopback,
         )
 
     def generate(self, requests: Sequence[Request]) -> list[Written]:
@@ -219,7 +222,7 @@ class EndpointGenerator:
             f"The endpoint answered {status}; {_CURES.get(status, 'its own log may say why')}."
         )
         if status in _REFUSALS and (refused := self._shape.learn_from(said, body)):
-            _log.warning("The endpoint refuses %s, so requests go without.", refused)
+            _log.warning("The endpoint refuses %s, so requests go without for an hour.", refused)
             return _Mended(message)
         return (
             _PassingFault(message, wait) if status in _PASSING_FAULTS else GeneratorError(message)
@@ -234,7 +237,8 @@ class FallbackGenerator:
 
     @property
     def abilities(self) -> Abilities:
-        return self._endpoints[0][1].abilities
+        are_free = all(each.abilities.is_on_loopback for _, each in self._endpoints)
+        return replace(self._endpoints[0][1].abilities, is_on_loopback=are_free)
 
     def generate(self, requests: Sequence[Request]) -> list[Written]:
         *earlier, (_, last) = self._endpoints
@@ -244,6 +248,13 @@ class FallbackGenerator:
             except GeneratorError as error:
                 _log.warning("The endpoint '%s' failed, so the next is asked. %s", name, error)
         return last.generate([_within(last.abilities, request) for request in requests])
+
+
+def _is_loopback(host: str) -> bool:
+    try:
+        return host == "localhost" or ip_address(host).is_loopback
+    except ValueError:
+        return False
 
 
 def _within(abilities: Abilities, request: Request) -> Request:

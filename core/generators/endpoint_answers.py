@@ -11,6 +11,8 @@ from core.errors import GeneratorError
 from core.prompts.request import ToolCall
 
 NOT_A_COMPLETION = "The endpoint's answer is not a chat completion; check url in [endpoint]."
+REASONING_DETAILS = "reasoning_details"
+"""OpenRouter wants these back as they came, with the calls that they led to."""
 
 
 class ErrorInAnswer(GeneratorError):
@@ -30,6 +32,7 @@ class Answer:
         self.text = ""
         self.finish_reason: str | None = None
         self.tokens = 0
+        self._details: list[dict[str, Any]] = []
         self._calls: list[dict[str, Any]] = []
 
     def add(self, piece: Any, is_whole: bool) -> None:
@@ -48,12 +51,14 @@ class Answer:
 
     @property
     def tool_calls(self) -> list[ToolCall]:
+        calls = [call for call in self._calls if call["name"]]
+        if calls and self._details:
+            calls[0]["extra"][REASONING_DETAILS] = self._details
         return [
             ToolCall(
                 call["id"] or f"call_{n}", call["name"], call["arguments"] or "{}", call["extra"]
             )
-            for n, call in enumerate(self._calls)
-            if call["name"]
+            for n, call in enumerate(calls)
         ]
 
     def _add_choice(self, choice: Any, is_whole: bool) -> None:
@@ -63,8 +68,20 @@ class Answer:
             content = "".join(p.get("text", "") for p in content if p.get("type", "text") == "text")
         self.text += content
         self.finish_reason = choice.get("finish_reason") or self.finish_reason
+        for detail in message.get(REASONING_DETAILS) or ():
+            self._add_detail(dict(detail), is_whole)
         for part in message.get("tool_calls") or ():
             self._add_call(part, is_whole)
+
+    def _add_detail(self, detail: dict[str, Any], is_whole: bool) -> None:
+        """In a stream, one block of text comes in pieces with the same index."""
+        last = self._details[-1] if self._details and not is_whole else {}
+        is_same = all(last.get(name) == detail.get(name) for name in ("type", "index"))
+        if not (is_same and detail.get("type") == "reasoning.text"):
+            self._details.append(detail)
+        else:
+            text = (last.get("text") or "") + (detail.get("text") or "")
+            last |= {name: value for name, value in detail.items() if value} | {"text": text}
 
     def _add_call(self, part: Any, is_whole: bool) -> None:
         """In a stream a call comes in pieces. Some servers give every call the same index."""

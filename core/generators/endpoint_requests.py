@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
+from core.generators.endpoint_answers import REASONING_DETAILS
 from core.generators.options import EndpointOptions
 from core.generators.providers import RECIPES
 from core.prompts.chat import Chat, Prompter, temperature_for
@@ -21,7 +22,7 @@ _LEAST_PROMPT, _LEAST_REPLY = 400, 256
 _TOOL_SHARE, _LEAST_RESULT, _TOKENS_OF_A_CALL = 0.75, 40, 60
 _CUT_SHORT = "\n[Cut short, to fit.]"
 _TRY_AGAIN_SECONDS = 3600
-"""The operator may load another model, so tools and images are tried again after this long."""
+"""The operator may load another model, so whatever was refused is tried again after this long."""
 _LACKS = (
     r"(?:not|n.t|no endpoints found that) support|unsupported|only supported|unrecognized"
     r"|unknown (?:field|param)|requires --|not permitted"
@@ -56,6 +57,8 @@ class RequestShape:
         self, request: Request, prompter: Prompter, may_stream: bool
     ) -> tuple[Json, Chat]:
         options, refused = self._options, self.refused
+        if "length" not in refused:
+            self.prompt_tokens, self._reply_tokens = options.prompt_tokens, options.reply_tokens
         if request.images and "images" in refused:
             request = replace(request, images=(), has_image=True)
         if "tools" in refused:
@@ -65,7 +68,8 @@ class RequestShape:
         # Whatever the tools have returned, the instructions and the question keep their place.
         least = _LEAST_PROMPT + (estimate(request.briefing.instructions) if request.briefing else 0)
         rounds = _rounds(request, min(int(_TOOL_SHARE * budget), budget - least))
-        spent = sum(estimate(json.dumps(turn, ensure_ascii=False)) for turn in rounds)
+        read = ({k: v for k, v in turn.items() if k != REASONING_DETAILS} for turn in rounds)
+        spent = sum(estimate(json.dumps(turn, ensure_ascii=False)) for turn in read)
         chat = prompter(request, max(budget - spent, min(least, self.prompt_tokens)), estimate)
         system, first, *rest = (dict[str, Any](turn) for turn in chat)
         joined = {**first, "content": f"{system['content']}\n\n{first['content']}"}
@@ -78,6 +82,7 @@ class RequestShape:
             "temperature": temperature_for(request, options.temperature),
             **({"stream_options": {"include_usage": True}} if stream else {}),
             **({} if options.thinking else RECIPES[options.provider].without_thinking),
+            **({"reasoning_effort": "none"} if tools and _THINKING_WITH_TOOLS in refused else {}),
             **tools,
         }
         body = {
@@ -100,15 +105,26 @@ class RequestShape:
             self.prompt_tokens = min(max(before[0] // 2, _LEAST_PROMPT), before[0])
             self._reply_tokens = min(max(before[1] // 2, _LEAST_REPLY), before[1])
             after = (self.prompt_tokens, self._reply_tokens)
+            self._refusals["length"] = time.monotonic() + _TRY_AGAIN_SECONDS
             return (
                 f"over {after[0]} tokens of prompt and {after[1]} of reply"
                 if after != before
                 else None
             )
         messages = body["messages"]
+        must_think = bool(_MUST_THINK.search(said))
+        wants_no_effort = (
+            bool(_NO_EFFORT_WITH_TOOLS.search(said)) and "reasoning_effort" not in extra
+        )
         suspects = {
+            _THINKING_WITH_TOOLS: wants_no_effort
+            and "tools" in body
+            and "reasoning_effort" not in body,
             "max_tokens": "max_tokens" in body and "max_completion_tokens" in said,
-            **{name: name in body and name in said for name in _MAY_BE_DROPPED},
+            **{
+                name: name in body and (name in said or (must_think and name in _AGAINST_THINKING))
+                for name in _MAY_BE_DROPPED
+            },
             "tools": "tools" in body and _is_lacking(r"\btool|function.call", said),
             "system": messages[0]["role"] == "system" and bool(_NO_SYSTEM.search(said)),
             "images": any(isinstance(m["content"], list) for m in messages)
@@ -119,19 +135,17 @@ class RequestShape:
             (name for name, is_it in suspects.items() if is_it and name not in extra), None
         )
         if culprit:
-            lasts = _TRY_AGAIN_SECONDS if culprit in ("tools", "images") else float("inf")
-            self._refusals[culprit] = time.monotonic() + lasts
+            self._refusals[culprit] = time.monotonic() + _TRY_AGAIN_SECONDS
         return culprit
 
 
-_MAY_BE_DROPPED = (
-    "temperature",
-    "stream_options",
-    "reasoning_effort",
-    "chat_template_kwargs",
-    "reasoning",
-    "thinking",
-)
+_AGAINST_THINKING = ("reasoning_effort", "chat_template_kwargs", "reasoning", "thinking")
+_MAY_BE_DROPPED = ("temperature", "stream_options", *_AGAINST_THINKING)
+_THINKING_WITH_TOOLS = "thinking beside tools"
+_NO_EFFORT_WITH_TOOLS = re.compile(r"tools with reasoning_effort")
+"""OpenAI's reasoning models think by default, and take tools only if told not to."""
+_MUST_THINK = re.compile(r"thinking.?(?:mode|budget|level)|budget 0|reasoning is mandatory")
+"""Gemini's Pro models, also through OpenRouter."""
 
 
 def _is_lacking(ability: str, said: str) -> bool:
@@ -190,7 +204,7 @@ def _round(results: Sequence[ToolResult], texts: Sequence[str]) -> list[Json]:
             "id": call.id,
             "type": "function",
             "function": {"name": call.name, "arguments": call.arguments},
-            **call.extra,
+            **{name: value for name, value in call.extra.items() if name != REASONING_DETAILS},
         }
         for call in (result.call for result in results)
     ]
@@ -198,4 +212,6 @@ def _round(results: Sequence[ToolResult], texts: Sequence[str]) -> list[Json]:
         {"role": "tool", "tool_call_id": result.call.id, "content": text}
         for result, text in zip(results, texts, strict=True)
     )
-    return [{"role": "assistant", "content": None, "tool_calls": calls}, *answers]
+    details = [each for result in results for each in result.call.extra.get(REASONING_DETAILS, ())]
+    turn = {"role": "assistant", "content": None, "tool_calls": calls}
+    return [turn | ({REASONING_DETAILS: details} if details else {}), *answers]

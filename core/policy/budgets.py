@@ -12,6 +12,7 @@ from core.policy.rules import Rules
 MINUTE, HOUR = timedelta(minutes=1), timedelta(hours=1)
 MESSAGES_IN_SHARE = 100
 _LIVELY_WITHIN = timedelta(minutes=10)
+USUAL_TOKENS_A_DAY = 1_000_000
 STALE_AFTER = timedelta(minutes=10)
 _UNPROMPTED = {reason for reason in Reason if reason.is_unprompted}
 
@@ -105,3 +106,17 @@ def _unprompted_objection(
     if intent.reason is Reason.SOCIAL and len(present - {me.id}) < 2:
         return Outcome.QUIET_CHANNEL
     return None
+
+
+def token_cap(rules: Rules, is_on_loopback: bool) -> int | None:
+    """A model on this host costs nothing by the token, so it has no cap unless one is set."""
+    if rules.endpoint_tokens_per_day is None:
+        return None if is_on_loopback else USUAL_TOKENS_A_DAY
+    return rules.endpoint_tokens_per_day
+
+
+def token_objection(cap: int, by_server: int, by_member: int) -> Outcome | None:
+    """Once half are gone, the rest are kept for those who have used less than a tenth."""
+    if by_server >= cap:
+        return Outcome.TOKEN_LIMIT
+    return Outcome.TOKEN_SHARE if 2 * by_server >= cap and 10 * by_member >= cap else None

@@ -80,6 +80,7 @@ class Outcome(StrEnum):
     RELAY_LIMIT = "relay_limit"
     SERVER_LIMIT = "server_limit"
     TOKEN_LIMIT = "token_limit"
+    TOKEN_SHARE = "token_share"
 
 
 @dataclass(frozen=True)

@@ -7,8 +7,8 @@ from datetime import timedelta
 from core.conversation.events import Message, Person
 from core.policy.rules import Rules
 from core.policy.thresholds import thresholds_at
-from core.reminders.wording import RECEIPT_MARK
 from core.text.markup import own_words
+from core.text.phrases import RECEIPT_MARK
 
 _AWAITS_AN_ANSWER, _SOON_AFTER = timedelta(minutes=5), 3
 _QUOTING = re.compile(r"\s*(?:[-*>]|(?:\[\d+\] )?Source:)")

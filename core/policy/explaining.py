@@ -10,6 +10,7 @@ _CALLED = {
     Reason.SOCIAL: "it was open talk, which I join now and then",
     Reason.REACTION: "an emoji seemed to suit it",
     Reason.REMINDER: "it asked for a reminder",
+    Reason.SCHEDULED: "an admin has scheduled it",
     Reason.DIGEST: "an admin has scheduled a digest",
 }
 _OUTCOMES = {
@@ -49,6 +50,7 @@ _OUTCOMES = {
     Outcome.PERSON_LIMIT: "I stayed silent: its author had reached their limit of replies.",
     Outcome.RELAY_LIMIT: "I stayed silent: that bridge had reached its limit of replies.",
     Outcome.SERVER_LIMIT: "I stayed silent: this server had reached its limit of replies.",
+    Outcome.TOKEN_SHARE: "I stayed silent: its author had used their share of today's tokens.",
     Outcome.TOKEN_LIMIT: "I stayed silent: this server had used up today's tokens.",
 }
 

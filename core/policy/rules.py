@@ -86,7 +86,8 @@ class Rules:
     person_replies_per_hour: int = 60
     relay_replies_per_hour: int = 30
     server_replies_per_hour: int = 200
-    endpoint_tokens_per_day: int = 1_000_000
+    endpoint_tokens_per_day: int | None = None
+    """With None, see `core.policy.budgets.token_cap`."""
     retention_days: int = 30
     faq: bool = False
     member_role: str = ""

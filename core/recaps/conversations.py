@@ -42,8 +42,8 @@ class Conversations:
         if place not in self._wholes:
             opening = self._opening_of(place)
             ending = self._ending_of(place) if opening is None else self._later_fix_of(place)
-            endings = self._solution_of(place if opening is None else opening) or [ending]
-            own = [each for each in (opening, place, *endings) if each is not None]
+            solution = self._solution_of(place if opening is None else opening)
+            own = [n for n in (opening, place, *(solution or (ending,))) if n is not None]
             self._wholes[place] = list(dict.fromkeys([*own, *self._revisions_of(place)]))
         return self._wholes[place]
 

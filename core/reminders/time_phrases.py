@@ -134,8 +134,8 @@ class Wording:
             joint = re.search("x[,&]+%*_*$", self.kinds[: chain[0].start])
             if joint and self._is_a_time(chain) and re.match("[<>]", self.kinds[chain[-1].end :]):
                 lead = text[: tokens[self._verb.end() - 1].end]
-                second = Wording(f"{lead} {text[tokens[chain[0].start].start :]}", self._names)
-                return [text[: tokens[joint.start()].end], *second.requests()]
+                others = Wording(f"{lead} {text[tokens[chain[0].start].start :]}", self._names)
+                return [text[: tokens[joint.start()].end], *others.requests()]
         return [text]
 
     @property

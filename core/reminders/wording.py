@@ -9,9 +9,7 @@ from core.reminders.moments import Moment
 from core.reminders.notes import Details, Note
 from core.text.excerpts import plain_name
 from core.text.language import language_of
-from core.text.phrases import Phrase
-
-RECEIPT_MARK = "✅"
+from core.text.phrases import RECEIPT_MARK, Phrase
 
 
 @dataclass(frozen=True)

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import StrEnum
 
 from core.conversation.addressing import without_address
@@ -46,6 +46,8 @@ class Answer:
     """The member or role id that made its author trusted."""
     as_posted: str = ""
     """To tell an edit from the arrival of a link preview."""
+    is_hearsay: bool = False
+    """It is a pin that no staff wrote or pinned, so it counts only as its author's words."""
     number: int = 0
     """Given by the database."""
 
@@ -69,7 +71,8 @@ class Answer:
     def passages(self) -> list[Passage]:
         if self.standing in LEARNT:
             return passages_of([Section(self.question, self.text)], self.post)
-        return passages_of(_sections(self.question, self.text), self.post)
+        found = passages_of(_sections(self.question, self.text), self.post)
+        return [replace(each, is_hearsay=self.is_hearsay) for each in found]
 
 
 def answer_from(

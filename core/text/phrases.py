@@ -5,6 +5,9 @@ from enum import StrEnum, auto
 from functools import cache
 from pathlib import Path
 
+RECEIPT_MARK = "✅"
+"""It opens each line that says what the bot has changed."""
+
 
 class Phrase(StrEnum):
     ABILITIES = auto()
@@ -78,6 +81,7 @@ class Phrase(StrEnum):
     WHICH_ONE = auto()
     WHICH_ZONE = auto()
     WITHOUT_MY_MODEL = auto()
+    OUT_OF_TOKENS = auto()
     ZONE_SET = auto()
 
     def in_language(self, code: str, **values: object) -> str:

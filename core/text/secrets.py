@@ -54,11 +54,22 @@ _IN_A_KNOWN_PLACE = re.compile(
     ),
     re.IGNORECASE,
 )
+_PASSWORD_ELSEWHERE = (
+    "passwort|kennwort|contrase[ñn]a|(?<![a-z])(?:clave|senha|mdp|pw|has[łl]o|[şs]ifre|parola)"
+    "|mot de passe|palavra-passe|wachtwoord|l[öo]senord|salasana"
+    "|пароль|密码|密碼|パスワード|비밀번호|비번"
+)
+_KEY_ELSEWHERE = (
+    "schl[üu]ssel|(?:cl[ée]|chave|chiave)(?: d')?(?: api| secr[eè]te?a?| segreta)|geheimnis"
+    "|jeton|sleutel|токен|ключ|секрет|密钥|令牌|トークン|apiキー|토큰"
+)
 _LABEL = re.compile(
-    r"(?P<label>(?<!no)pass(?:word|wd|phrase|code)|(?<![a-z])(?:pwd|(?<=_)pass)|secret|token"
+    rf"(?P<label>(?P<foreign>{_PASSWORD_ELSEWHERE})|{_KEY_ELSEWHERE}"
+    r"|(?<!no)pass(?:word|wd|phrase|code)|(?<![a-z])(?:pwd|(?<=_)pass)|secret|token"
     r"|(?:api|access|private|secret|licen[cs]e|auth|signing|encryption|chimein)[ _-]?key)"
     r"(?-i:(?:_(?!FILE|PATH|URL|NAME|TYPE|ID|LEN|MAX|MIN|EXPIR)[A-Z0-9]{1,12}){0,2})"
-    r"""(?P<gap>(?:["'`*_]{0,3}(?: {0,3}(?:=>|[=:：](?![=:]))| is:?(?= ))"""
+    r"""(?P<gap>(?:["'`*_]{0,3}(?: {0,3}(?:=>|->|[→–—]|[=:：](?![=:]))| {1,3}--?(?= )"""
+    r"""|[是は为는은]| (?:is|ist|lautet|es|est|è|é|это):?(?= ))"""
     r"""(?:\*\*|__|[*_](?=\s))?\s{0,8}| )"""
     r"(?:```(?:\w{0,12}\n)?|\*\*|\|\|)?)"
     r"""(?=(?P<quote>["'`“])(?P<quoted>[^\n"'`”]{1,200})["'`”]"""
@@ -126,12 +137,13 @@ def _secret_after(label: re.Match[str]) -> tuple[int, int] | None:
     elif (
         gap == "="
         or (label["quoted"] and " " not in value)
-        or (name.isupper() and " is" not in gap)
+        or (name.isupper() and not re.search(r"\w|[–—-]", gap))
     ):
         is_secret = True
     else:
-        is_password = label["label"].lower().startswith(("pass", "pwd"))
-        ends_line = text[start + len(value) :][:1] in ("", "\n") and not re.search(" is|\n|=", gap)
+        is_password = label["foreign"] or label["label"].lower().startswith(("pass", "pwd"))
+        is_prose = re.search(r"\w|[\n=–—-]", gap) or not value.isascii()
+        ends_line = text[start + len(value) :][:1] in ("", "\n") and not is_prose
         is_given = is_password and (label["quoted"] or (ends_line and len(value) >= 6))
         is_secret = bool(is_given or (len(value) >= 6 and _UNLIKE_A_WORD.search(value)))
     return (start, start + len(value)) if is_secret else None

@@ -31,7 +31,7 @@ def tables_in(lines: Sequence[Sequence[Word]]) -> dict[int, str]:
     for place, header in enumerate(lines):
         if place in found or len(header) < _LEAST_COLUMNS:
             continue
-        rows = []
+        rows: list[list[str]] = []
         while (below := place + len(rows) + 1) < len(lines):
             if not (row := _under(header, lines[below])):
                 break

@@ -232,7 +232,8 @@ async def test_answers_are_saved_approved_listed_exported_and_dropped(place):
         ]
         await place.run(place.ann, "answers drop", number="1")
         assert "no answer 1" in await place.run(place.ann, "answers approve", number="1")
-        assert "4921" not in place.text_of(await place.ask(place.bo, DOOR))
+        # It is no source any more, though it is still something that was said.
+        assert "Source:" not in place.text_of(await place.ask(place.bo, DOOR))
         assert DOOR in await place.run(place.ann, "answers save", message=place.link(answer))
 
 

@@ -223,7 +223,8 @@ async def test_no_text_reaches_somebody_who_could_not_read_it(seed):
     writer = LargeModel(*[reading, "I see."] * 90) if seed % 2 else NoGenerator()
     limits = {"person_replies_per_hour": 999, "private_mode": "mentions", "recall": "server"}
     async with stage(writer, **limits) as s:
-        s.outlet.channel = described
+        s.outlet.channel, no_history = described, dice.choice(spaces).channel
+        s.outlet.reads_history = lambda space, person: (space.channel, person) != (no_history, CY)
         for step in range(90):
             space, author, luck = dice.choice(spaces), dice.choice([ANN, BO]), dice.random()
             is_hidden = dice.random() < 0.2
@@ -254,5 +255,6 @@ async def test_no_text_reaches_somebody_who_could_not_read_it(seed):
                 ):
                     origin, count = live[word], count + 1
                     assert readers_of(space) <= readers_of(origin.space)
+                    assert space.channel != no_history
                     assert not origin.in_private_thread or origin.space == where["space"]
     assert count > 10

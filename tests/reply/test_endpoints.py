@@ -83,3 +83,33 @@ async def test_admins_choose_an_endpoint_a_style_and_links(place, model_server):
     assert not model_server.posts and "Be brief" in large.prompt
     assert "docs.python.org" in before and "acme" not in before and "day 1" in before
     assert "docs.python.org" not in after and "wiki.acme.com/vpn" in after
+
+
+async def test_a_reasoning_model_that_takes_tools_only_without_thinking_keeps_them(model_server):
+    said = (
+        "Function tools with reasoning_effort are not supported for this model in "
+        "/v1/chat/completions. To use function tools, set reasoning_effort to 'none'."
+    )
+    model_server.faults = [web.json_response({"error": {"message": said}}, status=400)]
+    async with endpoint_stage(model_server, {"provider": "openai", "thinking": True}) as room:
+        await room.ask(ANN, "tell me a joke")
+    assert model_server.posts[-1]["reasoning_effort"] == "none" and model_server.posts[-1]["tools"]
+
+
+async def test_a_model_that_must_think_is_let(model_server):
+    said = "Budget 0 is invalid. This model only works in thinking mode."
+    model_server.faults = [web.json_response({"error": {"message": said}}, status=400)]
+    async with endpoint_stage(model_server, {"provider": "gemini", "thinking": False}) as room:
+        assert (await room.ask(ANN, "tell me a joke")).text == "Answer number 2."
+    assert ["reasoning_effort" in body for body in model_server.posts] == [True, False]
+
+
+async def test_the_reasoning_behind_a_call_is_sent_back_with_it(model_server):
+    details = [{"type": "reasoning.encrypted", "data": "c2lnbmVk", "index": 0}]
+    call = {"id": "c", "function": {"name": "search_messages", "arguments": '{"words": "hall"}'}}
+    message = {"content": None, "tool_calls": [call], "reasoning_details": details}
+    model_server.faults = [web.json_response({"choices": [{"message": message}]})]
+    async with endpoint_stage(model_server) as room:
+        await room.ask(ANN, "who booked the hall?")
+    turn = model_server.posts[-1]["messages"][-2]
+    assert turn["reasoning_details"] == details and "reasoning_details" not in turn["tool_calls"][0]

@@ -5,14 +5,18 @@ import os
 import socket
 from pathlib import Path
 
+import discord
 import pytest
 from aiohttp.test_utils import unused_port
 
 from bot.reply import outside_tools
 from core.conversation.events import Person, Visibility
+from core.generators.base import NoGenerator
+from tests.support.communities import Discord
+from tests.support.discord_server import ME
 from tests.support.messages import ANN, BO, CY, QUESTIONS
 from tests.support.model_server import calling, completion
-from tests.support.running import connected, rows, until
+from tests.support.running import connected, is_caught_up, rows, until
 from tests.support.stage import endpoint_stage
 from tests.support.tickets import CLOSE, COMMAND, SEARCH, calls, tools
 
@@ -147,3 +151,16 @@ async def test_a_server_that_is_down_costs_the_tools_and_not_the_reply(model_ser
     async with endpoint_stage(model_server, **tools(command=["no-such-program"])) as room:
         assert (await room.ask(ANN, "any tickets?")).text == "Answer number 1."
     assert "[tools.tickets]" in caplog.text
+
+
+async def test_a_button_that_a_crash_left_says_so_and_goes(discord_server):
+    place = Discord(discord_server)
+    button = {"type": 2, "style": 1, "label": "Run it", "custom_id": "0123abcd"}
+    left = discord_server.build(ME, "May I?", components=[{"type": 1, "components": [button]}])
+    async with connected(discord_server, NoGenerator()) as services:
+        await is_caught_up(services)
+        await discord_server.interactions.press(
+            discord_server.place(place.bo, place.general), left, "Run it"
+        )
+        await until(lambda: discord_server.retracted == [left["id"]])
+    assert discord_server.intents & discord.Intents(dm_reactions=True).value

@@ -126,7 +126,9 @@ async def test_replies_that_wait_together_are_written_together():
 
 
 async def test_replay_through_an_endpoint(model_server):
-    log = write_transcript(Path("log.jsonl"), (0, "ann", "@chime up?"), (90, "bo", "@chime down?"))
+    log = write_transcript(
+        Path("log.jsonl"), (0, "ann", "@chime up?"), (90, "bo", "@chime tell me a joke")
+    )
     model_server.faults = [None, web.Response(status=401, text="bad key sk-secret")]
     Path("config.toml").write_text(f'[endpoint]\nurl = "{model_server.url}"\nmodel = "big"')
     arguments = ("replay", log, "--generator", "endpoint", "--json")

@@ -7,6 +7,7 @@ import pytest
 
 from bot.runtime import live
 from tests.support import slack_server as slack
+from tests.support.communities import Discord, Slack
 from tests.support.model_server import completion
 from tests.support.running import connected, rows, stored_text, until
 
@@ -135,3 +136,41 @@ async def test_with_streaming_off_the_endpoint_is_not_asked_for_it(place, model_
     async with connected(place.server, None, stream=False, **model_server.settings()):
         await place.ask(place.ann, "my wifi is down")
     assert model_server.posts[0]["stream"] is False
+
+
+async def test_a_long_japanese_reply_stays_whole(place, model_server):
+    sentences = [f"手順{n}では、設定画面を開いて内容を確認してください。" for n in range(58)]
+    go = halting(model_server, "まず再起動してください。\n\n", "\n".join(sentences))
+    async with connected(place.server, None, longest_reply=4000, **model_server.settings()):
+        await place.say(place.ann, f"{place.bot} 手順を詳しく教えて")
+        await until(lambda: place.on_screen)
+        go.set()
+        await until(is_settled)
+    assert all(sentence in "".join(place.on_screen) for sentence in sentences)
+    assert not place.server.retracted
+
+
+async def test_a_reply_whose_last_edit_fails_is_posted_afresh(slack_server, model_server):
+    go, place = halting(model_server), Slack(slack_server)
+    async with connected(slack_server, None, **model_server.settings()):
+        await place.say(place.ann, f"{place.bot} my wifi is down")
+        await until(lambda: place.on_screen)
+        slack_server.broken.add("chat.update")
+        go.set()
+        await until(is_settled)
+    (whole,) = place.on_screen
+    assert whole.endswith(FIRST + REST) and rows("SELECT state FROM replies") == [("sent",)]
+
+
+@pytest.mark.parametrize("has_native_replies", [True, False])
+async def test_an_edit_keeps_the_mention(discord_server, model_server, has_native_replies):
+    go, place = halting(model_server), Discord(discord_server)
+    discord_server.allows_history = has_native_replies
+    async with connected(discord_server, None, **model_server.settings()):
+        await place.say(place.ann, f"{place.bot} my wifi is down")
+        await until(lambda: place.on_screen)
+        go.set()
+        await until(is_settled)
+    edited = discord_server.messages[discord_server.posts[0]["id"]]
+    assert edited["named"] == [place.ann["id"]] and edited["content"].endswith(REST)
+    assert edited["content"].startswith(place.mention(place.ann)) != has_native_replies

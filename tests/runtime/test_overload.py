@@ -18,9 +18,11 @@ from bot.workers.fair_queue import FairQueue, WithheldError
 from core.batching import Batcher
 from core.clock import SystemClock
 from core.conversation.events import Person, Server, Space, Visibility
+from core.generators.base import Abilities, Written
 from core.policy import policy
 from core.policy.decisions import Reason
 from tests.support import slack_server as slack
+from tests.support.generators import Scripted
 from tests.support.listening import Credulous
 from tests.support.messages import ANN, BO, BOT, ROOM, message
 from tests.support.running import connected, rows, until
@@ -151,11 +153,33 @@ async def test_a_servers_tokens_run_out_for_the_day_and_it_is_told_once(slack_se
     async with connected(slack_server, None, Credulous(), endpoint_tokens_per_day=10, **settings):
         for count in (1, 2, 3):
             await slack_server.say(slack.ANN, f"<@{slack.ME}> question {count}?")
-            query = "SELECT outcome FROM decisions WHERE outcome IN ('replied', 'token_limit')"
+            query = "SELECT outcome FROM decisions WHERE outcome = 'replied'"
             await until(lambda count=count, query=query: len(rows(query)) == count)
-    answer, notice = (post["text"] for post in slack_server.posts)
+    answer, second, notice, third = (post["text"] for post in slack_server.posts)
     assert "Answer number 1" in answer and "10 tokens for today" in notice
-    assert len(model_server.posts) == len(rows("SELECT 1 FROM replies")) == 1
+    assert all("without it" in text for text in (second, third))
+    assert len(model_server.posts) == 1
+
+
+class Costly(Scripted):
+    def __init__(self, **abilities):
+        super().__init__()
+        self.abilities = Abilities(**abilities)
+        self.jokes = iter(("Mice", "Ladders", "Volcanoes", "Teapots", "Pirates", "Comets"))
+
+    def generate(self, requests):
+        return [Written(f"{next(self.jokes)}!", tokens=300_000) for _ in requests]
+
+
+@pytest.mark.parametrize(("is_on_loopback", "answered"), [(False, 2), (True, 5)])
+async def test_one_member_cannot_spend_the_days_tokens_and_loopback_has_no_cap(
+    is_on_loopback, answered
+):
+    async with stage(Costly(is_on_loopback=is_on_loopback)) as room:
+        texts = [(await room.ask(ANN, "tell me a joke")).text for _ in range(5)]
+        assert [text.endswith("!") for text in texts] == [n < answered for n in range(5)]
+        assert all("without it" in text for text in texts[answered:])
+        assert (await room.ask(BO, "tell me a joke")).text.endswith("!")
 
 
 @pytest.mark.parametrize("has_time", [True, False])

@@ -190,8 +190,8 @@ class Slack(Community):
         self.server.messages.pop(message["ts"], None)
         await self.server.notice("message_deleted", message["channel"], deleted_ts=message["ts"])
 
-    async def pin(self, message, pinned=True):
-        self.server.messages[message["ts"]]["pinned"] = pinned
+    async def pin(self, message, pinned=True, by=None):
+        self.server.messages[message["ts"]] |= {"pinned": pinned, "pinned_by": by or self.ann}
         kind = "pin_added" if pinned else "pin_removed"
         await self.server.send({"type": kind, "channel_id": message["channel"]})
 

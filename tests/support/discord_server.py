@@ -192,6 +192,7 @@ class DiscordServer(Faulty, DiscordStandIn):
             return _refusal(404, 10008)
         assert len(body["content"]) <= 2000 and body["allowed_mentions"]["parse"] == []
         message |= {"content": body["content"], "edited_timestamp": message["timestamp"]}
+        message["named"] = sorted(self._pinged(body, message))
         await self.dispatch("MESSAGE_UPDATE", message)
         return as_json(message)
 

@@ -16,6 +16,7 @@ from bot.cli.research.benchmarks.stand_ins.slack import (
     ME,
     SlackStandIn,
     as_listed,
+    page_of,
 )
 from tests.support.faults import Faulty
 from tests.support.running import until
@@ -74,6 +75,7 @@ class SlackServer(Faulty, SlackStandIn):
         self.stalled = {}
         """By method, an event that it waits for."""
         self.staff = [ME]
+        self.members = [ME, ANN]
         self.guests = set()
         self.retracted = []
         self.reactions = []
@@ -181,6 +183,10 @@ class SlackServer(Faulty, SlackStandIn):
             return _refusal("missing_scope")
         if method in ("chat.delete", "chat.update") and body["ts"] in self.streaming:
             return _refusal("streaming_state_conflict")
+        if method == "chat.update" and len(body["text"].encode()) > 4000:
+            return _refusal("msg_too_long")
+        if body.get("types") == "im" and "im:read" not in self.scopes:
+            return _refusal("missing_scope")
         if method == "chat.postMessage":
             return await self._post(request, body)
         response = await super().call(request, method, body)
@@ -198,9 +204,12 @@ class SlackServer(Faulty, SlackStandIn):
                 return {}
             case "users.list":
                 users = {ME, *self.names}
-                return {"members": [{"id": u, "is_restricted": u in self.guests} for u in users]}
+                listed = [{"id": u, "is_restricted": u in self.guests} for u in sorted(users)]
+                return page_of("members", listed, body)
             case "conversations.members":
-                return {"members": self.staff if body["channel"] == STAFF else [ME, ANN]}
+                return page_of(
+                    "members", self.staff if body["channel"] == STAFF else self.members, body
+                )
             case "chat.delete" if self._is_own(body["channel"], body["ts"]):
                 self.retracted.append(self.messages.pop(body["ts"])["ts"])
                 return {}

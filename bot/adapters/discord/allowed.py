@@ -1,14 +1,20 @@
-"""The operator's list of allowed servers.
+"""The servers that the operator allows.
 
-Anybody can invite a public bot to a server of their own.
+Anybody can invite a public bot to a server of their own. So unless the operator lists them, it
+serves only those that it was on at its first start.
 """
 
+import json
 import logging
 from collections.abc import Collection
 
 import aiohttp
 import discord
 from cachetools import TTLCache
+
+from bot.adapters.discord.incoming import PLATFORM
+from core.conversation.events import Server
+from storage.posts import PostRepository
 
 _log = logging.getLogger(__name__)
 
@@ -20,28 +26,57 @@ _MEMBERSHIP_LASTS_SECONDS = 600
 
 
 class AllowedServers:
-    """An empty list allows every server."""
-
     def __init__(self, client: discord.Client, ids: Collection[str]) -> None:
-        self._client, self._ids = client, [int(key) for key in ids]
+        self._client, self._ids, self._is_listed = client, {int(key) for key in ids}, bool(ids)
+        self._is_open = not ids
         self._warned_of: set[int] = set()
         self._members: TTLCache[int, bool] = TTLCache(10_000, _MEMBERSHIP_LASTS_SECONDS)
 
+    async def load(self, posts: PostRepository) -> None:
+        """After the login. Only its owner can invite a private bot, so that stays open."""
+        client, self._posts = self._client, posts
+        if self._is_listed or not (client.user and client.application):
+            return
+        if client.application.bot_public:
+            served = await posts.noticed(PLATFORM, membership_of(str(client.user.id)))
+            self._ids = {int(server.server) for server in served}
+            count = client.shard_count or 1
+            is_on_any = any((key >> 22) % count == client.shard_id for key in self._ids)
+            self._is_open = not (is_on_any or await posts.noticed(PLATFORM, self._started))
+
+    async def note_start(self) -> None:
+        """At the first start, or else at the first server that it joins, the list is closed."""
+        client = self._client
+        if self._is_open and client.application and client.application.bot_public:
+            self._ids |= {guild.id for guild in client.guilds}
+            self._is_open = not self._ids
+            if self._ids:
+                await self._posts.claim_notice(Server(PLATFORM, ""), "", self._started)
+
     def allows(self, guild_id: int) -> bool:
-        if not self._ids or guild_id in self._ids:
+        if self._is_open or guild_id in self._ids:
             return True
         if guild_id not in self._warned_of:
             self._warned_of.add(guild_id)
+            ids = json.dumps([str(key) for key in (*sorted(self._ids), guild_id)])
             _log.warning(
-                "Ignoring Discord server %d, which is not in servers in [discord].", guild_id
+                "Ignoring Discord server %d. To allow it, set servers = %s in [discord].",
+                guild_id,
+                ids,
             )
         return False
+
+    @property
+    def _started(self) -> str:
+        return f"started as {self._client.application_id}, shard {self._client.shard_id}"
 
     async def allows_dm_from(self, user_id: int) -> bool:
         """Whoever shares any server with the bot can write to it, so they must be on an allowed
         one.
         """
-        if not self._ids:
+        client = self._client
+        is_on_no_other = client.shard_count == 1 and all(g.id in self._ids for g in client.guilds)
+        if self._is_open or (is_on_no_other and not self._is_listed):
             return True
         if (known := self._members.get(user_id)) is not None:
             return known
@@ -57,6 +92,11 @@ class AllowedServers:
             return True
         self._members[user_id] = False
         return False
+
+
+def membership_of(bot_id: str) -> str:
+    """The notice that each server gets once the bot serves it."""
+    return f"member as {bot_id}"
 
 
 def guild_id_of(subject: object) -> int | None:

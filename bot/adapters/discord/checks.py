@@ -12,7 +12,6 @@ from bot.adapters.discord.access import (
     NEW_TOKEN,
     NO_CONTENT_INTENT,
     PERMISSIONS,
-    PORTAL,
     invite_link,
 )
 from bot.adapters.discord.connection import prepared_token
@@ -104,8 +103,8 @@ def _allowed_servers(
     return Finding(
         Grade.LOOK,
         subject,
-        "The bot is public, so anybody can invite it to their own server, and use your model and "
-        f"documents there. Set servers = {ids} in [discord], or turn off Public Bot at {PORTAL}.",
+        "The bot is public, so it serves only the servers that it was on at its first start. To "
+        f"choose them yourself, set servers in [discord]. It is now on {ids}.",
     )
 
 

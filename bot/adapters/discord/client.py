@@ -3,6 +3,7 @@
 import logging
 import time
 from collections.abc import Awaitable, Callable, Collection, Iterable
+from contextlib import suppress
 from datetime import UTC, datetime
 from typing import Any
 
@@ -13,6 +14,7 @@ from cachetools import LRUCache
 from bot.adapters.discord import commands, membership
 from bot.adapters.discord.access import invite_link
 from bot.adapters.discord.allowed import NOT_ALLOWED, AllowedServers, guild_id_of
+from bot.adapters.discord.approval import is_left_over
 from bot.adapters.discord.buttons import command_pressed
 from bot.adapters.discord.incoming import (
     PLATFORM,
@@ -42,6 +44,7 @@ from core.sources.answers import Standing
 
 _log = logging.getLogger(__name__)
 
+_LAPSED = "That request has lapsed, and nothing was run. Ask me again."
 _FROM_ANY_SERVER = ("interaction", "guild_remove")
 
 
@@ -64,6 +67,7 @@ class ChimeinClient(discord.Client):
                 guild_messages=True,
                 guild_reactions=True,
                 dm_messages=True,
+                dm_reactions=True,
                 message_content=True,
             ),
             allowed_mentions=discord.AllowedMentions.none(),
@@ -76,7 +80,7 @@ class ChimeinClient(discord.Client):
         trace.on_request_end.append(self._note_date)
         self.last_date: tuple[datetime | None, float] = (None, 0.0)
         """Discord's time in its latest response, and when that came."""
-        self._allowed = AllowedServers(self, servers)
+        self.allowed = AllowedServers(self, servers)
         self._count_login = count_login
         self._fetched: LRUCache[int, Channel] = LRUCache(1000)
 
@@ -88,7 +92,7 @@ class ChimeinClient(discord.Client):
     def dispatch(self, event: str, /, *args: Any, **kwargs: Any) -> None:
         """Every event passes here, so nothing from a server that is not allowed goes further."""
         guild_id = guild_id_of(args[0]) if args and event not in _FROM_ANY_SERVER else None
-        if guild_id is None or self._allowed.allows(guild_id):
+        if guild_id is None or self.allowed.allows(guild_id):
             super().dispatch(event, *args, **kwargs)
 
     async def _note_date(
@@ -115,6 +119,7 @@ class ChimeinClient(discord.Client):
             _log.info("Invite the bot with %s", invite_link(self.application_id))
         if self.shard_id == 0:
             self._driver.continuity.catch_up_on(Server(PLATFORM, ""))
+        await self.allowed.note_start()
         await membership.erase_departed(self._driver.pipeline, self)
 
     async def on_guild_available(self, guild: discord.Guild) -> None:
@@ -138,12 +143,17 @@ class ChimeinClient(discord.Client):
     async def on_interaction(self, interaction: discord.Interaction) -> None:
         is_command = interaction.type is discord.InteractionType.application_command
         if not (is_command or command_pressed(interaction)):
+            if is_left_over(interaction):
+                await interaction.response.send_message(_LAPSED, ephemeral=True)
+                if interaction.message:
+                    with suppress(discord.HTTPException):
+                        await interaction.message.delete()
             return
         # First, because Discord waits three seconds and no more.
         await interaction.response.defer(ephemeral=True, thinking=True)
         guild_id = interaction.guild_id
         # In a DM anybody may still see and erase what the bot holds of theirs.
-        if guild_id is None or self._allowed.allows(guild_id):
+        if guild_id is None or self.allowed.allows(guild_id):
             await commands.handle(
                 interaction, self._driver.pipeline, self._translator, self._channel
             )
@@ -151,6 +161,7 @@ class ChimeinClient(discord.Client):
             await interaction.followup.send(NOT_ALLOWED, ephemeral=True)
 
     async def on_guild_join(self, guild: discord.Guild) -> None:
+        await self.allowed.note_start()
         self._driver.continuity.catch_up_on(Server(PLATFORM, str(guild.id)))
         await membership.settle_in(self._driver.pipeline, guild, has_just_joined=True)
 
@@ -171,7 +182,7 @@ class ChimeinClient(discord.Client):
     async def on_message(self, message: discord.Message) -> None:
         async def translate() -> list[Event]:
             if isinstance(message.channel, discord.DMChannel):
-                is_welcome = message.author == self.user or await self._allowed.allows_dm_from(
+                is_welcome = message.author == self.user or await self.allowed.allows_dm_from(
                     message.author.id
                 )
                 return [await self._translator.message(message, message.channel)] * is_welcome

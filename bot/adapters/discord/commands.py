@@ -97,7 +97,8 @@ async def handle(
         message = discord.Message(state=interaction._state, channel=place, data=raw)
     target = await translator.message(message, place) if message else None
     desk = _Desk(interaction, pipeline.services.settings.discord.admin_roles)
-    caller = Person(str(interaction.user.id), interaction.user.display_name)
+    roles = tuple(str(role.id) for role in getattr(interaction.user, "roles", ()))
+    caller = Person(str(interaction.user.id), interaction.user.display_name, roles=roles)
     space = space_of(channel) if channel else dm_space(interaction.channel_id or 0)
     visibility = visibility_of(channel) if channel else Visibility.DM
     call = Call(pipeline, desk, caller, space, visibility, target)

@@ -60,6 +60,7 @@ async def _serve(shard: int, name: str, services: Services, stop: asyncio.Event)
             logins.account = f"Discord bot {client.application_id}"
             owner = as_owner(services, name, f"{logins.account}, shard {shard}")
             lost.append(await stack.enter_async_context(owner))
+            await client.allowed.load(services.store.posts)
             await logins.first()
 
         await first_of(prepare(), stop.wait())

@@ -5,6 +5,7 @@ from datetime import timedelta
 
 import discord
 
+from bot.adapters.discord.allowed import membership_of
 from bot.adapters.discord.incoming import PLATFORM, space_of
 from bot.intake.notices import MEMBER_ROLE_CURE
 from bot.runtime.erasure import erase_server
@@ -21,7 +22,9 @@ _MOST_BACKFILLS = 25
 async def erase_departed(pipeline: Pipeline, client: discord.Client) -> None:
     """Of this shard's servers only. Another bot's token must not erase this one's data either."""
     present = {str(guild.id) for guild in client.guilds}  # Those in an outage too.
-    for server in await pipeline.services.store.posts.noticed(PLATFORM, _membership(pipeline)):
+    for server in await pipeline.services.store.posts.noticed(
+        PLATFORM, membership_of(pipeline.outlet.me.id)
+    ):
         is_ours = (int(server.server) >> 22) % (client.shard_count or 1) == client.shard_id
         if is_ours and server.server not in present:
             await erase_server(pipeline.services, server)
@@ -29,7 +32,9 @@ async def erase_departed(pipeline: Pipeline, client: discord.Client) -> None:
 
 async def settle_in(pipeline: Pipeline, guild: discord.Guild, has_just_joined: bool) -> None:
     server = Server(PLATFORM, str(guild.id))
-    await pipeline.services.store.posts.claim_notice(server, "", _membership(pipeline))
+    await pipeline.services.store.posts.claim_notice(
+        server, "", membership_of(pipeline.outlet.me.id)
+    )
     if not guild.me:
         return
     channels = dict.fromkeys(filter(None, (guild.system_channel, *guild.text_channels)))
@@ -47,7 +52,3 @@ async def settle_in(pipeline: Pipeline, guild: discord.Guild, has_just_joined: b
     ):
         for space in on[:_MOST_BACKFILLS]:
             await pipeline.backfill.channel(space)
-
-
-def _membership(pipeline: Pipeline) -> str:
-    return f"member as {pipeline.outlet.me.id}"

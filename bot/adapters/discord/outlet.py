@@ -10,6 +10,7 @@ from functools import partial
 
 import aiohttp
 import discord
+from cachetools import LRUCache
 from tenacity import (
     AsyncRetrying,
     retry_if_exception_type,
@@ -23,7 +24,7 @@ from bot.adapters.discord.buttons import view_of
 from bot.adapters.discord.incoming import Translator
 from bot.adapters.discord.reading import DiscordReading
 from bot.adapters.edited_stream import EditedStream
-from bot.errors import DeliveryError, PassingError
+from bot.errors import DeliveryError, EditError, PassingError
 from bot.outlet import Attachment, Outlet, Reply, Stream
 from core.conversation.events import Message, Person, Space, Visibility
 from core.text.splitting import split_message
@@ -44,6 +45,8 @@ class DiscordOutlet(DiscordReading, Outlet):
     def __init__(self, client: discord.Client, translator: Translator, me: Person) -> None:
         super().__init__(client, translator)
         self._me = me
+        self._opened_with: LRUCache[int, str] = LRUCache(1000)
+        """By a post's id, the member whom its text mentions, for want of a native reply."""
 
     @property
     def me(self) -> Person:
@@ -153,10 +156,16 @@ class DiscordOutlet(DiscordReading, Outlet):
 
     async def _edit(self, index: int, part: Message) -> None:
         message = self._channel(part.space).get_partial_message(int(part.id))
+        # Discord works out whom a message mentions anew at each edit, and notifies nobody again.
+        text, pings = part.text, discord.AllowedMentions.none()
+        pings.replied_user = True
+        if member_id := self._opened_with.get(message.id):
+            text, pings.users = f"<@{member_id}> {text}", [discord.Object(member_id)]
         try:
-            await message.edit(content=part.text, allowed_mentions=discord.AllowedMentions.none())
+            await message.edit(content=text, allowed_mentions=pings)
         except (discord.HTTPException, *_PASSING) as error:
-            raise DeliveryError(_explain(error, part.space)) from None
+            kind = DeliveryError if isinstance(error, discord.NotFound) else EditError
+            raise kind(_explain(error, part.space)) from None
 
     async def _send_with_retries(
         self, reply: Reply, index: int, text: str, nonce: str
@@ -190,8 +199,10 @@ class DiscordOutlet(DiscordReading, Outlet):
                 if error.code != _NO_HISTORY_PERMISSION:
                     raise
             if reply.addressee.id.isdecimal():
-                text = f"<@{reply.addressee.id}> {text}"
                 pings.users = [discord.Object(reply.addressee.id)]
+                sent = await send(f"<@{reply.addressee.id}> {text}")
+                self._opened_with[sent.id] = reply.addressee.id
+                return sent
         return await send(text)
 
     def _channel(self, space: Space) -> discord.PartialMessageable:

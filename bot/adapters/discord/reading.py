@@ -6,6 +6,7 @@ from collections.abc import AsyncIterable, AsyncIterator, Awaitable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from datetime import UTC, datetime
+from typing import Any
 
 import aiohttp
 import discord
@@ -13,7 +14,7 @@ import discord
 from bot.adapters.discord.incoming import Channel as DiscordChannel
 from bot.adapters.discord.incoming import Translator, is_speech, space_of, visibility_of
 from bot.errors import PassingError
-from bot.outlet import MOST_MISSED, Change
+from bot.outlet import LONGEST_GAP, Change
 from bot.settings.layers import Channel
 from core.conversation.events import Deletion, Message, Person, Purge, Server, Space, Visibility
 
@@ -82,6 +83,20 @@ class DiscordReading:
             p.manage_guild or p.administrator for p in granted
         )
 
+    def reads_history(self, space: Space, person: Person) -> bool:
+        """A thread goes by its channel. Somebody behind a bridge has no roles."""
+        if not space.server:
+            return True
+        if (channel := self._known(space.parent)) is None:
+            return False
+        if not person.id.isdecimal():
+            return channel.permissions_for(channel.guild.default_role).read_message_history
+        user = {"id": person.id, "username": "", "discriminator": "0", "avatar": None}
+        roles = [key for key in person.roles if key != space.server]
+        data: Any = {"user": user, "roles": roles, "flags": 0}
+        member = discord.Member(data=data, guild=channel.guild, state=channel._state)
+        return channel.permissions_for(member).read_message_history
+
     async def has_outsiders(self, channel: Space) -> bool:
         return False  # `Channel.barred` names whoever is kept out of a public channel.
 
@@ -126,12 +141,12 @@ class DiscordReading:
     async def messages_since(self, space: Space, since: datetime) -> list[Message] | None:
         async def latest(channel: DiscordChannel, source: discord.abc.Messageable) -> list[Message]:
             found: list[Message] = []
-            async for message in source.history(limit=None):
-                if message.created_at <= since or len(found) == MOST_MISSED:
+            history = source.history(limit=None)
+            while message := await asyncio.wait_for(anext(history, None), _SECONDS):
+                if message.created_at <= since or len(found) == LONGEST_GAP:
                     break
-                found += (
-                    [await self._translator.message(message, channel)] if is_speech(message) else []
-                )
+                if is_speech(message):
+                    found.append(await self._translator.message(message, channel))
             return found
 
         async def in_dm() -> list[Message]:
@@ -139,10 +154,10 @@ class DiscordReading:
             return await latest(channel, channel) if isinstance(channel, discord.DMChannel) else []
 
         if not space.server:
-            return await self._read(space, in_dm(), insists=True)
+            return await self._read(space, in_dm(), insists=True, seconds=None)
         channel = self._known(space)
         if isinstance(channel, discord.abc.Messageable) and _has_history(channel):
-            return await self._read(space, latest(channel, channel), insists=True)
+            return await self._read(space, latest(channel, channel), insists=True, seconds=None)
         return None
 
     async def current_state(self, space: Space, ids: Sequence[str]) -> Sequence[Change]:

@@ -13,13 +13,14 @@ from slack_sdk.web.async_client import AsyncWebClient
 from slack_sdk.web.async_slack_response import AsyncSlackResponse
 
 from bot.adapters.slack.commands import SlackCommands
-from bot.adapters.slack.directory import Directory
+from bot.adapters.slack.directory import Directory, error_code
 from bot.adapters.slack.dispatch import bolt_app
 from bot.adapters.slack.events import WorkspaceEvents
 from bot.adapters.slack.incoming import PLATFORM, Translator
 from bot.adapters.slack.manifest import APPS_PAGE, NEEDED_TO_START
 from bot.adapters.slack.outlet import SlackOutlet
-from bot.adapters.slack.transports import refusal, signed_http, socket_mode
+from bot.adapters.slack.revocation import note_connected, note_revoked
+from bot.adapters.slack.transports import REVOKED, RevokedError, refusal, signed_http, socket_mode
 from bot.concurrency import first_of
 from bot.errors import PassingError, PlatformError
 from bot.health import ConnectionState
@@ -40,7 +41,8 @@ _CALL_TIMEOUT = aiohttp.ClientTimeout(total=10)
 async def serve_slack(
     settings: WorkspaceSettings, name: str, services: Services, stop: asyncio.Event
 ) -> None:
-    revoked = asyncio.Event()
+    assert settings.bot_token
+    revoked, token = asyncio.Event(), settings.bot_token.get_secret_value()
     try:
         async with AsyncExitStack() as stack:
             connecting = asyncio.create_task(_connect(settings, name, services, stack, revoked))
@@ -56,11 +58,24 @@ async def serve_slack(
         raise PassingError(
             f"Cannot reach Slack ({type(error).__name__}); check the network."
         ) from None
+    except RevokedError as error:
+        raise PlatformError(f"{error}{await note_revoked(services, token)}") from None
     if revoked.is_set():
         raise PlatformError(
             f"Slack revoked the bot's token; install the app again {_OAUTH_PAGE} and set "
-            "SLACK_BOT_TOKEN to the new one."
+            f"SLACK_BOT_TOKEN to the new one.{await _if_revoked(token, settings, services)}"
         )
+
+
+async def _if_revoked(token: str, settings: WorkspaceSettings, services: Services) -> str:
+    """It may be only the app-level token that is gone, and the app is then still installed."""
+    try:
+        await identify(AsyncWebClient(token, base_url=settings.api_url))
+    except RevokedError:
+        return await note_revoked(services, token)
+    except (PlatformError, aiohttp.ClientError, TimeoutError):
+        pass
+    return ""
 
 
 async def _connect(
@@ -85,6 +100,7 @@ async def _connect(
     translator = Translator(team, me, directory, settings.relays)
     address = auth.get("url") or "https://slack.com"
     outlet, server = SlackOutlet(client, directory, translator, address, me), Server(PLATFORM, team)
+    await note_connected(services, token, server)
     driver = LiveDriver(services, outlet, name=name)
     driver.clock.note_login(date_of(auth.headers.get("Date")), identified)
     await outlet.channels(server)  # This fills the directory.
@@ -117,7 +133,8 @@ async def identify(client: AsyncWebClient) -> AsyncSlackResponse:
     try:
         auth = await client.auth_test()
     except (SlackApiError, ValueError) as error:
-        raise refusal(error, "bot token", cure) from None
+        refused = refusal(error, "bot token", cure)
+        raise RevokedError(str(refused)) if error_code(error) in REVOKED else refused from None
     if not auth.get("bot_id"):
         raise PlatformError(f"The Slack token is not a bot's; {cure}")
     return auth

@@ -16,6 +16,7 @@ SCOPES = {
     "groups:history": "hear private channels",
     "groups:read": "learn their names and members",
     "im:history": "hear DMs",
+    "im:read": "find the DMs that came while the bot was down",
     "im:write": "send an export by DM",
     "files:write": "attach that export",
     "files:read": "fetch a document that an admin adds, and attached files if that is turned on",
@@ -47,6 +48,7 @@ EVENTS = (
     "channel_unshared",
 )
 ADDED_LATER = (
+    "im:read",
     "app_mentions:read",
     "reactions:write",
     "app_mention",

@@ -1,10 +1,13 @@
 """Posting to Slack."""
 
+import asyncio
+import time
 from collections.abc import AsyncIterator, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Any
 
+from cachetools import LRUCache
 from slack_sdk.errors import SlackApiError
 from slack_sdk.http_retry.builtin_async_handlers import AsyncRateLimitErrorRetryHandler
 from slack_sdk.web.async_client import AsyncWebClient
@@ -12,23 +15,26 @@ from slack_sdk.web.async_client import AsyncWebClient
 from bot.adapters.edited_stream import EditedStream
 from bot.adapters.slack.approval import Approvals
 from bot.adapters.slack.buttons import LONGEST_SECTION, with_buttons
-from bot.adapters.slack.directory import FAILURES, Directory, error_code
+from bot.adapters.slack.directory import FAILURES, Directory, error_code, may_pass
 from bot.adapters.slack.files import attachments_of
 from bot.adapters.slack.incoming import Translator, time_of
 from bot.adapters.slack.reading import SlackReading
 from bot.adapters.slack.streaming import SlackStream
 from bot.concurrency import KeyedLocks
-from bot.errors import DeliveryError
+from bot.errors import DeliveryError, EditError
 from bot.outlet import Attachment, Outlet, Reply, Stream
+from bot.runtime.platform_clock import date_of
 from core.conversation.events import Message, Person, Space, Visibility
 from core.formats import mrkdwn
 from core.guard.links import with_file_names_as_code
 from core.policy.reactions import SHORTCODES
+from core.text.words import words
 
 _LIMIT = 3800
-"""Leaves room under Slack's 4,000 characters for the addressee's name."""
+"""Leaves room under the 4,000 bytes of an edit, for the addressee's name."""
 _EDIT_SECONDS = 1.3
 """Slack takes about 50 edits a minute from one workspace."""
+_RETRY_SECONDS, _CLOCKS_DIFFER_SECONDS = (1.0, 4.0), 3
 _CURES = {
     "not_in_channel": "invite the bot to it",
     "missing_scope": "add the chat:write scope and reinstall the app",
@@ -49,13 +55,14 @@ class SlackOutlet(SlackReading, Outlet):
         super().__init__(client, directory, translator, address)
         self._me = me
         # Slack has no idempotency key, so the SDK's usual retry after a lost response could post
-        # twice. Only a 429, which proves that nothing was posted, is tried again. For the same
+        # twice. It retries only a 429, which proves that nothing was posted. For the same
         # reason each post has a new connection: a kept one may turn out to have been closed.
         retries = AsyncRateLimitErrorRetryHandler(max_retry_count=3)
         self._client = AsyncWebClient(
             client.token, base_url=client.base_url, retry_handlers=[retries]
         )
         self._one_at_a_time = KeyedLocks()
+        self._posted: LRUCache[tuple[str, str], bool] = LRUCache(1000)
         self.approvals = Approvals(self._client)
 
     @property
@@ -150,28 +157,64 @@ class SlackOutlet(SlackReading, Outlet):
                 channel=part.space.channel, ts=part.id, text=text, blocks=[], parse="none"
             )
         except FAILURES as error:
-            raise DeliveryError(f"Slack would not edit a reply ({error_code(error)}).") from None
+            kind = (
+                DeliveryError if (code := error_code(error)) == "message_not_found" else EditError
+            )
+            raise kind(f"Slack would not edit a reply ({code}).") from None
 
     async def _send(
         self, channel: str, thread: str, text: str, blocks: list[dict[str, Any]] | None = None
     ) -> str:
-        try:
-            async with self._one_at_a_time[channel]:
-                response = await self._client.chat_postMessage(
-                    channel=channel,
-                    thread_ts=thread or None,
-                    text=text,
-                    blocks=blocks,
-                    unfurl_links=False,
-                    unfurl_media=False,
-                )
-        except FAILURES as error:
-            code = error_code(error)
-            cure = _CURES.get(code, "it is not tried again, in case it arrived")
-            raise DeliveryError(
-                f"Could not post in Slack channel {channel} ({code}); {cure}."
-            ) from None
-        return str(response["ts"])
+        """After a failure that may pass, it looks for the post, and sends it again if it is not."""
+        post = partial(
+            self._client.chat_postMessage,
+            channel=channel,
+            thread_ts=thread or None,
+            text=text,
+            blocks=blocks,
+            unfurl_links=False,
+            unfurl_media=False,
+        )
+        async with self._one_at_a_time[channel]:
+            began, pauses = time.time(), list(_RETRY_SECONDS)
+            try:
+                while True:
+                    try:
+                        ts = str((await post())["ts"])
+                    except FAILURES as error:
+                        if not (may_pass(error) and pauses):
+                            raise
+                        await asyncio.sleep(pauses.pop(0))
+                        ts = await self._find(channel, thread, text, time.time() - began)
+                    if ts:
+                        self._posted[channel, ts] = True
+                        return ts
+            except FAILURES as error:
+                code = error_code(error)
+                cure = _CURES.get(code, "it is not tried again, in case it arrived")
+                raise DeliveryError(
+                    f"Could not post in Slack channel {channel} ({code}); {cure}."
+                ) from None
+
+    async def _find(self, channel: str, thread: str, text: str, seconds_ago: float) -> str:
+        """The id of a post that was made since then, if it has that text and is not on record."""
+        if thread:
+            latest = await self._reader.conversations_replies(
+                channel=channel, ts=thread, limit=1000
+            )
+        else:
+            latest = await self._reader.conversations_history(channel=channel, limit=100)
+        now = date_of(latest.headers.get("Date"))
+        start = (now.timestamp() if now else time.time()) - seconds_ago - _CLOCKS_DIFFER_SECONDS
+        wanted = set(words(text))  # Slack adds marks to what it takes for a link.
+        async for page in latest:
+            for raw in page["messages"]:
+                is_new = float(raw["ts"]) > start and (channel, raw["ts"]) not in self._posted
+                if is_new and raw.get("user") == self._me.id and wanted <= set(words(raw["text"])):
+                    return str(raw["ts"])
+            if not thread:
+                break
+        return ""
 
 
 def _split(text: str, limit: int = _LIMIT) -> list[str]:

@@ -8,7 +8,7 @@ from dataclasses import replace
 from datetime import UTC, datetime
 from typing import Any
 
-from cachetools import TTLCache
+from cachetools import LRUCache
 from slack_sdk.http_retry.builtin_async_handlers import AsyncRateLimitErrorRetryHandler
 from slack_sdk.web.async_client import AsyncWebClient
 from slack_sdk.web.async_slack_response import AsyncSlackResponse
@@ -22,8 +22,9 @@ from bot.adapters.slack.directory import (
     may_pass,
 )
 from bot.adapters.slack.incoming import Translator, time_of
+from bot.adapters.slack.members import FullMembers, is_outsider
 from bot.errors import PassingError
-from bot.outlet import MOST_MISSED, Change, Unchanged
+from bot.outlet import LONGEST_GAP, Change, Unchanged
 from bot.settings.layers import Channel
 from core.conversation.events import Deletion, Edit, Message, Person, Purge, Server, Space
 from core.formats import mrkdwn
@@ -34,8 +35,6 @@ _log = logging.getLogger(__name__)
 _PAGE = 200
 PAST_PAUSE_SECONDS = 2.5
 """Reading the past takes half of the 50 calls a minute that Slack allows."""
-_MOST_MEMBERS, _MEMBERS_FRESH_SECONDS = 4000, 60
-_OUTSIDER = ("is_restricted", "is_ultra_restricted", "is_stranger")
 _MOST_CHANNELS, _MOST_IN_THREAD, _MOST_COMPARED = 2000, 1000, 400
 
 
@@ -65,7 +64,8 @@ class SlackReading:
         self._directory = directory
         self._translator = translator
         self._address = address.rstrip("/")
-        self._full_members: TTLCache[str, set[str]] = TTLCache(1, _MEMBERS_FRESH_SECONDS)
+        self._members = FullMembers(self._patient)
+        self._pinners: LRUCache[tuple[str, str], str] = LRUCache(10_000)
 
     def link_to(self, space: Space, message_id: str) -> str | None:
         thread = f"?thread_ts={space.thread}" if space.thread else ""
@@ -99,7 +99,13 @@ class SlackReading:
         except FAILURES as error:
             return _refused(space, "pins", error)
         pinned = await self._translated(space, (i["message"] for i in items if "message" in i))
+        for item in (item for item in items if "message" in item):
+            self._pinners[space.channel, item["message"]["ts"]] = item.get("created_by", "")
         return [replace(message, space=space) for message in pinned]
+
+    async def pinner_of(self, pin: Message) -> Person | None:
+        key = self._pinners.get((pin.space.channel, pin.id))
+        return Person(key, "") if key else pin.author
 
     async def history(self, space: Space, limit: int) -> list[Message] | None:
         try:
@@ -130,24 +136,7 @@ class SlackReading:
             known
         ):
             return True
-        try:
-            members = await paged(
-                self._reader.conversations_members,
-                "members",
-                _MOST_MEMBERS,
-                channel=channel.channel,
-            )
-            if (full := self._full_members.get("")) is None:
-                users = await paged(self._reader.users_list, "members", _MOST_MEMBERS)
-                full = self._full_members[""] = {
-                    u["id"] for u in users if not any(map(u.get, _OUTSIDER))
-                }
-        except FAILURES as error:
-            _log.warning(
-                "Cannot tell who is in Slack channel %s (%s).", channel.channel, error_code(error)
-            )
-            return True
-        return len(members) == _MOST_MEMBERS or not full.issuperset(members)
+        return not await self._members.fill(channel.channel)
 
     async def reads_public_channels(self, dm: Space, person: Person) -> bool:
         """Asked afresh, since a member may have been made a guest."""
@@ -155,7 +144,7 @@ class SlackReading:
             user = (await self._reader.users_info(user=person.id))["user"]
         except FAILURES:
             return False
-        return user.get("team_id") == dm.server and not any(map(user.get, _OUTSIDER))
+        return user.get("team_id") == dm.server and not is_outsider(user)
 
     async def past(self, channel: Space, since: datetime) -> AsyncIterator[Message]:
         asked: dict[str, Any] = {"channel": channel.channel, "oldest": f"{since.timestamp():.6f}"}
@@ -178,26 +167,36 @@ class SlackReading:
         self, server: Server, since: datetime, known: Sequence[Space]
     ) -> list[Space]:
         """Slack does not say, so every channel is asked, those lately in use first."""
-        joined = []
+        joined, dms = [], []
         with _passing_faults_raised():
             joined = await self._joined(self._patient)
-        return [*known, *(Space(*server, channel.id) for channel in joined)]
+        with _passing_faults_raised():  # An app from an earlier manifest may not list them.
+            dms = await paged(
+                self._patient.users_conversations, "channels", _MOST_CHANNELS, types="im"
+            )
+        ids = (*(channel.id for channel in joined), *(dm["id"] for dm in dms))
+        return [*known, *(Space(*server, key) for key in ids)]
 
     async def messages_since(self, space: Space, since: datetime) -> list[Message] | None:
-        """With the threads under what is found. A thread under an older message is not seen."""
-        asked = {"channel": space.channel, "oldest": f"{since.timestamp():.6f}"}
+        """With the new replies under those messages, and under 100 or more older ones."""
+        start = since.timestamp()
 
         async def thread(root: str) -> list[Payload]:
-            method = self._patient.conversations_replies
-            return await paged(method, "messages", 5 * MOST_MISSED, ts=root, **asked)
+            method, asked = self._patient.conversations_replies, {"oldest": f"{start:.6f}"}
+            return await paged(
+                method, "messages", LONGEST_GAP, channel=space.channel, ts=root, **asked
+            )
 
+        roots: list[Payload] = []
         try:
             if space.thread:
                 return await self._translated(space, await thread(space.thread))
-            # Twice as many, since some will be notices.
-            found = await paged(
-                self._patient.conversations_history, "messages", 2 * MOST_MISSED, **asked
-            )
+            history = self._patient.conversations_history
+            async for page in await history(channel=space.channel, limit=_PAGE):
+                roots += page["messages"]
+                older = sum(float(raw["ts"]) <= start for raw in roots[-2 * _PAGE :])
+                if older >= _PAGE // 2 or len(roots) >= LONGEST_GAP:
+                    break
         except FAILURES as error:
             if may_pass(error):
                 raise _not_answering(error) from None
@@ -206,7 +205,8 @@ class SlackReading:
                 if error_code(error) == "thread_not_found"
                 else _refused(space, "history", error) or None
             )
-        for root in [raw["ts"] for raw in found if raw.get("reply_count")]:
+        found = [raw for raw in roots if float(raw["ts"]) > start]
+        for root in (raw["ts"] for raw in roots if float(raw.get("latest_reply", 0)) > start):
             with _passing_faults_raised():
                 found += await thread(root)
         return await self._translated(space, found)

@@ -17,10 +17,14 @@ from bot.errors import PassingError, PlatformError
 from bot.health import ConnectionState
 
 _ADDRESS_LASTS_SECONDS = 25.0
-_REVOKED = ("invalid_auth", "token_revoked", "token_expired", "account_inactive")
+REVOKED = ("invalid_auth", "token_revoked", "token_expired", "account_inactive")
 
 
 OnLink = Callable[[ConnectionState], None]
+
+
+class RevokedError(PlatformError):
+    """Slack no longer knows the bot's token."""
 
 
 class _SocketClient(SocketModeClient):
@@ -43,7 +47,7 @@ class _SocketClient(SocketModeClient):
         try:
             return await super().issue_new_wss_url()
         except SlackApiError as error:
-            if error_code(error) in _REVOKED:
+            if error_code(error) in REVOKED:
                 self.on_link(ConnectionState.FAILED)
             raise
 

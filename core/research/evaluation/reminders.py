@@ -123,7 +123,7 @@ def _future_moments(path: Path) -> Iterator[tuple[str, datetime, list[str]]]:
             values = [
                 each.get("value", "") for each in (result.get("Resolution") or {}).get("values", ())
             ]
-            kind = result["TypeName"].rpartition(".")[2]
+            kind = result.get("TypeName", "").rpartition(".")[2]
             first, last = f"{now:%Y-%m-%d %H:%M:%S}", f"{now + FURTHEST:%Y-%m-%d}"
             wanted = [value for value in values if kind == "time" or first < value <= last]
             if wanted and kind in ("date", "time", "datetime"):

@@ -3,6 +3,7 @@
 import asyncio
 import time
 import zlib
+from collections.abc import Sequence
 from contextlib import suppress
 from itertools import count
 
@@ -17,6 +18,17 @@ ME, ADMIN = "UBOT", "UANN"
 
 def as_listed(message: Json) -> Json:
     return {key: value for key, value in message.items() if key not in ("channel", "channel_type")}
+
+
+def page_of(key: str, found: Sequence[object], asked: Json) -> Json:
+    start = int(asked.get("cursor") or 0)
+    end = start + int(asked.get("limit", 100))
+    cursor = str(end) if end < len(found) else ""
+    return {
+        key: found[start:end],
+        "has_more": bool(cursor),
+        "response_metadata": {"next_cursor": cursor},
+    }
 
 
 class SlackStandIn(StandIn):
@@ -143,23 +155,29 @@ class SlackStandIn(StandIn):
                 return {"user": {"id": body["user"], "profile": profile, **more}}
             case "conversations.info" if body["channel"] in self.places:
                 return {"channel": self.places[body["channel"]]}
+            case "users.conversations" if body["types"] == "im":
+                used = {message["channel"] for message in self.messages.values()}
+                return {"channels": [{"id": key} for key in used if key.startswith("D")]}
             case "users.conversations":
                 return {"channels": [{"id": key, **place} for key, place in self.places.items()]}
             case "conversations.history":
-                threads = {m.get("thread_ts") for m in self.messages.values()}
-                roots = (m for m in reversed(self._since(body)) if "thread_ts" not in m)
-                return {
-                    "messages": [
-                        as_listed(m) | {"reply_count": int(m["ts"] in threads)} for m in roots
-                    ]
-                }
+                latest = {m.get("thread_ts"): m["ts"] for m in self.messages.values()}
+                roots = [
+                    as_listed(m) | ({"reply_count": 1, "latest_reply": last} if last else {})
+                    for m in reversed(self._since(body))
+                    if "thread_ts" not in m
+                    for last in [latest.get(m["ts"])]
+                ]
+                return page_of("messages", roots, body)
             case "conversations.replies":
                 here = (m for m in self._since(body) if body["ts"] in (m["ts"], m.get("thread_ts")))
                 return {"messages": list(map(as_listed, here))}
             case "pins.list":
                 return {
                     "items": [
-                        {"message": as_listed(m)} for m in self._since(body) if m.get("pinned")
+                        {"message": as_listed(m), "created_by": m.get("pinned_by", ADMIN)}
+                        for m in self._since(body)
+                        if m.get("pinned")
                     ]
                 }
             case "chat.postMessage":
