@@ -84,15 +84,14 @@ async def restore(backup: Path, location: Location, key: KeySource, replace: boo
 
 
 async def _with_later_erasures(copy: Path, location: Location, key: KeySource) -> bool:
-    """False if there is no database to replace, or it cannot be read."""
+    """False if there is no database to replace, or it does not tell of all that was erased."""
     later = copy.with_name(f"later-{copy.name}")
     try:
         await back_up(location, later)
         async with open_database(copy, key) as database:
-            await carry_over(later, database)
+            return await carry_over(later, database)
     except (StorageError, sa.exc.DatabaseError):
         return False
-    return True
 
 
 def _copy_file(source: Path, target: Path) -> None:

@@ -5,10 +5,19 @@ from datetime import datetime
 
 import sqlalchemy as sa
 
-from core.conversation.events import Server, Space
-from core.evidence import Post
+from core.conversation.events import Person, Server, Space
+from core.evidence import Kind, Post
 from storage.database import Database
-from storage.schema import deletions, in_server, in_space, is_message, key_of, members, quotations
+from storage.schema import (
+    deletions,
+    evidence,
+    in_server,
+    in_space,
+    is_message,
+    key_of,
+    members,
+    quotations,
+)
 
 _WITHDRAW = quotations.update().values(is_withdrawn=True)
 
@@ -35,6 +44,23 @@ class QuotationRepository:
             insert = self._database.insert(quotations).on_conflict_do_nothing()
             await connection.execute(insert, rows)
         return not any(row["is_withdrawn"] for row in rows)
+
+    async def add_from_evidence(self, space: Space, post_id: str, asked: Post) -> None:
+        """For a post that is found after a crash. It is taken to quote all that was found."""
+        query = sa.select(evidence).where(
+            is_message(evidence, asked.space, asked.id),
+            evidence.c.kind.in_([Kind.PAST, Kind.SOURCE]),
+        )
+        quoted = [
+            Post(
+                Space(*space.home, row.source_channel, row.source_thread),
+                row.source_id,
+                Person(row.author_id, ""),
+                row.recorded_at,
+            )
+            for row in await self._database.rows(query)
+        ]
+        await self.add(space, post_id, quoted, asked.time)
 
     async def withdraw_message(self, space: Space, message_id: str) -> None:
         rows = (quotations.c.source_id == message_id, quotations.c.source_channel == space.channel)

@@ -49,8 +49,8 @@ def restore(
     print(
         "Opt-outs and erasures from after the backup were carried over."
         if is_carried
-        else "There was no readable database to take later opt-outs and erasures from. So whatever "
-        "members erased after the backup is back, and they must opt out again. Please tell them."
+        else "No database that went on from this backup was there to take later opt-outs and "
+        "erasures from. So what members erased since may be back. Ask them to opt out again."
     )
     _warn_of_leftovers(settings)
 

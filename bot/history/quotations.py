@@ -2,7 +2,9 @@
 
 import asyncio
 import logging
+import time
 from collections.abc import Sequence
+from contextlib import suppress
 
 from bot.errors import DeliveryError
 from bot.outlet import Outlet
@@ -16,7 +18,7 @@ from storage.store import Store
 _log = logging.getLogger(__name__)
 
 _PATIENCE_SECONDS = 2.0
-_FIRST_PAUSE_SECONDS, _LONGEST_PAUSE_SECONDS = 5.0, 3600.0
+_FIRST_PAUSE_SECONDS, _LONGEST_PAUSE_SECONDS = 30.0, 3600.0
 
 
 class Quotations:
@@ -25,6 +27,9 @@ class Quotations:
     def __init__(self, store: Store, outlet: Outlet, clock: Clock) -> None:
         self._store, self._outlet, self._clock = store, outlet, clock
         self._runs: dict[Server, asyncio.Task[None]] = {}
+        self._refused: dict[tuple[Space, str], tuple[float, float]] = {}
+        """For each post that the platform would not delete: the next try, and the last pause."""
+        self._retries: dict[Server, asyncio.Task[None]] = {}
 
     async def note(self, space: Space, post_id: str, quoted: Sequence[Post]) -> None:
         theirs = [post for post in quoted if post.author != self._outlet.me]
@@ -33,29 +38,39 @@ class Quotations:
 
     async def delete_withdrawn(self, server: Server) -> None:
         """It waits a moment, and whatever is left goes on in the background."""
-        if not await self._store.quotations.withdrawn(server):
+        if not await self._due(server):
             return
         if (run := self._runs.get(server)) is None or run.done():
             run = self._runs[server] = asyncio.create_task(self._run(server))
-        await asyncio.wait([run], timeout=_PATIENCE_SECONDS)
+            await asyncio.wait([run], timeout=_PATIENCE_SECONDS)
 
     async def close(self) -> None:
-        for run in self._runs.values():
+        for run in (runs := [*self._runs.values(), *self._retries.values()]):
             run.cancel()
-        await asyncio.gather(*self._runs.values(), return_exceptions=True)
+        await asyncio.gather(*runs, return_exceptions=True)
+
+    async def _due(self, server: Server) -> list[tuple[Space, str]]:
+        posts = await self._store.quotations.withdrawn(server)
+        return [post for post in posts if self._refused.get(post, (0, 0))[0] <= time.monotonic()]
 
     async def _run(self, server: Server) -> None:
-        pause = _FIRST_PAUSE_SECONDS
-        while True:
-            try:
-                if not (posts := await self._store.quotations.withdrawn(server)):
-                    return
-                if all([await self._delete(*post) for post in posts]):
-                    continue
-            except UnavailableError:
-                pass
-            await asyncio.sleep(pause)
-            pause = min(2 * pause, _LONGEST_PAUSE_SECONDS)
+        is_done = False
+        with suppress(UnavailableError):
+            while posts := await self._due(server):
+                for post in posts:
+                    _, pause = self._refused.pop(post, (0, _FIRST_PAUSE_SECONDS / 2))
+                    if not await self._delete(*post):
+                        pause = min(2 * pause, _LONGEST_PAUSE_SECONDS)
+                        self._refused[post] = time.monotonic() + pause, pause
+            is_done = not await self._store.quotations.withdrawn(server)
+        if not is_done and server not in self._retries:
+            self._retries[server] = asyncio.create_task(self._retry(server))
+
+    async def _retry(self, server: Server) -> None:
+        await asyncio.sleep(_FIRST_PAUSE_SECONDS)
+        del self._retries[server]
+        if self._runs[server].done():
+            self._runs[server] = asyncio.create_task(self._run(server))
 
     async def _delete(self, space: Space, post_id: str) -> bool:
         try:

@@ -33,7 +33,7 @@ from bot.workers.fair_queue import WithheldError
 from core.answering.plans import Silence, plan_for
 from core.clock import Clock
 from core.conversation.events import Message, Space
-from core.evidence import Post
+from core.evidence import Kind, Post
 from core.passages import Passage
 from core.policy.agenda import Agenda, Intent
 from core.policy.budgets import veto
@@ -210,7 +210,7 @@ class Replier:
             source=next((piece for piece in draft.cited if isinstance(piece, Passage)), None),
             cited=_names_of(draft.cited),
             results=_names_of(draft.results),
-            quoted=[*_posts_behind(draft), *[Post.of(intent.message)] * bool(receipts)],
+            quoted=[*_posts_behind(draft, job), *[Post.of(intent.message)] * bool(receipts)],
             buttons=buttons,
             model_calls=job.model_calls,
             tokens=job.tokens,
@@ -231,9 +231,11 @@ def _names_of(pieces: Sequence[Passage | Message]) -> list[str]:
     return [piece.name if isinstance(piece, Passage) else piece.id for piece in pieces]
 
 
-def _posts_behind(draft: Draft) -> list[Post]:
+def _posts_behind(draft: Draft, job: Job) -> list[Post]:
     pieces = (*draft.cited, *draft.results)
     origins = [each.origin if isinstance(each, Passage) else Post.of(each) for each in pieces]
+    if not job.model_calls:  # Code shows each note that it draws on, and a model may show none.
+        origins += [each.origin for each in draft.basis.evidence if each.kind is Kind.NOTE]
     return [origin for origin in origins if isinstance(origin, Post)]
 
 

@@ -81,7 +81,7 @@ class RoomDrafter:
         results = messages_in(situation.results)
         asked = findings.searched_for.replace(f"@{me.name}", "")
         chances = {each.found.message: each.chance for each in results}
-        chances = reading.with_those_named(chances, asked, lines)
+        chances = reading.with_those_named(chances, asked, lines, me)
         return RoomQuestion(
             asked,
             intent.addressee,

@@ -125,7 +125,7 @@ class Searcher:
         of_messages, messages = await self._messages(reader, names, query, asked, rules)
         names_somebody = bool(of_messages and of_messages.asks_for_somebodys_words)
         is_about_talk = asked.kind in _ABOUT_THE_ROOM or names_somebody
-        if not (abilities.is_large_model or (of_messages and of_messages.people)):
+        if not (abilities.is_large_model or names_somebody):
             messages = [each for each in messages if not _is_a_request(each, self.outlet.me)]
         if asked.kind is RequestKind.RECAP:
             messages = [each for each in messages if not each.signals["is_out_of_time"]]

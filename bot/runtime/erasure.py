@@ -1,6 +1,7 @@
 """Erasing from the database, its log and every cache, in step with the messages coming in."""
 
 import asyncio
+import itertools
 import logging
 from collections.abc import Callable
 from datetime import datetime, timedelta
@@ -17,6 +18,8 @@ from storage.errors import UnavailableError
 
 _log = logging.getLogger(__name__)
 
+REVOKED, REVOKED_GRACE = "token revoked", timedelta(days=7)
+"""The notice that says since when a server's token is refused, and how long its data then stays."""
 _SWEEP_SECONDS, _RETRY_SECONDS = 3600, 2
 _STILL_SERVED = timedelta(minutes=5)
 
@@ -88,10 +91,19 @@ async def sweep(services: Services, now: datetime) -> None:
         _log.info("Erased %d messages that had passed their retention.", count)
 
 
+async def erase_revoked(services: Services, now: datetime) -> None:
+    for server in await services.store.erasure.servers():
+        since = await services.store.posts.notice_of(server, REVOKED)
+        if since and datetime.fromisoformat(since) + REVOKED_GRACE <= now:
+            await erase_server(services, server)
+
+
 async def sweep_for_ever(services: Services, clock: Clock) -> None:
-    while True:
+    for number in itertools.count():
         try:
             await sweep(services, clock.now())
+            if number:  # At the start, a new token may be just about to connect.
+                await erase_revoked(services, clock.now())
         except Exception:
             _log.exception("Could not erase expired messages; it is tried again in an hour.")
         await asyncio.sleep(_SWEEP_SECONDS)

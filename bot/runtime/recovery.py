@@ -27,6 +27,7 @@ _FURTHEST_BACK = timedelta(days=1)
 _LONGEST_PLAN = timedelta(days=1, hours=1)
 _KNOWN_SPACES, _CHANNELS_AT_ONCE = 50, 8
 _A_YEAR, _KNOWN_DMS, _STORED_AT_ONCE = timedelta(days=365), 1000, 500
+_QUICK_FETCH_SECONDS = 15.0
 _PAUSES_SECONDS = (3, 15, 60, 180)
 
 InHand = Callable[[], set[tuple[Space, str]]]
@@ -95,7 +96,7 @@ class Recovery:
             async with few_at_once:
                 fault = None
                 try:
-                    found = await self._fetch(channel, starts[channel])
+                    found = await self._fetch_calls_first(channel, starts[channel])
                 except PassingError as error:
                     fault, found = error, {}
                     if not is_last:
@@ -130,6 +131,20 @@ class Recovery:
             self._server, self._since - lately, most
         )
         return await self._outlet.active_spaces(self._server, self._since, known)
+
+    async def _fetch_calls_first(self, channel: Space, starts: Mapping[Space, datetime]) -> Found:
+        """If the gap is slow to fetch, its fresh mentions do not wait for the rest."""
+        whole = asyncio.create_task(self._fetch(channel, starts))
+        try:
+            done, _ = await asyncio.wait([whole], timeout=_QUICK_FETCH_SECONDS)
+            if not done and (fresh := self._pipeline.clock.now() - STALE_AFTER) > self._since:
+                found = await self._fetch(channel, dict.fromkeys(starts, fresh))
+                calls = {s: list(filter(self._may_be_a_call, found[s] or ())) for s in found}
+                async with self._pipeline.arrivals[channel.channel]:
+                    await self._take_in(channel, calls)
+            return await whole
+        finally:
+            whole.cancel()
 
     async def _fetch(self, channel: Space, starts: Mapping[Space, datetime]) -> Found:
         if (await self._pipeline.rules.at(channel)).mode is Mode.OFF:
@@ -193,12 +208,12 @@ class Recovery:
         return is_named or is_for_me or message.visibility is Visibility.DM
 
     async def _store(self, channel: Space, older: Sequence[Message]) -> None:
-        """Latest first, as a backfill is."""
+        """Oldest first, so that each part goes in just ahead of the same few messages."""
 
-        async def part(end: int) -> list[Message]:
-            return list(older[max(end - _STORED_AT_ONCE, 0) : end])
+        async def part(start: int) -> list[Message]:
+            return list(older[start : start + _STORED_AT_ONCE])
 
-        for end in range(len(older), 0, -_STORED_AT_ONCE):
-            await self._pipeline.backfill.store(channel, part(end), -CLOCK_SKEW)
+        for start in range(0, len(older), _STORED_AT_ONCE):
+            await self._pipeline.backfill.store(channel, part(start), -CLOCK_SKEW)
         if older:
             self._pipeline.history.reader.read_later(channel)

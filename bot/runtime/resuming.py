@@ -6,6 +6,7 @@ from datetime import datetime, timedelta
 from bot.outlet import MOST_MISSED
 from bot.runtime.pipeline import Pipeline
 from core.conversation.events import Message, Space
+from core.evidence import Post
 from core.policy.agenda import Intent
 from core.policy.decisions import Outcome, Reason
 from storage.replies import ReplyState
@@ -35,6 +36,7 @@ class Resumer:
         self._intake, self._outlet = pipeline.intake, pipeline.outlet
         self._replies, self._posts = pipeline.services.store.replies, pipeline.services.store.posts
         self._log, self._poster = pipeline.log, pipeline.poster
+        self._quotations = pipeline.services.store.quotations
         self._adopted: set[str] = set()
 
     def is_owed(self, each: Unfinished) -> bool:
@@ -93,6 +95,7 @@ class Resumer:
             if not known:
                 self._adopted.add(post.id)
                 await self._posts.add(space, post.id, asked, post.time)
+                await self._quotations.add_from_evidence(space, post.id, Post.of(asked))
             # Where posts name no message, one that was just adopted may as well be this one's.
             if post.id in self._adopted or known[0].answers_id == asked.id:
                 await self._replies.mark(intent, ReplyState.SENT, post.id)

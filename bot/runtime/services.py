@@ -67,8 +67,6 @@ class SharedState:
     """The servers whose events come to this process."""
     held_events: dict[str, list[Event]] = field(default_factory=dict)
     """By connection, while the database cannot be used."""
-    erasures_due: dict[Server, asyncio.Task[None]] = field(default_factory=dict)
-    """Each waits to erase a workspace whose token has been revoked."""
     loading: dict[str, asyncio.Task[None]] = field(default_factory=dict)
     """What is still being loaded in the background, by its name for people."""
 

@@ -37,6 +37,7 @@ class ToolServer:
         self._ready: asyncio.Future[Client | ToolError]
         self._tried_at = 0.0
         self._listing: asyncio.Task[list[Tool] | ToolError] | None = None
+        self._last: list[Tool] | None = None
         self._patience = _FIRST_WAIT_SECONDS
 
     async def tools(self) -> list[Tool]:
@@ -54,13 +55,15 @@ class ToolServer:
         raise AssertionError
 
     async def tools_at_hand(self) -> list[Tool]:
-        """The same, for a reply. Once a server has been slow, no reply waits until it is well."""
+        """The same, for a reply. Once a server has been slow, its last list is used at once."""
         if self._listing is None or self._listing.done():
             self._listing = asyncio.create_task(self._listed())
         listing = self._listing
         await asyncio.wait([listing], timeout=self._patience)
         if not listing.done():
             self._patience = 0
+            if self._last is not None:
+                return self._last
             raise ToolError(f"The MCP server '{self.name}' is slow, so a reply goes without it.")
         if isinstance(found := listing.result(), ToolError):
             raise found
@@ -89,11 +92,14 @@ class ToolServer:
         await self._disconnect()
 
     async def _listed(self) -> list[Tool] | ToolError:
+        began = time.monotonic()
         try:
-            tools = await self.tools()
+            self._last = tools = await self.tools()
         except ToolError as error:
+            self._last = None
             return error
-        self._patience = _USUAL_WAIT_SECONDS
+        if time.monotonic() - began < _USUAL_WAIT_SECONDS:
+            self._patience = _USUAL_WAIT_SECONDS
         return tools
 
     def _unreachable(self, cause: str) -> ToolError:

@@ -240,6 +240,8 @@ def _with_the_room_read(situation: Situation, plan: Plan) -> Plan:
         return plan
     if isinstance(plan, Show) and sections_in(plan.results[:1]) and of_talk < _MAY_WELL_BE:
         return plan
+    if plan == Say(Phrase.CANNOT_DO) and of_talk >= _MAY_BE:
+        return Read(Say(Phrase.NOTHING_FOUND))
     # Its own words would be an invention if the question is about the group after all.
     return Read() if isinstance(plan, Write) and of_talk >= _MAY_WELL_BE else Read(plan)
 

@@ -126,10 +126,10 @@ def found_lines(
 
 
 def with_those_named(
-    chances: Mapping[Message, float], asked: str, lines: Sequence[Message]
+    chances: Mapping[Message, float], asked: str, lines: Sequence[Message], me: Person
 ) -> dict[Message, float]:
     """Somebody's last word on a plan seldom repeats the question's, so their latest lines count."""
-    found = dict(chances)
+    found, lines = dict(chances), [line for line in lines if not _asks(line, me)]
     for name in names_in(asked, {line.author.name for line in lines if not line.author.is_bot}):
         for line in [line for line in lines if line.author.name == name][-_LINES_OF_THE_NAMED:]:
             found[line] = max(found.get(line, 0.0), _CHANCE_IF_NAMED)

@@ -12,12 +12,13 @@ from bot.errors import PlatformError
 from bot.runtime.erasure import expire
 from bot.runtime.services import database_location, key_source
 from bot.settings import Settings
+from core.conversation.events import Purge
 from core.generators.base import NoGenerator
 from storage import backups, erasure
 from tests.support import slack_server as slack
 from tests.support.communities import Slack
 from tests.support.generators import Scripted
-from tests.support.history import DAY, bury, command, quoting
+from tests.support.history import DAY, OTHER, bury, command, quoting
 from tests.support.messages import ANN, BO, CY, ROOM
 from tests.support.running import connected, is_caught_up, rows, stored_text, until
 
@@ -77,10 +78,12 @@ async def test_a_restore_carries_over_what_was_erased_since(engine):
         deleted, edited = [await s.say(BO, text) for text in ("a secret plan", "call 555 0100")]
         await s.say(BO, "lunch at noon")
         await s.ask(CY, "remember that I'm vegetarian")
+        await s.say(BO, "the alarm is off", space=OTHER)
         await backups.back_up(database_location(settings), backup)
         await s.ask(CY, "forget that")
         await command(s, "me optout")
         await s.delete(deleted)
+        await s.driver.receive(Purge(OTHER, s.clock.now()))
         await s.edit(edited, "call me", 5)
     restored = await backups.restore(
         backup, database_location(settings), key_source(settings), True
@@ -89,8 +92,22 @@ async def test_a_restore_carries_over_what_was_erased_since(engine):
         await s.say(ANN, "back again")
         held = await stored_text(s.services)
     assert restored.has_later_erasures and "lunch at noon" in held
-    assert not any(text in held for text in ("gnome", "secret plan", "555", "back again"))
-    assert not rows("SELECT 1 FROM notes")
+    assert not any(text in held for text in ("gnome", "secret plan", "555", "alarm", "back again"))
+    assert rows("SELECT change FROM notes") == [("dropped",)]
+
+
+async def test_a_restore_over_a_fresh_database_says_that_it_knows_of_no_erasures():
+    settings, backup = Settings(), Path("backup.db")
+    place = database_location(settings)
+    async with quoting() as s:
+        await s.say(ANN, "lunch at noon")
+        await backups.back_up(place, backup)
+    for path in place.parent.glob(f"{place.name}*"):
+        path.unlink()
+    async with quoting(start=DAY) as s:
+        await s.say(BO, "is the bot back?")
+    assert not (await backups.restore(backup, place, key_source(settings), True)).has_later_erasures
+    assert rows("SELECT author_id FROM messages") == [(ANN.id,)]
 
 
 async def test_others_have_their_turn_while_a_server_is_erased(monkeypatch, engine):

@@ -43,14 +43,17 @@ class AllowedServers:
             count = client.shard_count or 1
             is_on_any = any((key >> 22) % count == client.shard_id for key in self._ids)
             self._is_open = not (is_on_any or await posts.noticed(PLATFORM, self._started))
+            if is_on_any:
+                await posts.claim_notice(Server(PLATFORM, ""), "", self._started)
 
     async def note_start(self) -> None:
         """At the first start, or else at the first server that it joins, the list is closed."""
         client = self._client
         if self._is_open and client.application and client.application.bot_public:
             self._ids |= {guild.id for guild in client.guilds}
-            self._is_open = not self._ids
-            if self._ids:
+            # With several shards, one that has no server yet must not take a stranger's.
+            self._is_open = not self._ids and client.shard_count == 1
+            if not self._is_open:
                 await self._posts.claim_notice(Server(PLATFORM, ""), "", self._started)
 
     def allows(self, guild_id: int) -> bool:

@@ -131,9 +131,7 @@ def _title(message: discord.Message, channel: Channel) -> str:
 
 
 def _person(user: discord.User | discord.Member) -> Person:
-    roles = (
-        [r for r in user.roles if not r.is_default()] if isinstance(user, discord.Member) else []
-    )
+    roles = user.roles if isinstance(user, discord.Member) else []  # With @everyone, if known.
     return Person(str(user.id), user.display_name, user.bot, roles=tuple(str(r.id) for r in roles))
 
 

@@ -91,6 +91,13 @@ class DiscordReading:
             return False
         if not person.id.isdecimal():
             return channel.permissions_for(channel.guild.default_role).read_message_history
+        if not person.roles:  # A message that was stored or fetched does not give them.
+            granted = map(channel.permissions_for, channel.guild.roles)
+            is_open = all(each.read_message_history for each in granted if each.view_channel)
+            overwrites = getattr(channel, "overwrites", {}).items()
+            denied = [who.id for who, given in overwrites if given.read_message_history is False]
+            is_own = (key == int(person.id) or channel.guild.get_role(key) for key in denied)
+            return is_open and not any(is_own)
         user = {"id": person.id, "username": "", "discriminator": "0", "avatar": None}
         roles = [key for key in person.roles if key != space.server]
         data: Any = {"user": user, "roles": roles, "flags": 0}

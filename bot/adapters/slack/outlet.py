@@ -34,7 +34,7 @@ _LIMIT = 3800
 """Leaves room under the 4,000 bytes of an edit, for the addressee's name."""
 _EDIT_SECONDS = 1.3
 """Slack takes about 50 edits a minute from one workspace."""
-_RETRY_SECONDS, _CLOCKS_DIFFER_SECONDS = (1.0, 4.0), 3
+_RETRY_SECONDS, _CLOCKS_DIFFER_SECONDS = (1.0, 4.0, 10.0), 3
 _CURES = {
     "not_in_channel": "invite the bot to it",
     "missing_scope": "add the chat:write scope and reinstall the app",
@@ -100,7 +100,14 @@ class SlackOutlet(SlackReading, Outlet):
         )
         if reply.to.visibility is Visibility.DM or reply.addressee.relay:
             return edits
-        return SlackStream(self._client, space, reply.addressee, edits, partial(self._part, reply))
+        return SlackStream(
+            self._client,
+            space,
+            reply.addressee,
+            edits,
+            partial(self._part, reply),
+            partial(self._find, space.channel, space.thread),
+        )
 
     async def react(self, message: Message, emoji: str) -> None:
         channel = message.space.channel
@@ -176,19 +183,19 @@ class SlackOutlet(SlackReading, Outlet):
             unfurl_media=False,
         )
         async with self._one_at_a_time[channel]:
-            began, pauses = time.time(), list(_RETRY_SECONDS)
+            began, pauses, is_in_doubt = time.time(), list(_RETRY_SECONDS), False
             try:
                 while True:
                     try:
-                        ts = str((await post())["ts"])
+                        ts = await self._find(channel, thread, text, began) if is_in_doubt else ""
+                        ts = ts or str((await post())["ts"])
+                        self._posted[channel, ts] = True
+                        return ts
                     except FAILURES as error:
                         if not (may_pass(error) and pauses):
                             raise
+                        is_in_doubt = True
                         await asyncio.sleep(pauses.pop(0))
-                        ts = await self._find(channel, thread, text, time.time() - began)
-                    if ts:
-                        self._posted[channel, ts] = True
-                        return ts
             except FAILURES as error:
                 code = error_code(error)
                 cure = _CURES.get(code, "it is not tried again, in case it arrived")
@@ -196,7 +203,7 @@ class SlackOutlet(SlackReading, Outlet):
                     f"Could not post in Slack channel {channel} ({code}); {cure}."
                 ) from None
 
-    async def _find(self, channel: str, thread: str, text: str, seconds_ago: float) -> str:
+    async def _find(self, channel: str, thread: str, text: str, since: float) -> str:
         """The id of a post that was made since then, if it has that text and is not on record."""
         if thread:
             latest = await self._reader.conversations_replies(
@@ -205,7 +212,7 @@ class SlackOutlet(SlackReading, Outlet):
         else:
             latest = await self._reader.conversations_history(channel=channel, limit=100)
         now = date_of(latest.headers.get("Date"))
-        start = (now.timestamp() if now else time.time()) - seconds_ago - _CLOCKS_DIFFER_SECONDS
+        start = since + (now.timestamp() - time.time() if now else 0) - _CLOCKS_DIFFER_SECONDS
         wanted = set(words(text))  # Slack adds marks to what it takes for a link.
         async for page in latest:
             for raw in page["messages"]:

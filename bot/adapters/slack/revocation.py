@@ -4,49 +4,36 @@ A token is also revoked when the operator reinstalls the app, so they get a week
 one. Slack allows 14 business days.
 """
 
-import asyncio
 import hashlib
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, datetime
 
 from bot.adapters.slack.incoming import PLATFORM
-from bot.runtime.erasure import erase_server
+from bot.runtime.erasure import REVOKED, REVOKED_GRACE, erase_server
 from bot.runtime.services import Services
 from core.conversation.events import Server
 
-GRACE = timedelta(days=7)
-_REVOKED, _TOKEN = "token revoked", "token digest"
+_TOKEN = "token digest"
 
 
 async def note_connected(services: Services, token: str, server: Server) -> None:
-    await services.store.posts.drop_notices(server, _REVOKED)
+    await services.store.posts.drop_notices(server, REVOKED)
     await services.store.posts.drop_notices(server, _TOKEN)
     await services.store.posts.claim_notice(server, _digest(token), _TOKEN)
-    if waiting := services.shared.erasures_due.pop(server, None):
-        waiting.cancel()
 
 
 async def note_revoked(services: Services, token: str) -> str:
     """Erase its workspace if the week is over. Returns what will happen, for the operator."""
     posts, now, said = services.store.posts, datetime.now(UTC), ""
     for server in await _workspaces_of(services, token):
-        if not (first := await posts.notice_of(server, _REVOKED)):
-            await posts.claim_notice(server, first := now.isoformat(), _REVOKED)
-        due = datetime.fromisoformat(first) + GRACE
+        if not (first := await posts.notice_of(server, REVOKED)):
+            await posts.claim_notice(server, first := now.isoformat(), REVOKED)
+        due = datetime.fromisoformat(first) + REVOKED_GRACE
         if due <= now:
             await erase_server(services, server)
             said = " The workspace's data has now been erased."
-        elif server not in services.shared.erasures_due:
-            erasing = asyncio.create_task(_erase_at(services, server, (due - now).total_seconds()))
-            services.shared.erasures_due[server] = erasing
+        else:
             said = f" If it is still refused on {due:%Y-%m-%d}, the workspace's data is erased."
     return said
-
-
-async def _erase_at(services: Services, server: Server, seconds: float) -> None:
-    """For a process that goes on with other connections. Another may have a new token by then."""
-    await asyncio.sleep(seconds)
-    if await services.store.posts.notice_of(server, _REVOKED):
-        await erase_server(services, server)
 
 
 async def _workspaces_of(services: Services, token: str) -> list[Server]:

@@ -4,8 +4,10 @@ They only append, and only in a thread. So the finished text is put in by an edi
 Slack refuses to stream, the whole reply is shown by edits.
 """
 
+import asyncio
 import re
-from collections.abc import Callable
+import time
+from collections.abc import Awaitable, Callable
 from contextlib import suppress
 
 from slack_sdk.errors import SlackApiError
@@ -17,6 +19,7 @@ from bot.errors import DeliveryError
 from core.conversation.events import Message, Person, Space
 
 _PING = re.compile(r"<(?=[@!#])|@(?=channel|here|everyone)", re.IGNORECASE)
+_PAUSE_SECONDS = 1.0
 _JOINER = "\u2060"
 """It is invisible, and keeps Slack from seeing a mention."""
 
@@ -29,8 +32,13 @@ class SlackStream:
         addressee: Person,
         edits: EditedStream,
         as_part: Callable[[str, str], Message],
+        find: Callable[[str, float], Awaitable[str]],
     ) -> None:
-        """`as_part` makes a message from its id and its text."""
+        """`as_part` makes a message from its id and its text.
+
+        `find` gives the id of a post with some text, if one was made since some time.
+        """
+        self._find = find
         self.parts, self.seconds_between = edits.parts, edits.seconds_between
         self._client, self._space, self._addressee = client, space, addressee
         self._edits, self._as_part = edits, as_part
@@ -54,7 +62,7 @@ class SlackStream:
         await self._edits.show(text, is_final)
 
     async def _start(self, piece: str) -> None:
-        space, person = self._space, self._addressee
+        space, person, began = self._space, self._addressee, time.time()
         try:
             response = await self._client.chat_startStream(
                 channel=space.channel,
@@ -63,14 +71,20 @@ class SlackStream:
                 recipient_user_id=person.id,
                 recipient_team_id=space.server,
             )
+            ts = str(response["ts"])
         except FAILURES as error:
             if isinstance(error, SlackApiError) and error.response.status_code < 500:
                 return
-            self._is_in_doubt = True
-            raise DeliveryError(
-                f"Could not start a reply on Slack ({error_code(error)})."
-            ) from None
-        self.parts.append(self._as_part(str(response["ts"]), ""))
+            try:
+                await asyncio.sleep(_PAUSE_SECONDS)
+                if not (ts := await self._find(piece, began)):
+                    return
+            except FAILURES:
+                self._is_in_doubt = True
+                raise DeliveryError(
+                    f"Could not start a reply on Slack ({error_code(error)})."
+                ) from None
+        self.parts.append(self._as_part(ts, ""))
         self._streamed = piece
 
     async def _append(self, streamed: str, piece: str) -> bool:

@@ -12,15 +12,16 @@ from bot.cli.research.benchmarks.process import Bot, bot_for
 from bot.cli.research.benchmarks.stand_ins.discord import DiscordStandIn
 from bot.cli.research.benchmarks.stand_ins.endpoint import endpoint_settings
 from bot.cli.research.benchmarks.stand_ins.slack import ADMIN, SlackStandIn
-from bot.cli.research.benchmarks.traffic import UNCAPPED, Traffic, beats
+from bot.cli.research.benchmarks.traffic import Traffic, beats
 from core.conversation.events import Message, Server
+from core.policy.decisions import Outcome
 from core.research.evaluation.scores import Row
 from storage.database import open_database
 from storage.keys import KeySource
 from storage.overrides import OverrideRepository
 
-_CHANNELS, _RATE, _ONE_CALL_IN = 4, 3, 4
-"""The bot is down most of the time. At a higher rate it owes more than it may post when up."""
+_CHANNELS, _RATE, _ONE_CALL_IN = 4, 8, 4
+_OVER_A_CAP = (Outcome.SERVER_LIMIT, Outcome.PERSON_LIMIT)
 _LONGEST_LIFE_SECONDS = 2.0
 _ONE_LONG_LIFE_IN = 15
 """Such short lives alone could never pay what is owed, and after ten minutes a mention is stale."""
@@ -29,7 +30,7 @@ _SECONDS_TO_CATCH_UP = 60
 
 
 async def kills(lines: Sequence[Message], count: int, advance: Callable[[], None]) -> Row:
-    settings = {"mode": "mentions", "burst_seconds": 0.02, **UNCAPPED}
+    settings = {"mode": "mentions", "burst_seconds": 0.02}
     async with (
         DiscordStandIn(_CHANNELS) as discord,
         SlackStandIn(_CHANNELS) as slack,
@@ -59,12 +60,17 @@ async def kills(lines: Sequence[Message], count: int, advance: Callable[[], None
         def answers() -> Counter[str]:
             return Counter(key for stand_in in (discord, slack) for key, _ in stand_in.answers)
 
+        def owed_of(asked: set[str]) -> set[str]:
+            """Less those that the default caps pass over."""
+            outcomes = _outcomes(bot.folder)
+            return {key for key in asked - answers().keys() if outcomes.get(key) not in _OVER_A_CAP}
+
         async def caught_up() -> None:
             """With what has been said so far."""
             owed, to_store = set(calls), set(said)
             with suppress(TimeoutError):
                 async with asyncio.timeout(_SECONDS_TO_CATCH_UP):
-                    while owed - answers().keys() or to_store - _stored(bot.folder):  # noqa: ASYNC110
+                    while owed_of(owed) or to_store - _stored(bot.folder):  # noqa: ASYNC110
                         await asyncio.sleep(0.5)
 
         await bot.settled()
@@ -93,12 +99,13 @@ async def kills(lines: Sequence[Message], count: int, advance: Callable[[], None
 
         await caught_up()
         await bot.settled()
-        unanswered, outcomes = calls - answers().keys(), _outcomes(bot.folder)
+        unanswered, outcomes = owed_of(calls), _outcomes(bot.folder)
         faults.update(f"unanswered_{outcomes.get(key, 'undecided')}" for key in unanswered)
         return {
             "kills": count,
             "messages": len(said),
             "mentions": len(calls),
+            "over_a_cap": len(calls - answers().keys() - unanswered),
             "settings": confirmed,
         } | {
             **faults,
