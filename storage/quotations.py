@@ -26,7 +26,9 @@ class QuotationRepository:
     def __init__(self, database: Database) -> None:
         self._database = database
 
-    async def add(self, space: Space, post_id: str, quoted: Sequence[Post], now: datetime) -> bool:
+    async def add(
+        self, space: Space, post_id: str, quoted: Sequence[Post], asked_at: datetime, now: datetime
+    ) -> bool:
         """False if one of them was erased while the post was on its way."""
         if not (sources := {(post.space.channel, post.id): post for post in quoted if post.id}):
             return True
@@ -37,7 +39,7 @@ class QuotationRepository:
                 | {"source_channel": channel, "source_id": key, "source_thread": post.space.thread}
                 | {
                     "author_id": post.author.id,
-                    "is_withdrawn": await connection.scalar(_is_erased(post)),
+                    "is_withdrawn": await connection.scalar(_is_erased(post, asked_at)),
                 }
                 for (channel, key), post in sources.items()
             ]
@@ -60,7 +62,7 @@ class QuotationRepository:
             )
             for row in await self._database.rows(query)
         ]
-        await self.add(space, post_id, quoted, asked.time)
+        await self.add(space, post_id, quoted, asked.time, asked.time)
 
     async def withdraw_message(self, space: Space, message_id: str) -> None:
         rows = (quotations.c.source_id == message_id, quotations.c.source_channel == space.channel)
@@ -92,8 +94,11 @@ class QuotationRepository:
         await self._database.run(quotations.delete().where(is_message(quotations, space, post_id)))
 
 
-def _is_erased(post: Post) -> sa.Select[tuple[bool]]:
+def _is_erased(post: Post, since: datetime) -> sa.Select[tuple[bool]]:
+    """An earlier mark of deletion is that of a `reset`, which a saved answer outlasts."""
     is_gone = members.c.opted_out | (members.c.forgotten_at >= post.time)
     by_them = in_server(members, post.space.home) & (members.c.person_id == post.author.id)
-    is_deleted = sa.exists().where(is_message(deletions, post.space, post.id))
+    is_deleted = sa.exists().where(
+        is_message(deletions, post.space, post.id), deletions.c.deleted_at >= since
+    )
     return sa.select(is_deleted | sa.exists().where(by_them, is_gone))

@@ -3,14 +3,12 @@
 import asyncio
 import logging
 import time
-from collections.abc import Sequence
 from contextlib import suppress
 
 from bot.errors import DeliveryError
-from bot.outlet import Outlet
+from bot.outlet import Outlet, Reply
 from core.clock import Clock
 from core.conversation.events import Server, Space
-from core.evidence import Post
 from storage.errors import UnavailableError
 from storage.posts import OwnPost
 from storage.store import Store
@@ -31,9 +29,11 @@ class Quotations:
         """For each post that the platform would not delete: the next try, and the last pause."""
         self._retries: dict[Server, asyncio.Task[None]] = {}
 
-    async def note(self, space: Space, post_id: str, quoted: Sequence[Post]) -> None:
-        theirs = [post for post in quoted if post.author != self._outlet.me]
-        if not await self._store.quotations.add(space, post_id, theirs, self._clock.now()):
+    async def note(self, space: Space, post_id: str, reply: Reply) -> None:
+        theirs = [post for post in reply.quoted if post.author != self._outlet.me]
+        if not await self._store.quotations.add(
+            space, post_id, theirs, reply.to.time, self._clock.now()
+        ):
             await self.delete_withdrawn(space.home)
 
     async def delete_withdrawn(self, server: Server) -> None:

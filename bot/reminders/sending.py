@@ -35,12 +35,12 @@ class Sender:
                 async for post_id in self.outlet.post_digest(reply):
                     made.append(OwnPost(asked.space, post_id, asked.id))
                     await self.posts.add(asked.space, post_id, asked, self.clock.now())
-                    await self.quotations.note(asked.space, post_id, reply.quoted)
+                    await self.quotations.note(asked.space, post_id, reply)
             else:
                 async for part in self.outlet.post(reply):
                     await self.posts.add(part.space, part.id, asked, self.clock.now())
                     await self.receive(part)
-                    await self.quotations.note(part.space, part.id, reply.quoted)
+                    await self.quotations.note(part.space, part.id, reply)
         except DeliveryError:
             self._failed[asked.space, reply.occasion] = True
             for post in made:  # The next try posts all of it.
@@ -60,7 +60,7 @@ class Sender:
         for message in said:
             if message.author == self.outlet.me and await self._is_it(message, reply):
                 await self.posts.add(message.space, message.id, asked, self.clock.now())
-                await self.quotations.note(message.space, message.id, reply.quoted)
+                await self.quotations.note(message.space, message.id, reply)
                 return True
         return False
 

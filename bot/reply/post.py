@@ -38,7 +38,7 @@ class Poster:
                 await self.receive(part)
                 if stream:  # The platform's echo of an early piece may have been stored first.
                     await self.receive(Edit(part.space, part.id, self.clock.now(), part.content))
-                await self.quotations.note(part.space, part.id, reply.quoted)
+                await self.quotations.note(part.space, part.id, reply)
             _log.info("Answered message %s (%s).", reply.to.id, reply.reason)
         except DeliveryError as error:
             state = ReplyState.FAILED

@@ -15,7 +15,7 @@ from core.recaps.conversations import Conversations, asks
 from core.recaps.pastes import is_a_paste, without_pastes
 from core.recaps.scoring import scores_of, signals_of
 from core.search.message_records import StoredMessage
-from core.search.revisions import SURELY_REVISES, revising_scores, terms_held
+from core.search.revisions import revising_scores, terms_held
 from core.text.words import words
 
 LONGEST_POINT = 160
@@ -26,6 +26,7 @@ _BACK_AGAIN = timedelta(minutes=10)
 _LEAST_WORTH, _LEAST_WORTH_OF_FEW, _LEAST_WORDS = -0.7, 0.25, 3
 """In a short stretch there is room for every line, so only its worth keeps banter out."""
 _REPEATS, _NEIGHBOURS, _NEAR = 1.0, 0.8, 4
+_PLAINLY_REVISES = 0.7
 _IF_ADRIFT = 1.5
 """It counts against an answer whose question is not in the stretch."""
 _TWIN, _MOST_TWINS = 0.8, 2
@@ -99,7 +100,7 @@ def catch_up(
     scores, theirs = scores_of(signals), _for_member(lines, member)
     theirs = sorted(sorted(theirs, key=lambda n: -scores[n])[:_MOST_FOR_THEM])
     is_wanted = [
-        (signals[n]["worth"] >= least_worth or revising[n] >= SURELY_REVISES)
+        (signals[n]["worth"] >= least_worth or revising[n] >= _PLAINLY_REVISES)
         and n not in theirs
         and (with_own or line.message.author != member)
         and max(len(words(line.message.content.full_text)), len(line.record.terms) // 4)

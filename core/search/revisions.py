@@ -14,7 +14,7 @@ from core.search.message_records import StoredMessage
 
 _REVISES = LineJudge(Path(__file__).with_name("revising.txt"), buckets=2048)
 _MAY_REVISE = -0.1
-SURELY_REVISES = 0.3
+_SURELY_REVISES = 0.3
 """Of `revising_scores`. A line by somebody else needs that much, since it seldom revises it."""
 
 _AT_ONCE, _ONE_SITTING = timedelta(minutes=3), timedelta(minutes=15)
@@ -38,7 +38,7 @@ def revisions_of(line: StoredMessage, revising: Iterable[Revising]) -> list[Stor
         each
         for each, score in sorted(revising, key=lambda pair: pair[0].message.time)
         if each.message.time > said.time
-        and (each.message.author == said.author or score >= SURELY_REVISES)
+        and (each.message.author == said.author or score >= _SURELY_REVISES)
         and each.message.space.parent == said.space.parent
         and not each.message.author.is_bot
         and not asks(each)

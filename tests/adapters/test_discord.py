@@ -60,7 +60,7 @@ async def test_a_mention_gets_a_native_reply_in_the_same_place(server, channel):
     assert (post["channel_id"], post["content"]) == (channel, "Hold the button down.")
     assert targets(server) == [question["id"]]
     assert post["pinged"] == {ANN["id"]}
-    assert server.intents == 37377 | discord.Intents(guild_reactions=True).value
+    assert server.intents == 37377 | discord.Intents(guild_reactions=True, dm_reactions=True).value
 
 
 @pytest.mark.parametrize("text", ["<@!1>hi?", f"<@&{BOT_ROLE}> hi?", "Bell, hi?", "@chime hi?"])

@@ -148,9 +148,11 @@ async def test_scene_18_parts_stay_under_the_limit_after_escaping(server):
 
 @pytest.mark.parametrize(
     ("fault", "attempts", "posts", "state"),
-    [(429, 2, 1, "sent"), (500, 1, 0, "failed"), ("lost", 1, 1, "failed")],
+    [(429, 2, 1, "sent"), (500, 2, 1, "sent"), ("lost", 1, 1, "sent")],
 )
-async def test_only_a_rate_limit_is_retried(server, fault, attempts, posts, state):
+async def test_a_failed_post_is_sent_again_only_if_it_is_not_there(
+    server, fault, attempts, posts, state
+):
     server.faults = [fault]
     async with connected(server, Scripted()):
         await server.say(ANN, f"<@{ME}> hello?")

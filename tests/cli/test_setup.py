@@ -126,7 +126,12 @@ def test_the_manifest_asks_for_just_what_the_code_uses():
     events = manifest["settings"]["event_subscriptions"]["bot_events"]
     assert {event.split(".")[0] for event in events} == handled
     needed = {scope for method in methods for scope in slack.METHOD_SCOPES[method]}
-    needed |= {"commands", *(EVENT_SCOPES[event] for event in events if event in EVENT_SCOPES)}
+    assert 'types="im"' in code
+    needed |= {
+        "commands",
+        "im:read",
+        *(EVENT_SCOPES[event] for event in events if event in EVENT_SCOPES),
+    }
     assert set(manifest["oauth_config"]["scopes"]["bot"]) == needed
     features = manifest["features"]
     assert [command["command"] for command in features["slash_commands"]] == ["/chimein"]

@@ -104,7 +104,7 @@ def _allowed_servers(
         Grade.LOOK,
         subject,
         "The bot is public, so it serves only the servers that it was on at its first start. To "
-        f"choose them yourself, set servers in [discord]. It is now on {ids}.",
+        f"serve all that it is now on, set servers = {ids} in [discord].",
     )
 
 

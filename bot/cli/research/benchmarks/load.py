@@ -14,6 +14,7 @@ from bot.cli.research.benchmarks.traffic import UNCAPPED, Traffic, beats
 from core.conversation.events import Message
 from core.research.evaluation.scores import Row
 
+_FIRST_REPLY_SECONDS = 300
 _DECIDED = "chimein_decision_seconds"
 _RAID_RATE, _RAID_SECONDS = 500, 20
 _BUSY_CHANNELS = 500
@@ -28,6 +29,9 @@ async def intake(
         await bot.start()
         traffic, lots = Traffic(stand_in, lines), random.Random(0)
         await traffic.say(0, calls_bot=True)
+        async with asyncio.timeout(_FIRST_REPLY_SECONDS):  # It loads what every reply needs.
+            while not stand_in.answers:  # noqa: ASYNC110
+                await asyncio.sleep(0.1)
         before, started = await bot.settled(), time.monotonic()
         async for number in beats(rate, seconds):
             await traffic.say(lots.randrange(stand_in.channels), calls_bot=number % (3 * rate) == 0)
