@@ -1,13 +1,15 @@
 """Searching and reading the stored messages, for a reply, a command or a digest alike."""
 
 import asyncio
+from collections import Counter
 from collections.abc import Awaitable, Callable, Collection, Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
 from functools import partial
 from typing import TYPE_CHECKING
 from zoneinfo import ZoneInfo
 
+from bot.concurrency import KeyedLocks
 from bot.history.indexes import MessageIndexes
 from bot.history.reading import HistoryReader
 from bot.outlet import Outlet
@@ -16,7 +18,7 @@ from bot.workers.listener import ListenerWorker
 from bot.workers.rereader import Rereader
 from core.answering.message_quotes import MessageQuoter
 from core.clock import Clock
-from core.conversation.events import Message, Person, Space
+from core.conversation.events import Message, Person, Server, Space
 from core.evidence import Destination, Evidence, may_see
 from core.policy.rules import Rules
 from core.recaps.catch_up import CatchUp, catch_up, since_last_spoke
@@ -36,7 +38,7 @@ if TYPE_CHECKING:
 LONGEST_STRETCH = 2000
 """The most messages that a catch-up is chosen from."""
 _LEAST_OF_A_CHANNEL, _LEAST_OF_A_THREAD, _WHEN_NEW = 200, 3, 50
-_A_DAY, _LONGEST_QUERY = timedelta(1), 300
+_A_DAY, _LONGEST_QUERY, _A_CROWD = timedelta(1), 300, 3
 
 
 @dataclass(frozen=True)
@@ -75,6 +77,12 @@ class MessageHistory:
     records: RecordRepository
     members: MemberRepository
     confirmed: Callable[[Sequence[Message]], Awaitable[list[Message]]]
+    _searching: Counter[Server] = field(default_factory=Counter)
+    _turns: KeyedLocks = field(default_factory=KeyedLocks)
+
+    def is_crowded(self, server: Server) -> bool:
+        """Whether so many of its searches wait that each must be as cheap as it can."""
+        return self._searching[server] > _A_CROWD
 
     def now(self, rules: Rules) -> datetime:
         return self.clock.now().astimezone(ZoneInfo(rules.time_zone))
@@ -87,13 +95,22 @@ class MessageHistory:
         With `most_seconds` it waits for no unread message, and may raise `TimeoutError`. An index
         that is being built is then finished in the background.
         """
-        period, rest = await asyncio.to_thread(past_period, text, now)
-        asking = partial(self._query, reader, rest, period)
-        searching = self._search(reader, asking, waits_for_unread=most_seconds is None)
-        if most_seconds is not None:
-            searching = asyncio.wait_for(asyncio.shield(searching), most_seconds)
-        query, results = await searching
-        return query, await self.rereader.read(text, results) if query.has_subject else results
+        server = reader.here.home
+        self._searching[server] += 1
+        try:
+            # One at a time, or in a burst none would end before all had.
+            async with self._turns[server]:
+                period, rest = await asyncio.to_thread(past_period, text, now)
+                asking = partial(self._query, reader, rest, period)
+                searching = self._search(reader, asking, waits_for_unread=most_seconds is None)
+                if most_seconds is not None:
+                    searching = asyncio.wait_for(asyncio.shield(searching), most_seconds)
+                query, results = await searching
+            if query.has_subject:
+                results = await self.rereader.read(text, results, self.is_crowded(server))
+            return query, results
+        finally:
+            self._searching[server] -= 1
 
     async def search_within(
         self, reader: Reader, text: str, person: str, period: Period | None

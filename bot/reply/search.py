@@ -271,7 +271,7 @@ class Searcher:
     ) -> tuple[MessageQuery | None, list[MessageResult]]:
         """If the search fails, or the bot is flooded and can do without it, there are none."""
         is_needed = asked.chance(*_ABOUT_THE_ROOM) >= _MAY_BE
-        if not reader or not (is_needed or self.gatherer.has_time(reader.here)):
+        if not reader or not (is_needed or self._has_time(reader)):
             return None, []
         named, text = channels_named_in(query.text, names)
         reader = replace(reader, channels=named or reader.channels)
@@ -285,6 +285,9 @@ class Searcher:
         except Exception:
             _log.exception("The search of history failed.")
         return None, []
+
+    def _has_time(self, reader: Reader) -> bool:
+        return self.gatherer.has_time(reader.here) and not self.history.is_crowded(reader.here.home)
 
     async def _on_the_subject(
         self, asked: Asked, names: Mapping[Space, str], results: Sequence[AnyResult], now: datetime
@@ -304,8 +307,9 @@ class Searcher:
     ) -> list[AnyResult]:
         """They come last, to be shown only beside what they revise."""
         held = {each.found.message for each in messages_in(results)}
-        for best in messages_in(list(filter(is_worth_showing, results)))[:1] if reader else ():
-            assert reader
+        if not reader or not self._has_time(reader):
+            return results
+        for best in messages_in(list(filter(is_worth_showing, results)))[:1]:
             later = await self.history.revising(reader, best.found)
             new = (each for each in later if each.found.message not in held)
             unasked = dict.fromkeys(("score", "coverage", "own_coverage", "meaning"), 0.0)

@@ -21,8 +21,10 @@ class Rereader:
     def __init__(self, encoders: Encoders) -> None:
         self._encoders, self._next_try = encoders, 0.0
 
-    async def read(self, text: str, results: Sequence[MessageResult]) -> list[MessageResult]:
-        if results and time.monotonic() >= self._next_try:
+    async def read(
+        self, text: str, results: Sequence[MessageResult], is_hurried: bool = False
+    ) -> list[MessageResult]:
+        if results and not is_hurried and time.monotonic() >= self._next_try:
             try:
                 return await asyncio.to_thread(read_again, text, results, self._encoders)
             except ChimeinError as error:

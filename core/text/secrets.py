@@ -68,7 +68,9 @@ _LABEL = re.compile(
     r"|(?<!no)pass(?:word|wd|phrase|code)|(?<![a-z])(?:pwd|(?<=_)pass)|secret|token"
     r"|(?:api|access|private|secret|licen[cs]e|auth|signing|encryption|chimein)[ _-]?key)"
     r"(?-i:(?:_(?!FILE|PATH|URL|NAME|TYPE|ID|LEN|MAX|MIN|EXPIR)[A-Z0-9]{1,12}){0,2})"
-    r"""(?P<gap>(?:["'`*_]{0,3}(?: {0,3}(?:=>|->|[→–—]|[=:：](?![=:]))| {1,3}--?(?= )"""
+    r"(?P<gap>(?:(?: (?:for|of|to|on|f[üu]r|de|du|del|para|voor|от|для)(?: [^\s:=]{1,24}){1,3}?)??"
+    r"""["'`*_]{0,3}(?:-(?=(?-i:\w{0,40}[A-Z]\w{0,40}\d))| {0,3}"""
+    r"""(?:=>|->|[→–—]|[=:：](?![=:]))| {1,3}--?(?= )"""
     r"""|[是は为는은]| (?:is|ist|lautet|es|est|è|é|это):?(?= ))"""
     r"""(?:\*\*|__|[*_](?=\s))?\s{0,8}| )"""
     r"(?:```(?:\w{0,12}\n)?|\*\*|\|\|)?)"
@@ -85,7 +87,8 @@ _STANDS_FOR_ONE = re.compile(
 _ORDINARY_WORDS = frozenset(
     """true false null none nil undefined yes no on off string str text required optional empty
     invalid incorrect wrong expired missing failed denied disabled enabled unchanged changed hidden
-    redacted password passwd secret token pass key value function await new this prompt ask
+    redacted 1password password passwd secret token pass key value function await new this prompt
+    ask
     """.split()  # noqa: SIM905
 )
 _AFTER_AN_OPTION = frozenset(
@@ -93,6 +96,7 @@ _AFTER_AN_OPTION = frozenset(
 )
 _BASE64 = re.compile(r"(?=.*[a-z])(?=(?:[^A-Z]*[A-Z]){4})(?=.*[\d+=])[A-Za-z0-9+/]{20,}={0,2}")
 _UNLIKE_A_WORD = re.compile(r"\d|[&$!@#%^*+].|[a-z][A-Z].*[a-z][A-Z]|[a-zA-Z]{20}")
+_PASSPHRASE = re.compile(r"[a-z]{3,12}([._-])[a-z]{3,12}(?:\1[a-z]{3,12}){2,9}", re.IGNORECASE)
 
 
 def without_secrets(text: str) -> str:
@@ -144,7 +148,9 @@ def _secret_after(label: re.Match[str]) -> tuple[int, int] | None:
         is_password = label["foreign"] or label["label"].lower().startswith(("pass", "pwd"))
         is_prose = re.search(r"\w|[\n=–—-]", gap) or not value.isascii()
         ends_line = text[start + len(value) :][:1] in ("", "\n") and not is_prose
-        is_given = is_password and (label["quoted"] or (ends_line and len(value) >= 6))
+        is_given = is_password and (
+            label["quoted"] or (ends_line and len(value) >= 6) or _PASSPHRASE.fullmatch(value)
+        )
         is_secret = bool(is_given or (len(value) >= 6 and _UNLIKE_A_WORD.search(value)))
     return (start, start + len(value)) if is_secret else None
 

@@ -20,6 +20,9 @@ FILLER = "Ab1" * 12
         f'AWS_SECRET_ACCESS_KEY="{FILLER}"',
         "my password is Ab1Ab1",
         "password - Ab1Ab1",
+        "password-Ab1Ab1",
+        "the password for the router is Ab1Ab1",
+        "Passwort für das WLAN: Ab1Ab1",
         "API key – Ab1Ab1x",
         "das Passwort ist Ab1Ab1",
         "contraseña: Ab1Ab1",
@@ -85,3 +88,9 @@ PIECES = ["password", "token", "=", ": ", "`", '"', "**", "\n", " ", "Ab1Ab1", "
 @given(st.lists(st.sampled_from(PIECES), max_size=12).map("".join))
 def test_redacting_twice_changes_nothing_more(text):
     assert without_secrets(once := without_secrets(text)) == once
+
+
+def test_a_passphrase_goes_and_talk_of_passwords_stays():
+    assert without_secrets("the password is red-fox-paper-lamp") == "the password is [secret]"
+    for text in ("my password - 1Password has it", "the password for that box is expired"):
+        assert without_secrets(text) == text
