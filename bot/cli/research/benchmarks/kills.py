@@ -3,9 +3,10 @@
 import asyncio
 import random
 import sqlite3
+import time
 from collections import Counter
 from collections.abc import Callable, Sequence
-from contextlib import closing, suppress
+from contextlib import closing
 from pathlib import Path
 
 from bot.cli.research.benchmarks.process import Bot, bot_for
@@ -26,7 +27,7 @@ _LONGEST_LIFE_SECONDS = 2.0
 _ONE_LONG_LIFE_IN = 15
 """Such short lives alone could never pay what is owed, and after ten minutes a mention is stale."""
 _SHARE_KILLED_STARTING = 0.15
-_SECONDS_TO_CATCH_UP = 60
+_SECONDS_WITHOUT_HEADWAY = 60
 
 
 async def kills(lines: Sequence[Message], count: int, advance: Callable[[], None]) -> Row:
@@ -38,6 +39,7 @@ async def kills(lines: Sequence[Message], count: int, advance: Callable[[], None
         bot_for(discord, slack, **settings, **endpoint) as bot,
     ):
         lots, start_seconds = random.Random(0), await bot.start()
+        waits: list[float] = []
         said, calls, confirmed, faults = set(), set(), 0, Counter[str]()
 
         async def talk() -> None:
@@ -66,12 +68,16 @@ async def kills(lines: Sequence[Message], count: int, advance: Callable[[], None
             return {key for key in asked - answers().keys() if outcomes.get(key) not in _OVER_A_CAP}
 
         async def caught_up() -> None:
-            """With what has been said so far."""
-            owed, to_store = set(calls), set(said)
-            with suppress(TimeoutError):
-                async with asyncio.timeout(_SECONDS_TO_CATCH_UP):
-                    while owed_of(owed) or to_store - _stored(bot.folder):  # noqa: ASYNC110
-                        await asyncio.sleep(0.5)
+            """With what has been said so far, for as long as it makes headway."""
+            owed, to_store, began = set(calls), set(said), time.monotonic()
+            before, moved = -1, began
+            while left := len(owed_of(owed)) + len(to_store - _stored(bot.folder)):
+                if left != before:
+                    before, moved = left, time.monotonic()
+                elif time.monotonic() - moved > _SECONDS_WITHOUT_HEADWAY:
+                    break
+                await asyncio.sleep(0.5)
+            waits.append(time.monotonic() - began)
 
         await bot.settled()
         talking = asyncio.create_task(talk())
@@ -107,6 +113,7 @@ async def kills(lines: Sequence[Message], count: int, advance: Callable[[], None
             "mentions": len(calls),
             "over_a_cap": len(calls - answers().keys() - unanswered),
             "settings": confirmed,
+            "longest_catch_up_seconds": round(max(waits)),
         } | {
             **faults,
             "never_caught_up": len(said - _stored(bot.folder)),
