@@ -235,6 +235,9 @@ async def test_answers_are_saved_approved_listed_exported_and_dropped(place):
         # It is no source any more, though it is still something that was said.
         assert "Source:" not in place.text_of(await place.ask(place.bo, DOOR))
         assert DOOR in await place.run(place.ann, "answers save", message=place.link(answer))
+        await place.run(place.ann, "answers drop", number="3")
+        await place.run(place.ann, "reset")
+        assert "4921" not in place.text_of(await place.ask(place.bo, DOOR))
 
 
 async def test_files_faq_channels_and_pins_are_sources(place):

@@ -158,7 +158,7 @@ async def test_a_servers_tokens_run_out_for_the_day_and_it_is_told_once(slack_se
     answer, second, notice, third = (post["text"] for post in slack_server.posts)
     assert "Answer number 1" in answer and "10 tokens for today" in notice
     assert all("without it" in text for text in (second, third))
-    assert len(model_server.posts) == 1
+    assert len(model_server.posts) == 1 and len(rows("SELECT 1 FROM replies")) == 3
 
 
 class Costly(Scripted):

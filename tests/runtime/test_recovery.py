@@ -166,6 +166,7 @@ async def test_a_few_kills_lose_nothing_and_repeat_nothing():
         "answered_twice",
     )
     assert result["mentions"] and result["settings"] and not any(result[fault] for fault in faults)
+    assert not result["over_a_cap"] and result["longest_catch_up_seconds"] <= 60
 
 
 async def test_what_falls_due_among_kills_and_failing_posts_is_posted_once():
