@@ -81,7 +81,10 @@ class RoomDrafter:
         results = messages_in(situation.results)
         asked = findings.searched_for.replace(f"@{me.name}", "")
         chances = {each.found.message: each.chance for each in results}
-        chances = reading.with_those_named(chances, asked, lines, me)
+        purposes = await self.gatherer.conversations.purpose_reader()
+        requests = reading.requests_among(lines, me, purposes)
+        told = [line for line in lines if line not in requests]
+        chances = reading.with_those_named(chances, asked, told, me)
         return RoomQuestion(
             asked,
             intent.addressee,
@@ -90,6 +93,7 @@ class RoomDrafter:
             intent.space,
             recent,
             reading.found_lines(chances, recent, situation.abilities),
+            requests,
         )
 
     async def _basis(self, messages: Sequence[Message], findings: Findings) -> Basis:
@@ -122,7 +126,7 @@ def _as_results(picked: Picked, findings: Findings) -> list[AnyResult]:
     if picked.is_hopeless:  # Its order then means nothing.
         return list(filter(is_worth_showing, findings.situation.results))
     least = _SHARE_OF_THE_BEST * max(picked.lines.values())
-    return [_as_result(line, findings) for line, chance in picked.lines.items() if chance >= least]
+    return [_as_result(line, findings) for line, chance in picked.lines.items() if chance > least]
 
 
 def _as_result(line: Message, findings: Findings) -> AnyResult:

@@ -6,32 +6,32 @@ whole period is read besides.
 
 import asyncio
 import logging
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from datetime import datetime
+from datetime import datetime, timedelta
 
 from bot.history.messages import MessageHistory, Reader
 from bot.history.scope import RecallScope
 from bot.intake.backfill import Backfill
 from bot.outlet import Outlet
 from bot.reminders.notes import Notes
-from bot.reply.findings import Findings, Place, Stretch
+from bot.reply.findings import Findings, Place
 from bot.reply.gather import Gatherer
 from bot.reply.last_answer import LastAnswers
 from bot.reply.local_model import LocalModel
 from bot.reply.materials import MaterialReader
+from bot.reply.past_talk import ABOUT_THE_ROOM, PastTalk
 from bot.reply.usable import UsableEvidence
 from bot.sources.feedback import Feedback
 from bot.sources.mirrors import Mirrors
 from bot.sources.search import SourceSearch
 from bot.workers.fair_queue import WithheldError
 from bot.workers.request_reader import RequestReading
-from core.answering.briefing import pages_of, period_tokens
-from core.answering.plans import Situation, is_worth_showing
+from core.answering.plans import Situation
 from core.answering.recognising import recognised
-from core.answering.request_kinds import Asked, RequestKind
+from core.answering.request_kinds import RequestKind
 from core.conversation.addressing import without_address
-from core.conversation.events import Message, Person, Space, Visibility
+from core.conversation.events import Message, Person, Visibility
 from core.evidence import Destination, Post
 from core.generators.base import Abilities
 from core.guard.unread import needs_the_image
@@ -42,29 +42,24 @@ from core.policy.decisions import Reason
 from core.policy.rules import Mode, Recall, Rules
 from core.prompts.instructions import askers_language
 from core.prompts.request import Material, Request
-from core.recaps.subjects import on_the_subject
 from core.reminders.moments import Setting
 from core.reminders.notes import JUST_POSTED, Note, State
 from core.reminders.requests import NoteRequest
 from core.reminders.time_phrases import Wording
 from core.reminders.wording import NoteWriter
-from core.search.channels import channels_named_in
-from core.search.message_query import MessageQuery
-from core.search.message_results import MessageResult, what_was_said, with_its_thread
+from core.search.message_results import MessageResult, what_was_said
 from core.search.query import Query, earlier_query, query_in
-from core.search.results import AnyResult, Result, messages_in, ranked
+from core.search.results import AnyResult, Result, ranked
 from core.text.markup import CODE, LINK
-from core.text.times import past_period
+from core.text.phrases import Phrase
+from core.text.words import subject_words
 from storage.errors import UnavailableError
 
 _log = logging.getLogger(__name__)
 
-_THREADS_READ = 4
-_PATIENCE_SECONDS = 5.0
-"""How long a request that may have nothing to do with the past waits for a large index."""
 _MAY_BE = 0.25
 _LONGEST_REQUEST = 300
-_ABOUT_THE_ROOM = (RequestKind.TALK, RequestKind.RECAP, RequestKind.FOR_ME)
+_REFUSAL_LASTS = timedelta(minutes=5)
 
 
 def asked_in(intent: Intent) -> str:
@@ -82,6 +77,7 @@ class Searcher:
     mirrors: Mirrors
     sources: SourceSearch
     history: MessageHistory
+    past: PastTalk
     scope: RecallScope
     usable: UsableEvidence
     notes: Notes
@@ -122,9 +118,9 @@ class Searcher:
         here = await self.scope.for_request(here, query.text) if may_recall else here
         reader = Reader.at(here, intent.fragments) if may_recall else None
         names = {c: await self.history.rules.name(c) for c in (reader.channels if reader else ())}
-        of_messages, messages = await self._messages(reader, names, query, asked, rules)
+        of_messages, messages = await self.past.messages(reader, names, query, asked, rules)
         names_somebody = bool(of_messages and of_messages.asks_for_somebodys_words)
-        is_about_talk = asked.kind in _ABOUT_THE_ROOM or names_somebody
+        is_about_talk = asked.kind in ABOUT_THE_ROOM or names_somebody
         if not (abilities.is_large_model or names_somebody):
             messages = [each for each in messages if not _is_a_request(each, self.outlet.me)]
         if asked.kind is RequestKind.RECAP:
@@ -135,8 +131,8 @@ class Searcher:
             said = what_was_said(of_messages, messages) if wants_lines else []
             listed, messages = [Result(line, {}) for line in said], []
 
-        results = await self._with_threads(ranked(sections, messages, asked.signals), reader)
-        results = await self._with_revisions(results, reader)
+        results = await self.past.with_threads(ranked(sections, messages, asked.signals), reader)
+        results = await self.past.with_revisions(results, reader)
         results, here = await self.usable.among(results, here)
         listed, here = await self.usable.among(listed, here)
         notes = [note for note in of_notes.notes if _is_worth_telling(note, writer.now)]
@@ -155,8 +151,8 @@ class Searcher:
             is_own_request=intent.is_own_request(self.outlet.me),
             may_recall=may_recall,
             is_about_talk=is_about_talk,
-            on_the_subject=await self._on_the_subject(asked, names, results, now),
-            names_a_closed_channel=await self._names_a_closed_channel(asked.text, names, here),
+            on_the_subject=await self.past.on_the_subject(asked, names, results, now),
+            names_a_closed_channel=await self.past.names_a_closed_channel(asked.text, names, here),
             brings_its_subject=any(
                 _brings_its_subject(m, self.outlet.me) for m in intent.fragments
             ),
@@ -166,6 +162,7 @@ class Searcher:
             needs_the_image=needs_the_image(request),
             last_cited=last.cited if last else None,
             last_showed_results=bool(last and last.showed_results),
+            presses_a_refusal=is_asked and await self._presses_a_refusal(intent, asked.text),
         )
         is_support = rules.mode is Mode.HELP and is_asked and reads_history
         return Findings(
@@ -177,7 +174,7 @@ class Searcher:
             channel_names=names,
             writer=writer,
             note_request=of_notes,
-            stretch=await self._stretch(reader, names, situation, rules, here),
+            stretch=await self.past.stretch(reader, names, situation, rules, here),
             notes=notes,
             has_notes_elsewhere=is_asked
             and intent.reason is not Reason.SCHEDULED
@@ -209,6 +206,19 @@ class Searcher:
             isinstance(origin, Post) and origin.id and origin.space.parent == intent.space.parent
         )
         return not is_from_here or self.outlet.reads_history(intent.space, intent.addressee)
+
+    async def _presses_a_refusal(self, intent: Intent, text: str) -> bool:
+        """As "so it's booked?" does: it brings no subject but that of the errand just declined."""
+        lines, asker = await self.gatherer.lines_before(intent), intent.addressee
+        own = [m for m in lines if m.author == self.outlet.me and asker in m.addressees][-1:]
+        return any(
+            Phrase.CANNOT_DO.opens(refusal.text)
+            and intent.message.time - refusal.time <= _REFUSAL_LASTS
+            and errand.id == refusal.reply_to
+            and subject_words(text) <= subject_words(errand.text)
+            for refusal in own
+            for errand in lines
+        )
 
     async def _note_request(
         self, intent: Intent, text: str, writer: NoteWriter, here: Destination
@@ -260,112 +270,6 @@ class Searcher:
             return place, (await self.gatherer.gather(intent, rules, abilities, place)).request
         texts = [each for each in read.values() if isinstance(each, Material)]
         return place, replace(request, materials=texts, has_image=request.has_image and not texts)
-
-    async def _messages(
-        self,
-        reader: Reader | None,
-        names: Mapping[Space, str],
-        query: Query,
-        asked: Asked,
-        rules: Rules,
-    ) -> tuple[MessageQuery | None, list[MessageResult]]:
-        """If the search fails, or the bot is flooded and can do without it, there are none."""
-        is_needed = asked.chance(*_ABOUT_THE_ROOM) >= _MAY_BE
-        if not reader or not (is_needed or self._has_time(reader)):
-            return None, []
-        named, text = channels_named_in(query.text, names)
-        reader = replace(reader, channels=named or reader.channels)
-        try:
-            most_seconds = None if is_needed else _PATIENCE_SECONDS
-            return await self.history.search(reader, text, self.history.now(rules), most_seconds)
-        except UnavailableError:
-            raise
-        except TimeoutError:
-            pass
-        except Exception:
-            _log.exception("The search of history failed.")
-        return None, []
-
-    def _has_time(self, reader: Reader) -> bool:
-        return self.gatherer.has_time(reader.here) and not self.history.is_crowded(reader.here.home)
-
-    async def _on_the_subject(
-        self, asked: Asked, names: Mapping[Space, str], results: Sequence[AnyResult], now: datetime
-    ) -> Sequence[AnyResult]:
-        if asked.kind is not RequestKind.RECAP or not (
-            encoder := await self.history.listener.encoder()
-        ):
-            return ()
-        _, rest = await asyncio.to_thread(past_period, asked.text, now)
-        _, subject = channels_named_in(
-            self.requests.subject_of_recap(rest), names, without_mark=True
-        )
-        return on_the_subject(subject, rest, messages_in(results), encoder.rank)
-
-    async def _with_revisions(
-        self, results: list[AnyResult], reader: Reader | None
-    ) -> list[AnyResult]:
-        """They come last, to be shown only beside what they revise."""
-        held = {each.found.message for each in messages_in(results)}
-        if not reader or not self._has_time(reader):
-            return results
-        for best in messages_in(list(filter(is_worth_showing, results)))[:1]:
-            later = await self.history.revising(reader, best.found)
-            new = (each for each in later if each.found.message not in held)
-            unasked = dict.fromkeys(("score", "coverage", "own_coverage", "meaning"), 0.0)
-            results = [*results, *(replace(e, signals={**e.signals, **unasked}) for e in new)]
-        return results
-
-    async def _with_threads(
-        self, results: list[AnyResult], reader: Reader | None
-    ) -> list[AnyResult]:
-        """A thread's replies seldom repeat its subject, so they follow the line that was found."""
-        for result in messages_in(results)[:_THREADS_READ] if reader else ():
-            assert reader
-            thread = await self.history.thread(reader, result.found.message.own_thread)
-            results = with_its_thread(results, result, thread)
-        return results
-
-    async def _stretch(
-        self,
-        reader: Reader | None,
-        names: Mapping[Space, str],
-        situation: Situation,
-        rules: Rules,
-        here: Destination,
-    ) -> Stretch | None:
-        asked, abilities, now = situation.asked, situation.abilities, self.history.now(rules)
-        recaps = (RequestKind.RECAP, RequestKind.FOR_ME)
-        is_recap = asked.kind in recaps or asked.chance(*recaps) >= _MAY_BE
-        if not reader or not (is_recap or (abilities.is_large_model and situation.is_about_talk)):
-            return None
-        period, _ = await asyncio.to_thread(past_period, asked.text, now)
-        if not (is_recap or period):
-            return None
-        named, _ = channels_named_in(asked.text, names, without_mark=is_recap)
-        is_wide = here.visibility is Visibility.DM or not is_recap
-        channels = named or (reader.channels if is_wide else reader.channels[:1])
-        chosen, since = await self.history.catch_up(
-            replace(reader, channels=channels), now, period, situation.is_personal
-        )
-        chosen = chosen.only(await self.usable.still_open(chosen.lines, here))
-        stretch = Stretch(chosen, since, min(period.end, now) if period else now, channels)
-        if not abilities.is_large_model:
-            return stretch
-        lines, *more = pages_of(chosen.by_worth, period_tokens(abilities, is_recap)) or [[]]
-        if more and not is_recap:
-            return None  # Part of a period would only crowd out what the search found.
-        return replace(stretch, by_worth=await self.usable.lines(lines, here))
-
-    async def _names_a_closed_channel(
-        self, text: str, usable: Mapping[Space, str], here: Destination
-    ) -> bool:
-        if "#" not in text or here.recalls or channels_named_in(text, usable)[0]:
-            return False
-        stored = await self.scope.channels(here.space)
-        return bool(
-            channels_named_in(text, {c: await self.history.rules.name(c) for c in stored})[0]
-        )
 
 
 def _is_worth_telling(note: Note, now: datetime) -> bool:

@@ -31,6 +31,7 @@ from bot.reply.materials import MaterialReader
 from bot.reply.model_drafts import ModelDrafter
 from bot.reply.outside_tools import OutsideTools
 from bot.reply.own_tools import ToolParts
+from bot.reply.past_talk import PastTalk
 from bot.reply.post import Poster
 from bot.reply.read_ahead import ReadAhead
 from bot.reply.replier import Replier
@@ -260,6 +261,13 @@ class Pipeline:
             mirrors=self.mirrors,
             sources=services.sources,
             history=self.history,
+            past=PastTalk(
+                gatherer=gatherer,
+                requests=services.requests,
+                history=self.history,
+                scope=self.scope,
+                usable=usable,
+            ),
             scope=self.scope,
             usable=usable,
             notes=self.notes,

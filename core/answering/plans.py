@@ -131,6 +131,8 @@ class Situation:
     last_cited: Sequence[AnyResult] | None = None
     """What the answer that it follows cited. None if it follows no answer."""
     last_showed_results: bool = False
+    presses_a_refusal: bool = False
+    """The bot has just said that it cannot do something, and this asks after it."""
 
     @property
     def is_personal(self) -> bool:
@@ -153,6 +155,8 @@ def plan_for(situation: Situation) -> Plan:
             return MarkWrong()
     if abilities.is_large_model:
         return Write()
+    if situation.presses_a_refusal and asked.kind is not RequestKind.REMARK:
+        return Say(Phrase.NOT_DONE)
     is_a_lookup = asked.chance(RequestKind.TALK, RequestKind.LIST_NOTES) >= _LIKELY
     if situation.has_a_note_on_it and situation.is_own_request and is_a_lookup:
         return ShowNotes()

@@ -6,15 +6,17 @@ sentence, and then it sees just the lines that the member is shown. So nothing e
 
 import re
 import zlib
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta, tzinfo
 
 from core.answering.grounding import Grounds, unsupported_in
+from core.conversation.addressing import without_address
 from core.conversation.events import Message, Person, Space
 from core.conversation.spoilers import without_spoilers
 from core.generators.base import Abilities, Consult
 from core.guard.links import link_key, links_in
+from core.listening.purposes import Purpose, PurposeReader
 from core.prompts.escaping import escaped, plain_label, quoted
 from core.prompts.instructions import reply_in
 from core.prompts.steps import Step
@@ -52,7 +54,7 @@ _WORDED = (
     (
         "Fri 6 Jun 16:20 lu: can somebody get ice\nFri 6 Jun 16:21 max: ugh\n"
         'Question from kit: "who has the ice"',
-        "lu asked for somebody to get ice, and these lines show no offer.",
+        "lu asked for somebody to get ice, and I see no offer.",
     ),
 )
 # In characters.
@@ -82,6 +84,8 @@ class RoomQuestion:
     recent: Sequence[Message]
     found: Mapping[Message, float]
     """Best first, each with the chance that search gave it."""
+    requests: Collection[Message] = ()
+    """Those of `recent` that only ask the bot for something, and so answer nothing."""
 
 
 @dataclass(frozen=True)
@@ -134,6 +138,16 @@ def with_those_named(
         for line in [line for line in lines if line.author.name == name][-_LINES_OF_THE_NAMED:]:
             found[line] = max(found.get(line, 0.0), _CHANCE_IF_NAMED)
     return dict(sorted(found.items(), key=lambda item: -item[1]))
+
+
+def requests_among(lines: Sequence[Message], me: Person, purposes: PurposeReader) -> set[Message]:
+    """What somebody told the bot may be an answer. What they asked of it is not."""
+    read = ((m, purposes(without_address(m))) for m in lines if me in m.addressees)
+    return {
+        line
+        for line, chances in read
+        if chances.get(Purpose.WANTS_REPLY, 0.0) > chances.get(Purpose.INFORMS, 0.0)
+    }
 
 
 def later_word_on(line: Message, question: RoomQuestion) -> Message | None:
@@ -196,7 +210,7 @@ def _prior(line: Message, question: RoomQuestion) -> float:
     """The model leans to the last lines, even to an "ok"."""
     substance = min(len(line.content.full_text.encode(errors="replace")) / _A_FULL_LINE, 1.0)
     chance = max(question.found.get(line, 0.0), _CHANCE_IF_ONLY_RECENT)
-    return float(substance * chance**_SEARCHS_SHARE)
+    return 0.0 if line in question.requests else float(substance * chance**_SEARCHS_SHARE)
 
 
 async def sentence_for(

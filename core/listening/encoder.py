@@ -4,7 +4,6 @@ Texts go through one at a time, several threads abreast. With int8 that is as fa
 and it keeps a vector from depending on its neighbours, whose values would set its rounding.
 """
 
-import logging
 import os
 import sys
 from collections.abc import Callable, Sequence
@@ -19,16 +18,18 @@ import psutil
 from numpy.typing import NDArray
 from tokenizers import Tokenizer
 
-from core.errors import ChimeinError
 from core.listening.reading import VECTOR_SIZE
-from core.progress import PROGRESS
+from core.model_files import ModelFiles
 
-_log = logging.getLogger(PROGRESS)
-
-MODEL = "Xenova/all-MiniLM-L6-v2"
-REVISION = "751bff37182d3f1213fa05d7196b954e230abad9"
-"""Stored vectors, and the first release's listener, fit these very vectors."""
-FILES = ("onnx/model_quantized.onnx", "tokenizer.json")
+FILES = ModelFiles(
+    "sentence encoder",
+    "Xenova/all-MiniLM-L6-v2",
+    # Stored vectors, and the first release's listener, fit the vectors of this very revision.
+    "751bff37182d3f1213fa05d7196b954e230abad9",
+    ("onnx/model_quantized.onnx", "tokenizer.json"),
+    23,
+    "set encoder in [listener] to a folder that holds a copy",
+)
 _MOST_TOKENS = 32
 _RARE = 8000
 _FIRST_WORD_ID = 1996
@@ -75,7 +76,7 @@ def rarity_of(ranks: NDArray[np.int64]) -> NDArray[np.float32]:
 class SentenceEncoder:
     def __init__(self, folder: Path | None = None, most_tokens: int = _MOST_TOKENS) -> None:
         """`folder` holds a copy of FILES. Without it they come from the Hugging Face hub."""
-        model, vocabulary = (folder / name if folder else _fetch(name) for name in FILES)
+        model, vocabulary = FILES.paths(folder)
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = 1
         onnxruntime.disable_telemetry_events()
@@ -83,10 +84,7 @@ class SentenceEncoder:
             self._tokenizer = Tokenizer.from_file(str(vocabulary))
             self._session = onnxruntime.InferenceSession(model, options, ["CPUExecutionProvider"])
         except Exception as error:  # Neither library raises anything narrower.
-            raise ChimeinError(
-                f"Cannot read the sentence encoder in {vocabulary.parent}; put {FILES[0]} and "
-                f"{FILES[1]} from huggingface.co/{MODEL} there."
-            ) from error
+            raise FILES.unreadable_in(vocabulary.parent) from error
         self._tokenizer.no_padding()
         self._tokenizer.enable_truncation(most_tokens)
         self._ids: dict[str, int] = self._tokenizer.get_vocab()
@@ -112,19 +110,3 @@ class SentenceEncoder:
         states = self._session.run(None, inputs)[0][0]
         rarities = rarity_of(ids[0, 1:-1] - _FIRST_WORD_ID)
         return Encoded(unit(states.sum(axis=0)), unit(states[1:-1]), rarities)
-
-
-def _fetch(name: str) -> Path:
-    from huggingface_hub import hf_hub_download
-
-    with suppress(OSError):
-        return Path(hf_hub_download(MODEL, name, revision=REVISION, local_files_only=True))
-    if name == FILES[0]:
-        _log.info("Downloading the sentence encoder, %s (23 MB, once).", MODEL)
-    try:
-        return Path(hf_hub_download(MODEL, name, revision=REVISION))
-    except Exception as error:  # The hub client lets its HTTP library's errors through.
-        raise ChimeinError(
-            f"Cannot download the sentence encoder {MODEL}; check that huggingface.co can be "
-            "reached, or set encoder in [listener] to a folder that holds a copy."
-        ) from error

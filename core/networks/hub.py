@@ -20,6 +20,11 @@ from core.progress import PROGRESS
 _log = logging.getLogger(PROGRESS)
 
 _FILES = ("*.json", "*.jinja", "model*.safetensors", "*.model", "merges.txt", "vocab.txt")
+_PINNED = {
+    "HuggingFaceTB/SmolLM3-3B": "fcdab600285a1a9288ed2b08a38e2499bb9cca79",
+    "HuggingFaceTB/SmolLM2-135M": "93efa2f097d58c2a74874c7e644dbc9b0cee75a2",
+}
+"""The default models, as they were measured. Any other comes from its main branch."""
 _INDEX = "model.safetensors.index.json"
 _WORTH_SHOWING = 10**7
 
@@ -35,7 +40,10 @@ def model_folder(name: str) -> Path:
     with _explained(name):
         files = _listing(name)
         _log.info("Downloading %s (%s, once) into %s.", name, _total(files), constants.HF_HUB_CACHE)
-        paths = [hf_hub_download(name, file.filename, tqdm_class=_Progress) for file in files]
+        paths = [
+            hf_hub_download(name, file.filename, revision=_PINNED.get(name), tqdm_class=_Progress)
+            for file in files
+        ]
     return Path(paths[-1]).parent
 
 
@@ -51,7 +59,9 @@ def _on_disk(name: str) -> Path | None:
     if name.startswith((".", "~")) or folder.is_absolute() or name.count("/") > 1:
         raise DownloadError(f"There is no model folder at {name}; check the path.")
     with suppress(OSError, ValueError):
-        cached = Path(hf_hub_download(name, "config.json", local_files_only=True)).parent
+        revision = _PINNED.get(name)
+        config = hf_hub_download(name, "config.json", revision=revision, local_files_only=True)
+        cached = Path(config).parent
         return cached if _has_weights(cached) else None
     return None
 
@@ -76,7 +86,12 @@ def _has_weights(folder: Path) -> bool:
 
 def _listing(name: str) -> list[Any]:
     listed: Sequence[Any] = snapshot_download(
-        name, allow_patterns=list(_FILES), ignore_patterns="*/*", dry_run=True, tqdm_class=_Progress
+        name,
+        revision=_PINNED.get(name),
+        allow_patterns=list(_FILES),
+        ignore_patterns="*/*",
+        dry_run=True,
+        tqdm_class=_Progress,
     )
     files = sorted(listed, key=lambda file: file.filename.endswith(".safetensors"))
     if not any(fnmatch(file.filename, "*.safetensors") for file in files):

@@ -5,9 +5,7 @@ tenths of them, stays on disk.
 """
 
 import json
-import logging
 from collections.abc import Sequence
-from contextlib import suppress
 from pathlib import Path
 from string import Template
 
@@ -15,15 +13,17 @@ import numpy as np
 import onnxruntime
 from numpy.typing import NDArray
 
-from core.errors import ChimeinError
 from core.listening.encoder import Encoded, encoded_each, rarity_of, unit
-from core.progress import PROGRESS
+from core.model_files import ModelFiles
 
-_log = logging.getLogger(PROGRESS)
-
-MODEL = "ibm-granite/granite-embedding-107m-multilingual"
-REVISION = "d6cffd338414d6a1c1f5decfad5fec62eebc90d5"
-FILES = ("model.safetensors", "sentencepiece.bpe.model")
+FILES = ModelFiles(
+    "multilingual encoder",
+    "ibm-granite/granite-embedding-107m-multilingual",
+    "d6cffd338414d6a1c1f5decfad5fec62eebc90d5",
+    ("model.safetensors", "sentencepiece.bpe.model"),
+    219,
+    "put a copy in a folder called multilingual within [listener] encoder",
+)
 _LAYERS, _MOST_PIECES = 6, 160
 _START, _END, _UNKNOWN, _FIRST_POSITION = 0, 2, 3, 2
 _LINEAR = {
@@ -64,7 +64,7 @@ class MultilingualEncoder:
         """`folder` holds a copy of FILES. Without it they come from the Hugging Face hub."""
         from sentencepiece import SentencePieceProcessor
 
-        weights, vocabulary = (folder / name if folder else _fetch(name) for name in FILES)
+        weights, vocabulary = FILES.paths(folder)
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = 1
         try:
@@ -73,10 +73,7 @@ class MultilingualEncoder:
             graph = _graph(stored)
             self._session = onnxruntime.InferenceSession(graph, options, ["CPUExecutionProvider"])
         except Exception as error:  # None of the libraries raises anything narrower.
-            raise ChimeinError(
-                f"Cannot read the multilingual encoder in {weights.parent}; put {FILES[0]} and "
-                f"{FILES[1]} from huggingface.co/{MODEL} there."
-            ) from error
+            raise FILES.unreadable_in(weights.parent) from error
         self._table = stored["embeddings.word_embeddings.weight"]
         places = _widened(stored["embeddings.position_embeddings.weight"])[_FIRST_POSITION:]
         self._places = places + _widened(stored["embeddings.token_type_embeddings.weight"])[0]
@@ -129,19 +126,3 @@ def _graph(stored: dict[str, NDArray[np.uint16]]) -> bytes:
     model = parser.parse_model(_GRAPH.substitute(layers=layers, last=_LAYERS))
     model.graph.initializer.extend(numpy_helper.from_array(v, name) for name, v in values.items())
     return bytes(model.SerializeToString())
-
-
-def _fetch(name: str) -> Path:
-    from huggingface_hub import hf_hub_download
-
-    with suppress(OSError):
-        return Path(hf_hub_download(MODEL, name, revision=REVISION, local_files_only=True))
-    if name == FILES[0]:
-        _log.info("Downloading the multilingual encoder, %s (219 MB, once).", MODEL)
-    try:
-        return Path(hf_hub_download(MODEL, name, revision=REVISION))
-    except Exception as error:  # The hub client lets its HTTP library's errors through.
-        raise ChimeinError(
-            f"Cannot download the multilingual encoder {MODEL}; check that huggingface.co can be "
-            "reached, or put a copy in a folder called multilingual within [listener] encoder."
-        ) from error

@@ -45,6 +45,7 @@ class Phrase(StrEnum):
     NOTHING_TO_RECAP = auto()
     NOTHING_TO_UNDO = auto()
     NOT_A_PERSON = auto()
+    NOT_DONE = auto()
     NOT_REPEATED = auto()
     NOT_SHARED = auto()
     NO_GOOD_ANSWER = auto()

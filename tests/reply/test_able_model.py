@@ -219,3 +219,25 @@ async def test_a_later_word_by_the_same_member_is_shown_with_the_line_picked():
         await room.say(BO, "they refunded a night btw, total is 300 now", 600)
         reply = await room.ask(ANN, "what total did bo say for the cabin?")
     assert reply.text.index("480 total") < reply.text.index("total is 300 now")
+
+
+async def test_a_request_to_the_bot_is_not_offered_as_what_somebody_said():
+    async with reading(AbleModel("members", "owe")) as room:
+        await room.say(BO, "will pay when i get my wages")
+        await room.ask(BO, "how much do i owe for the cabin")
+        reply = await room.ask(ANN, "has bo paid yet", 600)
+    assert "wages" in reply.text and "how much do i owe" not in reply.text
+
+
+@pytest.mark.parametrize(
+    ("then", "is_refused"), [("so its booked yeah?", True), ("who booked the cabin?", False)]
+)
+async def test_asked_after_an_errand_that_it_declined_it_says_that_nothing_was_done(
+    then, is_refused
+):
+    async with reading(model := AbleModel("errand")) as room:
+        await room.say(BO, "i booked the cabin this morning")
+        await room.ask(ANN, "can u book us a table for 5 on saturday")
+        model.labels = {"members", "fine"}
+        reply = await room.ask(ANN, then, 30)
+    assert (reply.text == Phrase.NOT_DONE.in_language("en")) is is_refused
