@@ -2,13 +2,18 @@
 FROM python:3.12-slim-bookworm AS build
 ARG TORCH_INDEX=https://download.pytorch.org/whl/cpu
 ENV PIP_NO_CACHE_DIR=1 PATH=/opt/chimein/bin:$PATH
-RUN python -m venv /opt/chimein && pip install --index-url "$TORCH_INDEX" "torch==2.13.0"
 WORKDIR /source
+COPY locks locks
+RUN python -m venv /opt/chimein \
+    && pip install --no-deps --require-hashes --requirement locks/runtime.txt \
+    && if [ "$TORCH_INDEX" = https://pypi.org/simple ]; \
+    then pip install --no-deps --require-hashes --requirement locks/torch.txt; \
+    else pip install --no-deps --index-url "$TORCH_INDEX" "torch==2.13.0"; fi
 COPY pyproject.toml README.md LICENSE ./
 COPY bot bot
 COPY core core
 COPY storage storage
-RUN pip install .
+RUN pip install --no-deps --no-build-isolation .
 
 FROM python:3.12-slim-bookworm
 # git fetches the repositories that are sources.

@@ -22,6 +22,7 @@ ROOT = Path(__file__).resolve().parent
 ENVIRONMENT = ROOT / ".venv"
 PROGRAMS = ENVIRONMENT / ("Scripts" if os.name == "nt" else "bin")
 PYTHON = str(PROGRAMS / "python")
+LOCKS = ROOT / "locks"
 CPU_TORCH = "torch==2.13.0+cpu"
 CPU_INDEX = "https://download.pytorch.org/whl/cpu"
 ALL_CORES = ("--numprocesses", "auto", "--maxprocesses", "4", "--dist", "worksteal")
@@ -46,8 +47,9 @@ def main(arguments: "list[str]") -> int:
 
 
 def set_up(for_development: bool) -> None:
-    """Install, unless that was done for this very pyproject.toml in this very folder."""
-    wanted = hashlib.sha256((ROOT / "pyproject.toml").read_bytes() + bytes(ROOT)).hexdigest()
+    """Install, unless that was done for these very versions in this very folder."""
+    files = (ROOT / "pyproject.toml", *sorted(LOCKS.glob("*.txt")))
+    wanted = hashlib.sha256(b"".join(map(Path.read_bytes, files)) + bytes(ROOT)).hexdigest()
     stamp = ENVIRONMENT / "chimein-installed"
     done = stamp.read_text() if stamp.exists() else ""
     if done == wanted + " dev" or (done == wanted and not for_development):
@@ -58,28 +60,30 @@ def set_up(for_development: bool) -> None:
             venv.create(ENVIRONMENT, with_pip=True, symlinks=os.name != "nt")
         except (subprocess.CalledProcessError, SystemExit):
             sys.exit("Python cannot make a virtual environment; install python3-venv.")
+    locks = ["runtime.txt", *["development.txt"] * for_development]
     if needs_cpu_torch():
         install_cpu_torch()
-    result = pip("--editable", f"{ROOT}[dev]" if for_development else str(ROOT))
-    if result.returncode:
-        sys.exit(f"{result.stdout}\nInstalling failed; pip's reason is above.")
+    else:
+        locks.append("torch.txt")
+    locked = ["--require-hashes", *(f"--requirement={LOCKS / name}" for name in locks)]
+    for arguments in (locked, ["--no-build-isolation", "--editable", str(ROOT)]):
+        if (result := pip(*arguments)).returncode:
+            sys.exit(f"{result.stdout}\nInstalling failed; pip's reason is above.")
     stamp.write_text(wanted + " dev" if for_development else wanted)
 
 
 def needs_cpu_torch() -> bool:
     """On Linux, PyPI's torch brings gigabytes of CUDA, which is no use without an NVIDIA GPU."""
-    if platform.system() != "Linux" or shutil.which("nvidia-smi"):
-        return False
-    probe = "import importlib.util as u; raise SystemExit(not u.find_spec('torch'))"
-    return subprocess.call([PYTHON, "-c", probe]) != 0
+    return platform.system() == "Linux" and not shutil.which("nvidia-smi")
 
 
 def install_cpu_torch() -> None:
     """A mirror or a folder of wheels that pip already knows comes before PyTorch's own index."""
     if pip(CPU_TORCH).returncode == 0:
         return
-    result = pip("torch", "--no-deps", "--index-url", CPU_INDEX)
-    if result.returncode:
+    result = pip(CPU_TORCH, "--index-url", CPU_INDEX)
+    probe = "import importlib.util as u; raise SystemExit(not u.find_spec('torch'))"
+    if result.returncode and subprocess.call([PYTHON, "-c", probe]):
         sys.exit(
             f"{result.stdout}\nCannot get torch's CPU build from {CPU_INDEX}; check the network, "
             f"or install any build with `{PYTHON} -m pip install torch` and run this again."
@@ -88,7 +92,8 @@ def install_cpu_torch() -> None:
 
 def pip(*arguments: str) -> "subprocess.CompletedProcess[str]":
     """It shows each step as it begins, and keeps the rest for if it fails."""
-    command = [PYTHON, "-u", "-m", "pip", "install", "--disable-pip-version-check", *arguments]
+    command = [PYTHON, "-u", "-m", "pip", "install", "--no-deps", *arguments]
+    command.append("--disable-pip-version-check")
     lines = []
     with subprocess.Popen(
         command, text=True, errors="replace", stdout=subprocess.PIPE, stderr=subprocess.STDOUT

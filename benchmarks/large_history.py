@@ -27,7 +27,7 @@ from bot.settings import Settings
 from core.clock import SystemClock
 from core.conversation.events import Person, Space
 from core.listening.listener import Listener
-from core.search.message_records import record_of
+from core.search.message_records import reader_of, record_of
 from storage.message_rows import to_row
 from storage.records import RecordRepository
 from storage.schema import messages
@@ -38,7 +38,7 @@ ROOM, ME = Space("bench", "server", "main"), Person("chime", "chime", is_bot=Tru
 async def fill(settings, said, count):
     listener, start = Listener.load(), datetime.now(UTC) - timedelta(seconds=count)
     pairs = zip(said, listener.hear(said), strict=True)
-    records = [record_of(*pair, listener.encoder.identity) for pair in pairs]
+    records = [record_of(*pair, reader_of(listener.encoder.identity)) for pair in pairs]
     async with live_database(settings) as database:
         repository = RecordRepository(database)
         for first in range(0, count, len(said)):
@@ -70,10 +70,11 @@ async def measure(settings, said):
         before, reader = psutil.Process().memory_info().rss, Reader(ROOM, [ROOM], lambda m: True)
         lines = random.Random(0).sample([m.text for m in said if 30 < len(m.text) < 80], 41)
         now = datetime.now(UTC)
-        first, *rest = [
-            await timed(history.search(reader, f"who said {text}", now)) for text in lines
+        first, whole, *rest = [
+            await timed(history.search(reader, f"who said {text}", now))
+            for text in (lines[0], "zyzzyva quokka", *lines[1:])
         ]
-        print(f"the first search, which builds the index: {first:.1f} s")
+        print(f"the first search: {first:.2f} s. Then one for what nobody said: {whole:.1f} s")
         median, most = (1000 * figure(rest) for figure in (statistics.median, max))
         print(f"later ones: median {median:.0f} ms, at most {most:.0f}")
         print(f"more memory: {(psutil.Process().memory_info().rss - before) / 1e6:.0f} MB")

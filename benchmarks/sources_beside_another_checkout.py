@@ -36,11 +36,12 @@ def replay(checkout, questions, *options):
 
 def measure(checkout, docs, questions):
     replay(checkout, questions[:FEW], "--docs", docs)  # Any model is downloaded now.
-    _, bare_memory = replay(checkout, questions[:FEW])
+    bare, bare_memory = replay(checkout, questions[:FEW])
     fixed, _ = replay(checkout, questions[:FEW], "--docs", docs)
     seconds, memory = replay(checkout, questions, "--docs", docs)
     return {
         "CPU ms a question": 1000 * (seconds - fixed) / (len(questions) - FEW),
+        "CPU ms to load and index": 1000 * (fixed - bare),
         "memory for sources, MB": memory - bare_memory,
         "memory in all, MB": memory,
     }

@@ -22,10 +22,16 @@ class Rulebook:
         self._settings = settings
         self._repository = repository
         self._held: LRUCache[Server, Mapping[str, Override]] = LRUCache(5000)
+        self._layered: LRUCache[tuple[Server, Channel], tuple[object, Layered]] = LRUCache(5000)
+        """Each with the overrides that it was made from."""
         self._locks = KeyedLocks()
 
     async def layered(self, server: Server, channel: Channel) -> Layered:
-        return layered(self._settings, await self.overrides(server), channel)
+        overrides, known = await self.overrides(server), self._layered.get((server, channel))
+        if known is None or known[0] is not overrides:
+            known = overrides, layered(self._settings, overrides, channel)
+            self._layered[server, channel] = known
+        return known[1]
 
     async def overrides(self, server: Server) -> Mapping[str, Override]:
         if (held := self._held.get(server)) is None:

@@ -33,17 +33,13 @@ class Batcher(Generic[T, R]):
         most: int,
         shared_faults: tuple[type[Exception], ...] = (),
         lanes: int = 1,
-        pause_seconds: float = 0.0,
         before_batch: Callable[[], Awaitable[object]] | None = None,
     ) -> None:
-        """`lanes` batches may run at once.
-
-        A batch of several is a sign of load, and `pause_seconds` after one lets the next grow.
-        """
+        """`lanes` batches may run at once."""
         self.size = self._most = most
         self._work, self._shared_faults, self._before_batch = work, shared_faults, before_batch
         self._waiting: dict[Hashable, deque[tuple[T, asyncio.Future[R]]]] = {}
-        self._most_lanes, self._pause_seconds = lanes, pause_seconds
+        self._most_lanes = lanes
         self._lanes: list[asyncio.Task[None]] = []
         self._successes = 0
 
@@ -73,8 +69,6 @@ class Batcher(Generic[T, R]):
                 if queue:
                     self._waiting[owner] = queue
             await self._do(batch)
-            if 1 < len(batch) < self.size and self._pause_seconds:
-                await asyncio.sleep(self._pause_seconds)
 
     async def _do(self, entries: Sequence[tuple[T, asyncio.Future[R]]]) -> None:
         while batch := entries[: self.size]:

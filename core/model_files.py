@@ -1,7 +1,6 @@
 """One file of a search encoder, at a pinned revision, from the cache or the Hugging Face hub."""
 
 import logging
-from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -32,12 +31,12 @@ class ModelFiles:
         )
 
     def _fetched(self, name: str) -> Path:
-        from huggingface_hub import hf_hub_download
+        from huggingface_hub import hf_hub_download, try_to_load_from_cache
 
-        with suppress(OSError):
-            return Path(
-                hf_hub_download(self.model, name, revision=self.revision, local_files_only=True)
-            )
+        if isinstance(
+            held := try_to_load_from_cache(self.model, name, revision=self.revision), str
+        ):
+            return Path(held)
         if name == self.names[0]:
             _log.info(
                 "Downloading the %s, %s (%d MB, once).", self.title, self.model, self.megabytes

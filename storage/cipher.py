@@ -8,6 +8,8 @@ import binascii
 import hmac
 import json
 import secrets
+from collections.abc import Callable
+from json.encoder import encode_basestring_ascii
 from typing import Any, Self
 
 from cryptography.exceptions import InvalidTag
@@ -22,6 +24,17 @@ _NONCE_BYTES = 12
 
 def new_key() -> str:
     return base64.urlsafe_b64encode(secrets.token_bytes(_KEY_BYTES)).decode()
+
+
+def place_of(*names: str) -> bytes:
+    """As `json.dumps` writes a list, in a fraction of its time."""
+    return f"[{', '.join(map(encode_basestring_ascii, names))}]".encode()
+
+
+def places_in(*names: str) -> Callable[[str], bytes]:
+    """`place_of` those names and one more, for going over many rows of one channel."""
+    start = place_of(*names).decode()[:-1]
+    return lambda last: f"{start}, {encode_basestring_ascii(last)}]".encode()
 
 
 class Cipher:
@@ -60,10 +73,10 @@ class Cipher:
             ) from error
 
     def seal_json(self, value: Any, *place: str) -> bytes:
-        return self.seal(json.dumps(value).encode(), json.dumps(place).encode())
+        return self.seal(json.dumps(value).encode(), place_of(*place))
 
     def unseal_json(self, sealed: bytes, *place: str) -> Any:
-        return json.loads(self.unseal(sealed, json.dumps(place).encode()))
+        return json.loads(self.unseal(sealed, place_of(*place)))
 
     def fingerprint(self, name: str) -> str:
         """A key for a row that does not give away the name it stands for."""

@@ -23,6 +23,7 @@ from storage.errors import StorageError, UnavailableError
 from storage.keys import KeySource
 from storage.ownership import Ownership, Use, in_use, lock_number
 from storage.schema import encryption_keys
+from storage.unwritten import Unwritten
 
 _log = logging.getLogger(__name__)
 
@@ -31,7 +32,7 @@ R = TypeVar("R")
 Row = Any
 """SQLAlchemy's, whose columns a type checker cannot know."""
 
-_WRITES_AT_ONCE, _PAUSE_SECONDS = 200, 0.015
+_WRITES_AT_ONCE = 200
 
 
 @dataclass(frozen=True)
@@ -40,6 +41,7 @@ class Database:
     cipher: Cipher
     ownership: Ownership
     is_durable: bool = True
+    unwritten: Unwritten = field(default_factory=Unwritten)
     _batchers: list[Batcher[Any, Any]] = field(default_factory=list)
 
     @property
@@ -51,6 +53,9 @@ class Database:
     async def begin(self) -> AsyncIterator[AsyncConnection]:
         """A transaction. Raises `UnavailableError` for a fault that may pass."""
         try:
+            if self.unwritten.messages:  # Apart, so that the caller's rollback does not undo it.
+                async with self.engine.begin() as connection:
+                    await self.unwritten.write(connection)
             async with self.engine.begin() as connection:
                 yield connection
         except FAULTS as error:
@@ -79,9 +84,7 @@ class Database:
         self, write: Callable[[Sequence[T]], Awaitable[Sequence[R]]], most: int = _WRITES_AT_ONCE
     ) -> Batcher[T, R]:
         """Writes that come together then share one commit, and its wait for the disk."""
-        self._batchers.append(
-            batcher := Batcher(write, most, (UnavailableError,), pause_seconds=_PAUSE_SECONDS)
-        )
+        self._batchers.append(batcher := Batcher(write, most, (UnavailableError,)))
         return batcher
 
     async def settle(self) -> None:

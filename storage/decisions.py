@@ -8,7 +8,7 @@ import sqlalchemy as sa
 
 from core.conversation.events import Server, Space
 from core.policy.decisions import Decision, Outcome, Reason
-from storage.database import Database, Row
+from storage.database import Database
 from storage.message_rows import from_row
 from storage.schema import (
     MESSAGE_KEY,
@@ -21,7 +21,6 @@ from storage.schema import (
     same_message,
 )
 
-_HELD_AT_MOST = 200
 _VALUES = ("decided_at", "outcome", "reason", "scores", "cause", "draft")
 # Selected from the message's own row, so that no decision outlives a deletion.
 _NEW_ROW = sa.select(
@@ -45,14 +44,16 @@ class DecisionRepository:
             index_elements=MESSAGE_KEY, set_={name: insert.excluded[name] for name in _VALUES}
         )
         self._records = database.batched(self._record_all)
-        self._unwritten: list[dict[str, Any]] = []
 
     async def record(self, made: Sequence[Decision], now: datetime) -> None:
-        """In a scratch database, silences are written many at a time, which speeds up `replay`."""
-        self._unwritten += [self._row(decision, now) for decision in made]
-        may_wait = not (self._database.is_durable or any(d.reason or d.draft for d in made))
-        if made and not (may_wait and len(self._unwritten) < _HELD_AT_MOST):
-            await self._flush(made[0].message.space.home)
+        rows, unwritten = [], self._database.unwritten
+        for row in (self._row(decision, now) for decision in made):
+            if message := unwritten.messages.get(key := tuple(row[name] for name in MESSAGE_KEY)):
+                unwritten.decisions[key] = row | {"thread": message["thread"]}
+            else:
+                rows.append(row)
+        if rows:
+            await self._records.submit(rows, made[0].message.space.home)
 
     async def about(self, space: Space, message_id: str) -> Decision | None:
         return next(iter(await self._read(is_message(messages, space, message_id), 1)), None)
@@ -72,7 +73,7 @@ class DecisionRepository:
         """How many messages came to each outcome, commonest first."""
         count = sa.func.count()
         query = sa.select(decisions.c.outcome, count).group_by(decisions.c.outcome)
-        rows = await self._rows(query.order_by(count.desc(), decisions.c.outcome))
+        rows = await self._database.rows(query.order_by(count.desc(), decisions.c.outcome))
         return {Outcome(outcome): number for outcome, number in rows}
 
     async def tally(
@@ -83,7 +84,7 @@ class DecisionRepository:
         query = query.where(in_server(decisions, server), decisions.c.decided_at > since)
         return [
             (Space(*server, channel), Outcome(outcome), Reason(reason) if reason else None, count)
-            for channel, outcome, reason, count in await self._rows(query)
+            for channel, outcome, reason, count in await self._database.rows(query)
         ]
 
     def _row(self, decision: Decision, now: datetime) -> dict[str, Any]:
@@ -94,22 +95,13 @@ class DecisionRepository:
         values = (now, decision.outcome, decision.reason, scores, decision.cause, sealed)
         return key | dict(zip(_VALUES, values, strict=True))
 
-    async def _flush(self, server: Server | None = None) -> None:
-        rows, self._unwritten = self._unwritten, []
-        if rows:
-            await self._records.submit(rows, server)
-
-    async def _rows(self, query: sa.Executable) -> Sequence[Row]:
-        await self._flush()
-        return await self._database.rows(query)
-
     async def _record_all(self, records: Sequence[Sequence[dict[str, Any]]]) -> list[None]:
         async with self._database.begin() as connection:
             await connection.execute(self._upsert, [row for rows in records for row in rows])
         return [None] * len(records)
 
     async def _read(self, rows: sa.ColumnElement[bool], limit: int) -> list[Decision]:
-        found = await self._rows(_WITH_MESSAGES.where(rows).limit(limit))
+        found = await self._database.rows(_WITH_MESSAGES.where(rows).limit(limit))
         return self._database.readable(found, self._decision)
 
     def _decision(self, row: sa.Row[Any]) -> Decision:

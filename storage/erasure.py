@@ -8,13 +8,13 @@ import sqlalchemy as sa
 from sqlalchemy.ext.asyncio import AsyncConnection
 
 from core.conversation.events import Message, Server, Space
-from core.conversation.redaction import people_named_by, without_names
+from core.conversation.redaction import without_names
 from core.sources.answers import Standing
 from core.sources.verdicts import Verdict
 from storage import schema
-from storage.database import Database
+from storage.database import Database, Row
 from storage.derived import Erased, among, erase_replies, in_runs, keys_from, replies_drawing_on
-from storage.message_rows import from_row, to_row
+from storage.message_rows import from_row, positions_naming, to_row
 from storage.notes import past_undoing
 from storage.schema import (
     MESSAGE_KEY,
@@ -36,7 +36,7 @@ _AUDIT_LASTS = timedelta(days=365)
 """Whatever the retention, or an admin could clear the record of having shortened it."""
 _QUOTATIONS_LAST = timedelta(days=365)
 """A post outlasts the retention, so the ids that let it be deleted do too."""
-_ROWS_AT_ONCE, _ERASED_AT_ONCE = 500, 1000
+_ROWS_AT_ONCE, _ERASED_AT_ONCE = 4000, 1000
 _SCRUB_WAITS_MILLISECONDS = 100
 _BUDGETS_LOOK_BACK = timedelta(days=7)
 
@@ -97,26 +97,22 @@ class Erasure:
 
     async def _name_in(self, channel: Space, person_id: str) -> None:
         cipher, position = self._database.cipher, -1
-        page = sa.select(messages).where(in_channel(messages, channel))
-        page = page.order_by(messages.c.position)
+        page = sa.select(messages.c.position, messages.c.message_id, messages.c.body)
+        page = page.where(in_channel(messages, channel)).order_by(messages.c.position)
         rewrite = messages.update().where(messages.c.position == sa.bindparam("at"))
+
+        def unnamed(row: Row) -> dict[str, object]:
+            message = without_names(from_row(row, cipher), lambda person: person.id == person_id)
+            return {"at": row.position, "body": to_row(message, cipher)["body"]}
+
         while True:
             async with self._database.begin() as connection:
                 after = page.where(messages.c.position > position).limit(_ROWS_AT_ONCE)
                 if not (rows := (await connection.execute(after)).all()):
                     return
-                read = self._database.readable(rows, lambda r: (r.position, from_row(r, cipher)))
-                changes = [
-                    {
-                        "at": at,
-                        "body": to_row(without_names(m, lambda p: p.id == person_id), cipher)[
-                            "body"
-                        ],
-                    }
-                    for at, m in read
-                    if any(person.id == person_id for person in people_named_by(m))
-                ]
-                if changes:
+                if found := positions_naming(person_id, channel, rows, cipher):
+                    theirs = sa.select(messages).where(messages.c.position.in_(found))
+                    changes = self._database.readable(await connection.execute(theirs), unnamed)
                     await connection.execute(rewrite, changes)
             position = rows[-1].position
 

@@ -26,6 +26,9 @@ class Status:
     """Those that other members would set for them."""
 
 
+_USUAL = Status()
+
+
 class MemberRepository:
     def __init__(self, database: Database) -> None:
         self._database = database
@@ -43,7 +46,7 @@ class MemberRepository:
         return held
 
     async def status(self, server: Server, person_id: str) -> Status:
-        return (await self.of(server)).get(person_id, Status())
+        return (await self.of(server)).get(person_id, _USUAL)
 
     async def may_keep(self, message: Message) -> bool:
         status = await self.status(message.space.home, message.author.id)
@@ -55,15 +58,16 @@ class MemberRepository:
         kept = []
         for message in messages:
             if await self.may_keep(message):
-                title = without_secrets(message.title)
-                clean = replace(message, content=redacted(message.content), title=title)
-                kept.append(await self.without_opted_out(clean))
+                clean, title = redacted(message.content), without_secrets(message.title)
+                is_clean = clean is message.content and title == message.title
+                own = message if is_clean else replace(message, content=clean, title=title)
+                kept.append(await self.without_opted_out(own))
         return kept
 
     async def without_opted_out(self, message: Message) -> Message:
         """A reply to somebody who has opted out would otherwise bring their name back."""
         statuses = await self.of(message.space.home)
-        gone = [p for p in people_named_by(message) if statuses.get(p.id, Status()).opted_out]
+        gone = [p for p in people_named_by(message) if statuses.get(p.id, _USUAL).opted_out]
         return without_names(message, gone.__contains__) if gone else message
 
     async def change(self, server: Server, person_id: str, **changes: Any) -> None:

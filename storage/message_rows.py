@@ -1,11 +1,14 @@
 """A message as a database row, with all that people wrote sealed in one column."""
 
+import json
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import sqlalchemy as sa
 
 from core.conversation.events import Content, Message, Person, Space, Visibility
-from storage.cipher import Cipher
+from storage.cipher import Cipher, places_in
+from storage.errors import StorageError
 from storage.schema import key_of
 
 
@@ -60,6 +63,21 @@ def from_row(row: sa.Row[Any], cipher: Cipher) -> Message:
         addressees=tuple(Person(*fields) for fields in body["addressees"]),
         in_private_thread=body.get("in_private_thread", False),
     )
+
+
+def positions_naming(
+    person_id: str, channel: Space, rows: Iterable[Sequence[Any]], cipher: Cipher
+) -> list[int]:
+    """Each row is a position, an id and a body. Only the bytes are looked at, which is quick."""
+    place, packed = places_in(*channel.home, channel.channel), f"[{json.dumps(person_id)},".encode()
+    found = []
+    for position, message_id, body in rows:
+        try:
+            if packed in cipher.unseal(body, place(message_id)):
+                found.append(position)
+        except StorageError:  # Nobody can read a damaged row.
+            continue
+    return found
 
 
 def _packed(person: Person) -> list[Any]:

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import asdict, fields
 from datetime import datetime, timedelta
 from functools import cache
+from itertools import groupby, product
 from typing import Any
 
 import sqlalchemy as sa
@@ -67,9 +68,30 @@ class MessageRepository:
         self._readings = database.batched(self._latest_of_all, _SPACES_AT_ONCE)
         self._additions = database.batched(self._add_all)
 
+    async def expect(self, upcoming: Sequence[Message]) -> None:
+        """In a scratch database, one look now lets them all be stored with no trip of their own."""
+        if self._database.is_durable:
+            return
+        keys = {tuple(key_of(message.space, message.id).values()) for message in upcoming}
+        by_server = groupby(sorted(keys), lambda key: Server(*key[:2]))
+        async with self._database.begin() as connection:
+            for server, own in by_server:
+                for run, table in product(
+                    in_runs([(key[2], key[3]) for key in own]), (messages, deletions)
+                ):
+                    held = sa.select(*(table.c[name] for name in MESSAGE_KEY))
+                    found = await connection.execute(held.where(among(table, server, run)))
+                    keys.difference_update(map(tuple, found))
+            self._database.unwritten.known_to_be_new = keys
+
     async def add(self, message: Message) -> bool:
         """False if the message was delivered before, or has been deleted."""
-        return await self._additions.submit(to_row(message, self._cipher), message.space.home)
+        row, unwritten = to_row(message, self._cipher), self._database.unwritten
+        if (key := tuple(row[name] for name in MESSAGE_KEY)) not in unwritten.known_to_be_new:
+            return await self._additions.submit(row, message.space.home)
+        unwritten.known_to_be_new.remove(key)
+        unwritten.messages[key] = row | {"record": None}
+        return True
 
     async def add_earlier(self, space: Space, earlier: Sequence[Message]) -> int:
         """Put a space's history in its place, before what was heard later. Returns how many are
@@ -78,6 +100,7 @@ class MessageRepository:
         What was deleted stays out, and so does all from before a reset.
         """
         resets = [_reset_mark(space), _reset_mark(space.parent)]
+        self._database.unwritten.known_to_be_new.clear()
         async with self._database.begin() as connection:
             ids = [message.id for message in earlier]
             marks = sa.select(deletions).where(in_channel(deletions, space))
@@ -143,6 +166,7 @@ class MessageRepository:
             return bool((await connection.execute(statement)).rowcount)
 
     async def delete(self, space: Space, message_id: str, now: datetime) -> None:
+        self._database.unwritten.known_to_be_new.discard(tuple(key_of(space, message_id).values()))
         async with self._database.begin() as connection:
             for table in (messages, decisions, open_questions, notes, deletions):
                 await connection.execute(table.delete().where(is_message(table, space, message_id)))

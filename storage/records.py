@@ -1,7 +1,6 @@
 """The record beside each message, which the search of history is made from."""
 
 import asyncio
-import json
 from collections.abc import Collection, Iterable, Sequence
 from datetime import datetime
 from typing import Any
@@ -12,6 +11,7 @@ from core.conversation.events import Message, Server, Space
 from core.search.message_index import Entry
 from core.search.message_records import Record, StoredMessage, record_of
 from core.text.times import Period
+from storage.cipher import place_of
 from storage.database import Database, Row
 from storage.derived import in_runs
 from storage.message_rows import from_row
@@ -36,8 +36,12 @@ class RecordRepository:
     async def add(
         self, message: Message, record: Record, edited_at: datetime | None = None
     ) -> None:
-        row = {f"of_{name}": value for name, value in key_of(message.space, message.id).items()}
-        self._unwritten.append(row | {"as_of": edited_at, "record": self.sealed(message, record)})
+        key, sealed = key_of(message.space, message.id), self.sealed(message, record)
+        if waiting := self._database.unwritten.messages.get(tuple(key.values())):
+            waiting["record"] = sealed
+            return
+        row = {f"of_{name}": value for name, value in key.items()}
+        self._unwritten.append(row | {"as_of": edited_at, "record": sealed})
         if len(self._unwritten) >= _HELD_AT_MOST:
             await self.flush()
 
@@ -56,6 +60,12 @@ class RecordRepository:
         """For `entries`."""
         query = _in_order(channel).where(messages.c.position > position)
         return await self._database.rows(query.limit(limit))
+
+    async def position_before(self, channel: Space, count: int) -> int | None:
+        """That of the message before the channel's latest so many. None if it has no more."""
+        query = sa.select(messages.c.position).where(in_channel(messages, channel))
+        query = query.order_by(messages.c.position.desc()).offset(count).limit(1)
+        return next((row.position for row in await self._database.rows(query)), None)
 
     async def rows_at(self, server: Server, positions: Collection[int]) -> list[Row]:
         """In order."""
@@ -109,10 +119,11 @@ class RecordRepository:
         """Any thread may call it. A message with no record by `reader` gets one of its keywords."""
 
         def entry(row: Row) -> Entry:
-            record = self._record(row, reader) or record_of(from_row(row, self._cipher))
-            return Entry(
-                row.position, row.message_id, row.thread, row.sent_at, row.author_id, record
-            )
+            # By place, since a name takes several times as long, for each of a million rows.
+            position, platform, server, channel, key, thread, time, _, author_id, _, sealed = row
+            record = self._record(sealed, (platform, server, channel, key), reader)
+            record = record or record_of(from_row(row, self._cipher))
+            return Entry(position, key, thread, time, author_id, record)
 
         return self._database.readable(rows, entry)
 
@@ -121,22 +132,22 @@ class RecordRepository:
 
         def line(row: Row) -> tuple[int, StoredMessage]:
             message = from_row(row, self._cipher)
-            return row.position, StoredMessage(
-                message, self._record(row, reader) or record_of(message)
-            )
+            record = self._record(row.record, key_of(message.space, message.id).values(), reader)
+            return row.position, StoredMessage(message, record or record_of(message))
 
         return dict(self._database.readable(rows, line))
 
-    def _record(self, row: Row, reader: int | None) -> Record | None:
-        if row.record is None:
+    def _record(
+        self, sealed: bytes | None, key: Iterable[str], reader: int | None
+    ) -> Record | None:
+        if sealed is None:
             return None
-        place = _place((row.platform, row.server, row.channel, row.message_id))
-        record = Record.unpacked(self._cipher.unseal(row.record, place))
+        record = Record.unpacked(self._cipher.unseal(sealed, _place(key)))
         return record if reader in (None, record.reader) else None
 
 
 def _place(key: Iterable[str]) -> bytes:
-    return json.dumps(("record", *key)).encode()
+    return place_of("record", *key)
 
 
 def _in_order(channel: Space) -> sa.Select[Any]:

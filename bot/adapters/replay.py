@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
+from itertools import islice
 
 from bot.adapters.local import LocalOutlet
 from bot.outlet import Reply
@@ -12,6 +13,8 @@ from bot.runtime.services import Services
 from core.clock import ManualClock
 from core.conversation.events import Event, Message, Person, Visibility
 from core.conversation.roster import name_key
+
+_READ_AHEAD = 512
 
 
 async def play_log(
@@ -33,16 +36,19 @@ async def play_log(
     me = Person(name, name, is_bot=True)
     outlet = LocalOutlet(me, clock, on_reply, joins_context=not stand_in)
     driver = PlaybackDriver(services, outlet, clock, recording)
-    for event in _as_own(events, me):
-        if isinstance(event, Message) and event.visibility is not Visibility.PUBLIC:
-            outlet.private.add(event.space.parent)
-        if stand_in and isinstance(event, Message) and event.author == me:
-            # IRC times are whole minutes, so the real answer could come first, and be copied.
-            await driver.run_timers(event.time)
-            await driver.answer_now()
-        await driver.receive(event)
-        if recording:
-            recording.follow(event)
+    log = _as_own(events, me)
+    while some := list(islice(log, _READ_AHEAD)):
+        await driver.expect(some)
+        for event in some:
+            if isinstance(event, Message) and event.visibility is not Visibility.PUBLIC:
+                outlet.private.add(event.space.parent)
+            if stand_in and isinstance(event, Message) and event.author == me:
+                # IRC times are whole minutes, so the real answer could come first, and be copied.
+                await driver.run_timers(event.time)
+                await driver.answer_now()
+            await driver.receive(event)
+            if recording:
+                recording.follow(event)
     await driver.finish()
     return driver.pipeline
 
@@ -58,7 +64,8 @@ def _as_own(events: Iterable[Event], me: Person) -> Iterator[Event]:
 
     for event in events:
         if isinstance(event, Message):
-            content = replace(event.content, tagged=tuple(map(own, event.content.tagged)))
-            yield replace(event, author=own(event.author), content=content)
-        else:
-            yield event
+            tagged, author = tuple(map(own, event.content.tagged)), own(event.author)
+            if author == me or me in tagged:
+                yield replace(event, author=author, content=replace(event.content, tagged=tagged))
+                continue
+        yield event

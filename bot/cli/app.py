@@ -15,6 +15,9 @@ from core.errors import ChimeinError
 
 _LAST_REPLY_SECONDS = 10
 
+_NO_SPINNING = {"OPENBLAS_NUM_THREADS": "1", "GOMP_SPINCOUNT": "2000", "KMP_BLOCKTIME": "0"}
+"""After each product, NumPy's and torch's threads would keep other cores busy waiting for more."""
+
 _RESEARCH_COMMANDS = ("corpus", "train", "evaluate", "bench")
 
 
@@ -72,6 +75,7 @@ def _options(
 
 
 def main() -> None:
+    os.environ.update(_NO_SPINNING | os.environ)
     for stream in (sys.stdin, sys.stdout):
         if isinstance(stream, io.TextIOWrapper):  # Not every terminal can show every name.
             stream.reconfigure(errors="replace")

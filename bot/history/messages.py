@@ -25,6 +25,7 @@ from core.recaps.catch_up import CatchUp, catch_up, since_last_spoke
 from core.reminders.notes import id_of_the_request
 from core.search.message_query import MessageQuery, message_query, people_called
 from core.search.message_records import Flag, StoredMessage
+from core.search.message_rereading import FEW_READ_AGAIN, MOST_READ_AGAIN
 from core.search.message_results import MessageResult, with_revisions_marked, with_signals_of_text
 from core.search.results import messages_in, ranked
 from core.text.excerpts import plain_name
@@ -92,8 +93,8 @@ class MessageHistory:
     ) -> tuple[MessageQuery, list[MessageResult]]:
         """People and times in the text count for a message, and rule none out.
 
-        With `most_seconds` it waits for no unread message, and may raise `TimeoutError`. An index
-        that is being built is then finished in the background.
+        With `most_seconds` it waits for no unread message, reads fewer closely, and may raise
+        `TimeoutError`. An index that is being built is then finished in the background.
         """
         server = reader.here.home
         self._searching[server] += 1
@@ -107,7 +108,8 @@ class MessageHistory:
                     searching = asyncio.wait_for(asyncio.shield(searching), most_seconds)
                 query, results = await searching
             if query.has_subject:
-                results = await self.rereader.read(text, results, self.is_crowded(server))
+                most = MOST_READ_AGAIN if most_seconds is None else FEW_READ_AGAIN
+                results = await self.rereader.read(text, results, self.is_crowded(server), most)
             return query, results
         finally:
             self._searching[server] -= 1

@@ -10,6 +10,7 @@ from dataclasses import replace
 from datetime import datetime
 
 from bot.history.indexes import MessageIndexes
+from bot.intake.upcoming import Upcoming
 from bot.outlet import Outlet
 from bot.workers.generator import GeneratorWorker
 from bot.workers.listener import ListenerJob, ListenerWorker
@@ -39,12 +40,18 @@ class Conversations:
         self._contexts, self._messages = store.contexts, store.messages
         self._listener, self._history = listener, history
         self._outlet, self._own_name = outlet, own_name
+        self._upcoming = Upcoming()
 
     def aliases(self, space: Space) -> list[Person]:
         """The bot, once for each name that it answers to there. It needs no lock."""
         me = self._outlet.me
         names = (self._own_name, *self._outlet.names_in(space), me.name)
-        return [replace(me, name=name) for name in dict.fromkeys(names)]
+        return [me if name == me.name else replace(me, name=name) for name in dict.fromkeys(names)]
+
+    async def expect(self, messages: Sequence[Message]) -> None:
+        """For a log, whose next messages are known. It needs no lock."""
+        self._upcoming.expect(messages)
+        await self._messages.expect(messages)
 
     async def context(self, space: Space, prompt_tokens: int = 0) -> Context:
         """With a budget for a prompt, it goes beyond what is held in memory."""
@@ -65,22 +72,35 @@ class Conversations:
 
     async def addressed(self, message: Message) -> Message:
         """The bot's names come first, so that nobody diverts its mentions by taking one."""
-        target = None
+        space, target = message.space, None
+        context = await self.context(space)
         if message.reply_to and not message.reply_to_author:
-            target = await self.find(message.space, message.reply_to)
-        spaces = dict.fromkeys((message.space, message.space.parent))
-        rosters = [(await self.context(space)).roster for space in spaces]
-        return address(message, [Roster(self.aliases(message.space)), *rosters], target)
+            target = context.get(message.reply_to) or await self.find(space, message.reply_to)
+        rosters = [Roster(self.aliases(space)), context.roster]
+        if space.thread:
+            rosters.append((await self.context(space.parent)).roster)
+        return address(message, rosters, target)
 
-    async def add(self, message: Message, listen: bool) -> tuple[bool, Reading | None]:
+    async def add(
+        self, message: Message, earlier: Sequence[Message], listen: bool
+    ) -> tuple[bool, Reading | None]:
         """Whether it is new, and what the listener makes of it."""
-        earlier = (await self.context(message.space)).messages
         if not await self._contexts.add(message):
             return False, None
-        job = ListenerJob(message, earlier, self.aliases(message.space))
-        if reading := await self._listener.hear(job) if listen else None:
+        if reading := await self._hear(message, earlier) if listen else None:
             await self._history.note(message, reading)
         return True, reading
+
+    async def _hear(self, message: Message, earlier: Sequence[Message]) -> Reading | None:
+        if self._upcoming and (reading := self._listener.as_expected(message)):
+            return reading
+        me = self.aliases(message.space)
+        expected = (
+            self._upcoming.after(message, await self.context(message.space), me)
+            if self._upcoming
+            else ()
+        )
+        return await self._listener.hear(ListenerJob(message, earlier, me, expected))
 
     async def add_earlier(self, space: Space, earlier: Sequence[Message]) -> int:
         """Returns how many are new. They are of just that space, oldest first."""

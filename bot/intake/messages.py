@@ -105,7 +105,7 @@ class Intake:
         )
         earlier = (await self.conversations.context(message.space)).messages
         hears = listen and (rules.mode.listens or self.log.is_watched) and not is_dm
-        is_new, reading = await self.conversations.add(message, hears)
+        is_new, reading = await self.conversations.add(message, earlier, hears)
         if not is_new and not await self._was_only_history(message):
             return []
         self.log.heard(message, reading)

@@ -37,11 +37,11 @@ from core.prompts.request import Progress, Request
 from core.reminders.notes import Note
 from core.text.phrases import Phrase
 from core.text.reasoning import without_reasoning
-from core.text.words import subject_words, words
+from core.text.words import shares_run, subject_words, words
 
 _log = logging.getLogger(__name__)
 
-_NOTES_FOR_A_SMALL_MODEL = 3
+_NOTES_FOR_A_SMALL_MODEL, _ECHO_WORDS = 3, 7
 _IN_PLACE_OF = {
     Claim.LIFE: Phrase.NOT_A_PERSON,
     Claim.ACTION: Phrase.CANNOT_DO,
@@ -196,13 +196,16 @@ class _CheckedDraft(_SmallModelDraft):
         if job.intent.reason.is_unprompted:
             posts = (e.origin for e in draft.basis.evidence if isinstance(e.origin, Post))
             names = {post.author.name for post in posts if post.author != job.intent.addressee}
-            adds = claim is Claim.NOTHING and not names_in(draft.text, names)
+            is_an_echo = shares_run(draft.text, findings.situation.asked.text, _ECHO_WORDS)
+            adds = claim is Claim.NOTHING and not (is_an_echo or names_in(draft.text, names))
             return draft if adds else Draft(None, outcome=Outcome.NOTHING_TO_ADD)
         phrase = _IN_PLACE_OF.get(claim)
         return replace(draft, text=findings.quoter.phrase(phrase)) if phrase else draft
 
     async def _with_evidence(self, gathered: Gathered) -> tuple[Request, Basis, bool]:
         request, basis, is_sensitive = await super()._with_evidence(gathered)
+        if self._job.intent.reason.is_unprompted:  # It would open by reciting the place and time.
+            request = replace(request, setting=None)
         return with_only_their_exchange(request), basis, is_sensitive
 
     def _start_to_show(self, text_so_far: str, request: Request) -> str:

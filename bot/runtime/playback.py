@@ -1,5 +1,6 @@
 """Driving a pipeline by the times on its events, with no waiting."""
 
+from collections.abc import Sequence
 from datetime import datetime, timedelta
 
 from bot.intake.decision_log import Watcher
@@ -7,7 +8,7 @@ from bot.outlet import Outlet
 from bot.runtime.pipeline import Pipeline
 from bot.runtime.services import Services
 from core.clock import ManualClock
-from core.conversation.events import Event
+from core.conversation.events import Event, Message
 
 
 class PlaybackDriver:
@@ -16,6 +17,11 @@ class PlaybackDriver:
     ) -> None:
         self._clock = clock
         self.pipeline = Pipeline(services, outlet, clock, watcher)
+
+    async def expect(self, events: Sequence[Event]) -> None:
+        """Told what comes next, it is quicker, and its results are the same."""
+        messages = [event for event in events if isinstance(event, Message)]
+        await self.pipeline.intake.conversations.expect(messages)
 
     async def receive(self, event: Event) -> None:
         await self.run_timers(event.time)

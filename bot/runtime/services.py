@@ -30,6 +30,7 @@ from bot.workers.backlog import Backlog
 from bot.workers.generator import GeneratorWorker
 from bot.workers.late_loading import StillLoading, in_background
 from bot.workers.listener import ListenerWorker
+from bot.workers.pace import Pace
 from bot.workers.request_reader import RequestReading
 from bot.workers.tool_servers import ToolServer
 from core.conversation.events import Event, Server
@@ -59,6 +60,7 @@ class SharedState:
     """What the connections of one process keep in common, in memory."""
 
     backlog: Backlog = field(default_factory=Backlog)
+    pace: Pace = field(default_factory=Pace)
     channel_locks: KeyedLocks = field(default_factory=KeyedLocks)
     """Whoever holds a channel's lock sees no event half taken in."""
     policies: WeakSet[Policy] = field(default_factory=WeakSet)

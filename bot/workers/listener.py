@@ -1,12 +1,11 @@
-"""The listener beside the event loop: it reads on threads, and servers take turns."""
+"""The listener beside the event loop: it reads on a thread, and servers take turns."""
 
 import asyncio
 import logging
 import threading
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
 from functools import partial
 from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
@@ -23,7 +22,7 @@ _log = logging.getLogger(__name__)
 
 T = TypeVar("T")
 
-_MESSAGES_AT_ONCE, _LANES = 16, 2
+_MESSAGES_AT_ONCE = 32
 _FIRST_LOAD_PAUSE_SECONDS, _LONGEST_LOAD_PAUSE_SECONDS = 2.0, 300.0
 
 
@@ -31,6 +30,8 @@ class ListenerJob(NamedTuple):
     message: Message
     earlier: Sequence[Message]
     me: Sequence[Person]
+    expected: Iterable[Message] = ()
+    """What will probably follow it there."""
 
 
 class ListenerWorker:
@@ -44,9 +45,9 @@ class ListenerWorker:
         """`load` is for when it is first needed, if it was not at the start."""
         self._load, self._next_load, self._load_pause = load, 0.0, _FIRST_LOAD_PAUSE_SECONDS
         self._listener = listener
-        self._threads = ThreadPoolExecutor(_LANES, thread_name_prefix="Listener")
+        self._threads = ThreadPoolExecutor(1, thread_name_prefix="Listener")
         self._turn = threading.Lock()
-        self._hearing = Batcher(self._hear_all, _MESSAGES_AT_ONCE, lanes=_LANES)
+        self._hearing = Batcher(self._hear_all, _MESSAGES_AT_ONCE)
         self._recalls = Batcher(self._recall_all, 1)
 
     def close(self) -> None:
@@ -74,6 +75,15 @@ class ListenerWorker:
 
         return read
 
+    def as_expected(self, message: Message) -> Reading | None:
+        """If it has been read ahead. That is quick enough for the event loop."""
+        if not (self._listener and self._turn.acquire(blocking=False)):
+            return None
+        try:
+            return self._listener.as_expected(message)
+        finally:
+            self._turn.release()
+
     async def hear(self, job: ListenerJob) -> Reading | None:
         await self._wake()
         return await self._hearing.submit(job, job.message.space.home) if self._listener else None
@@ -81,7 +91,7 @@ class ListenerWorker:
     async def recall(
         self, space: Space, messages: Sequence[Message], me: Sequence[Person]
     ) -> list[Heard]:
-        """It may have a whole window to read, so servers take turns, on one lane."""
+        """It may have a whole window to read, so servers take turns."""
         await self._wake()
         return await self._recalls.submit(
             lambda listener: listener.recall(space, messages, me), space.home
@@ -100,18 +110,14 @@ class ListenerWorker:
         await self._ask(lambda listener: listener.forget_server(server))
 
     async def _hear_all(self, jobs: Sequence[ListenerJob]) -> list[Reading | None]:
-        """One at a time, so that a message which breaks it costs no other its reading."""
-
-        def hear(job: ListenerJob) -> Reading | None:
-            assert self._listener
-            message, earlier, me = job
-            try:
-                return self._listener.hear([message], {message.space: earlier}, me, self._aside)[0]
-            except Exception:
-                _log.exception("The listener failed.")
-                return None
-
-        return await self._in_turn(lambda: [hear(job) for job in jobs])
+        """After a failure each is tried alone, so that one message costs no other its reading."""
+        said = [job.message for job in jobs]
+        earlier = {job.message.space: job.earlier for job in reversed(jobs)}
+        me = {job.message.space: job.me for job in jobs}
+        expected = {job.message.space: job.expected for job in jobs}
+        if readings := await self._ask(lambda listener: listener.hear(said, earlier, me, expected)):
+            return [*readings]
+        return [None] if len(jobs) == 1 else [(await self._hear_all([job]))[0] for job in jobs]
 
     async def _recall_all(
         self, recalls: Sequence[Callable[["Listener"], list[Heard]]]
@@ -154,12 +160,3 @@ class ListenerWorker:
                 return work()
 
         return await asyncio.get_running_loop().run_in_executor(self._threads, locked)
-
-    @contextmanager
-    def _aside(self) -> Iterator[None]:
-        """Callers take turns in a channel, so no other thread will touch the space being read."""
-        self._turn.release()
-        try:
-            yield
-        finally:
-            self._turn.acquire()

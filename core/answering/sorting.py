@@ -63,6 +63,8 @@ _EXAMPLES = (
     ("what have u got saved about me", "note"),
     ("o que rolou aqui hoje?", "recap"),
     ("mute jake for an hour", "errand"),
+    ("anybody here done the evening course? how was it", "members"),
+    ("whats the code for the bike shed again", "members"),
     ("how do i pin a version in the config", "software"),
 )
 _LONGEST = 300

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import replace
+from itertools import islice
 
 from core.conversation.events import Message, Space
 from core.conversation.roster import Roster
@@ -34,7 +35,7 @@ class Context:
         self.title = message.title or self.title
         pinned = 1 if self.space.thread else 0
         if len(self._messages) > self._limit + pinned:
-            del self._messages[list(self._messages)[pinned]]
+            del self._messages[next(islice(self._messages, pinned, None))]
 
     def revise(self, message: Message) -> None:
         if message.id in self._messages:

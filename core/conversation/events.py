@@ -1,6 +1,6 @@
 """The events that every platform and log file is translated into."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from datetime import datetime
 from enum import StrEnum
 from typing import NamedTuple
@@ -54,11 +54,11 @@ class Space:
     @property
     def parent(self) -> "Space":
         """The channel itself. Message ids are unique within it, threads included."""
-        return replace(self, thread="") if self.thread else self
+        return self.thread_from("") if self.thread else self
 
     def thread_from(self, message_id: str) -> "Space":
         """The thread that a message of this channel opens, or would."""
-        return replace(self, thread=message_id)
+        return Space(self.platform, self.server, self.channel, message_id)
 
     def holds(self, other: "Space") -> bool:
         return self in (other, other.parent)

@@ -10,8 +10,9 @@ UNNAMED = "someone"
 
 
 def redacted(content: Content) -> Content:
-    embeds = tuple(map(without_secrets, content.embeds))
-    return replace(content, text=without_secrets(content.text), embeds=embeds)
+    text, embeds = without_secrets(content.text), tuple(map(without_secrets, content.embeds))
+    is_clean = text == content.text and embeds == content.embeds
+    return content if is_clean else replace(content, text=text, embeds=embeds)
 
 
 def without_names(message: Message, is_erased: Callable[[Person], bool]) -> Message:

@@ -3,11 +3,10 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from datetime import timedelta
-from typing import NamedTuple
 
 from core.conversation.events import Message, Person
 from core.listening.lines import Line
-from core.listening.memory import Memory
+from core.listening.memory import Chances, Judged, Memory
 from core.listening.purposes import Purpose, is_likely
 from core.listening.reading import Heard, Reading
 
@@ -17,14 +16,14 @@ _ADDRESSEE_WEIGHT = 2.0
 _STILL_TALKING = timedelta(minutes=5)
 
 
-class Chances(NamedTuple):
-    """One message's row of the network's output, as chances, with the slots of its window."""
-
-    links: Sequence[float]
-    addressees: Sequence[float]
-    responders: Sequence[float]
-    wants_reply: float
-    slots: Sequence[int]
+def take_in(memory: Memory, judged: Judged) -> Reading:
+    """Make a reading of the message that comes next in that space, and remember it."""
+    message, line = judged.message, judged.line
+    if not message.author.is_bot:
+        memory.language.note(line.text)
+    reading = reading_of(message, line, memory.heard[::-1], judged.chances, memory)
+    memory.keep(Heard.of(message, reading), judged)
+    return reading
 
 
 def reading_of(
@@ -47,9 +46,9 @@ def reading_of(
         for_whom.update({person: chances.addressees[slot] for slot, person in people.items()})
         for_whom[None] = chances.addressees[0]
         # To the network, somebody who has not spoken lately is the same as nobody.
-        present = set(people.values())
+        present = {person.id for person in people.values()}
         for heard, link, slot in earlier:
-            if not slot and heard.addressee and heard.addressee not in present:
+            if not slot and heard.addressee and heard.addressee.id not in present:
                 moved = min(link * heard.confidence, for_whom[None])
                 for_whom[heard.addressee] += moved
                 for_whom[None] -= moved
@@ -121,12 +120,12 @@ def reading_of(
 
 
 def _company(message: Message, conversation: str, window: Sequence[Heard]) -> frozenset[Person]:
-    return frozenset(
-        heard.author
-        for heard in window
-        if heard.author != message.author
-        and (
-            heard.conversation == conversation
-            or (heard.addressee == message.author and message.time - heard.time <= _STILL_TALKING)
-        )
-    )
+    author, since = message.author.id, message.time - _STILL_TALKING
+    found = {
+        heard.author.id: heard.author
+        for heard in reversed(window)
+        if heard.conversation == conversation
+        or (heard.addressee and heard.addressee.id == author and heard.time >= since)
+    }
+    found.pop(author, None)
+    return frozenset(found.values())

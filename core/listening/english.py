@@ -13,11 +13,11 @@ from numpy.typing import NDArray
 
 from core.errors import CheckpointError
 from core.listening.encoder import SentenceEncoder
-from core.listening.inference import Network
+from core.listening.inference import Network, over_windows
 from core.listening.line_encoder import LineEncoder
 from core.listening.lines import Line
 from core.listening.names import MaskedText
-from core.listening.network import ListenerNetwork, OneMessage, load_listener
+from core.listening.network import ListenerNetwork, WholeNetwork, load_listener
 from core.listening.weights import EncoderWeights
 from core.networks.device import torch_threads
 
@@ -44,11 +44,11 @@ def english_network(path: Path) -> Network:
 
 
 def torch_network(network: ListenerNetwork) -> Network:
-    model = OneMessage(network)
+    model = WholeNetwork(network)
 
     @torch.inference_mode()
     def run(inputs: Sequence[NDArray[Any]]) -> list[NDArray[Any]]:
         with torch_threads(1):
-            return [output.numpy() for output in model(*inputs)]
+            return [output.numpy() for output in model(*map(torch.as_tensor, inputs))]
 
-    return run
+    return over_windows(run)

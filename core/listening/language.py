@@ -14,6 +14,8 @@ _MESSAGES = 20
 _MOST_LETTERS = 80
 _UNTRUSTED_SHARE = 0.6
 _UNTRUSTED_LETTERS = 25
+_ONE_LINE_IN = 4
+"""While all of the last votes agree, only so many are read. One that differs ends that."""
 
 
 class LanguageTally:
@@ -21,8 +23,12 @@ class LanguageTally:
         self._trusted = trusted
         self._votes: deque[tuple[int, str]] = deque(maxlen=_MESSAGES)
         self.language, self.in_english, self.is_trusted = "en", True, True
+        self._to_pass_over = 0
 
     def note(self, text: str) -> None:
+        if self._to_pass_over:
+            self._to_pass_over -= 1
+            return
         if language := language_of(text):
             self._votes.append((min(letters_in(text), _MOST_LETTERS), language))
             letters = Counter[str]()
@@ -31,6 +37,8 @@ class LanguageTally:
             self.language = max(letters, key=letters.__getitem__)
             self.in_english = _is_within({"en"}, letters)
             self.is_trusted = _is_within(self._trusted, letters)
+            if len(letters) == 1 and len(self._votes) == _MESSAGES:
+                self._to_pass_over = _ONE_LINE_IN - 1
 
 
 def _is_within(languages: Container[str], letters: Counter[str]) -> bool:

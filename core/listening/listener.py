@@ -1,32 +1,34 @@
-"""Reading messages as they arrive, one at a time."""
+"""Reading messages as they arrive. Those that come together share a pass of the network."""
 
-from collections.abc import Callable, Container, Mapping, Sequence
-from contextlib import AbstractContextManager, nullcontext
+from collections import Counter
+from collections.abc import Container, Iterable, Mapping, Sequence
 from dataclasses import replace
+from itertools import islice, pairwise
 from pathlib import Path
 
 from cachetools import LRUCache
 
 from core.caches import evict_where
 from core.conversation.events import Message, Person, Server, Space
-from core.listening.inference import Network, judge, onnx_network
+from core.listening.decoding import take_in
+from core.listening.inference import Network, Run, judge, onnx_network
 from core.listening.language import TRUSTED_LANGUAGES
 from core.listening.line_encoder import LineEncoder
-from core.listening.lines import Line
 from core.listening.memory import Memory
 from core.listening.names import MaskedText, plain_words
 from core.listening.purposes import Purposes
 from core.listening.reading import Heard, Reading
-from core.listening.tracks import WINDOW, Track, track_of
+from core.listening.tracks import WINDOW, track_of
 from core.listening.weights import SHIPPED, load_weights
 
-Meanwhile = Callable[[], AbstractContextManager[object]]
+_AT_ONCE, _FEWEST_AHEAD = 64, 4
+
 Names = Sequence[Person]
 """The bot, once for each of its names."""
 
 
 class Listener:
-    """Threads must take turns with it, but for `purposes` and the time spent in `meanwhile`."""
+    """Threads must take turns with it, but for `purposes`."""
 
     def __init__(
         self,
@@ -76,31 +78,40 @@ class Listener:
         messages: Sequence[Message],
         earlier: Mapping[Space, Sequence[Message]] | None = None,
         me: Names | Mapping[Space, Names] = (),
-        meanwhile: Meanwhile = nullcontext,
+        expected: Mapping[Space, Iterable[Message]] | None = None,
     ) -> list[Reading]:
         """Read messages, already addressed, from any mix of spaces.
 
         `earlier` is what came before them, and is used where the space is not in memory.
-        The reading is done within `meanwhile`, which may let another thread read other spaces.
+        `expected` is what will probably follow. It is read in the same pass, for `as_expected`.
         """
-        readings = []
+        unheard: dict[Space, list[Message]] = {}
+        memories: dict[Space, Memory] = {}
         for message in messages:
-            space, unheard = message.space, [message]
-            # A failure must not leave a memory that lacks the message: it is rebuilt next time.
-            if (memory := self._memories.pop(space, None)) is None:
-                memory = Memory(self.encoder.rank, self._trusted)
-                unheard[:0] = (
-                    replace(m, space=space) for m in (earlier or {}).get(space, ())[-WINDOW:]
+            if (space := message.space) not in memories:
+                # A failure must not leave a memory that lacks a message: it is rebuilt next time.
+                memory, before = self._memories.pop(space, None), (earlier or {}).get(space, ())
+                unheard[space] = (
+                    [] if memory else [replace(m, space=space) for m in before[-WINDOW:]]
                 )
-            for alias in me[space] if isinstance(me, Mapping) else me:
-                memory.names.add_self(alias)
-            with meanwhile():
-                for each in unheard:
-                    reading = judge(self._network, memory, each, *self._row(memory, each))
-                    memory.names.add(each.author)
-            readings.append(reading)
-            self._memories[space] = memory
-        return readings
+                memories[space] = memory = memory or Memory(self.encoder.rank, self._trusted)
+                for alias in me[space] if isinstance(me, Mapping) else me:
+                    memory.names.add_self(alias)
+                memory.expect_nothing()
+            unheard[space].append(message)
+        counts = Counter(message.space for message in messages)
+        readings = self._read(memories, unheard, expected or {})
+        self._memories.update(memories)
+        own = {space: iter(readings[space][-count:]) for space, count in counts.items()}
+        return [next(own[message.space]) for message in messages]
+
+    def as_expected(self, message: Message) -> Reading | None:
+        """If it has been read ahead, and nothing has come in between. It is quick."""
+        memory = self._memories.get(message.space)
+        if not (memory and memory.expects(message)):
+            return None
+        memory.as_expected += 1
+        return take_in(memory, memory.ahead.popleft())
 
     def recall(
         self, space: Space, messages: Sequence[Message], me: Sequence[Person] = ()
@@ -122,8 +133,7 @@ class Listener:
 
     def revise(self, message: Message) -> None:
         for memory, row in self._rows_of(message.space, message.id):
-            assert memory.track
-            memory.track.put(row, self._row(memory, message)[1])
+            memory.put(row, self._run(memory, [message]).track)
 
     def forget(self, space: Space, message_id: str) -> None:
         for memory, row in self._rows_of(space, message_id):
@@ -141,8 +151,38 @@ class Listener:
         rows = ((memory, memory.row_of(message_id)) for memory in memories if memory)
         return [(memory, row) for memory, row in rows if row is not None]
 
-    def _row(self, memory: Memory, message: Message) -> tuple[Line, Track]:
-        wording, author = memory.names.wording(message), message.author
-        line = self.encoder.read(wording)
-        me = [author] if memory.names.is_self(author) else []
-        return line, track_of([message], [line], self.encoder.rank, me)
+    def _read(
+        self,
+        memories: Mapping[Space, Memory],
+        unheard: Mapping[Space, Sequence[Message]],
+        expected: Mapping[Space, Iterable[Message]],
+    ) -> dict[Space, list[Reading]]:
+        readings: dict[Space, list[Reading]] = {space: [] for space in unheard}
+        left = dict(unheard)
+        while left:
+            runs, room = dict[Space, Run](), _AT_ONCE
+            for space, messages in list(left.items()):
+                if room <= 0:
+                    break
+                memory, some, left[space] = memories[space], messages[:room], messages[room:]
+                if not left[space]:
+                    del left[space]
+                    # Where the bot often speaks, little is read ahead, as it would be wasted.
+                    ahead = min(_FEWEST_AHEAD + 2 * memory.as_expected, _AT_ONCE - 1)
+                    some = [*some, *islice(expected.get(space, ()), ahead)]
+                runs[space], room = self._run(memory, some), room - len(some)
+            for space, judged in zip(runs, judge(self._network, [*runs.values()]), strict=True):
+                memory, due = memories[space], len(unheard[space]) - len(readings[space])
+                readings[space] += [take_in(memory, each) for each in judged[:due]]
+                memory.ahead.extend(judged[due:])
+        return readings
+
+    def _run(self, memory: Memory, messages: Sequence[Message]) -> Run:
+        names = memory.names.copy() if len(messages) > 1 else memory.names
+        wordings = [names.wording(messages[0])]
+        for before, message in pairwise(messages):
+            names.add(before.author)
+            wordings.append(names.wording(message))
+        lines = [self.encoder.read(wording) for wording in wordings]
+        me = [message.author for message in messages if names.is_self(message.author)]
+        return Run(memory, messages, lines, track_of(messages, lines, self.encoder.rank, me))

@@ -10,8 +10,6 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from cachetools import LRUCache
-
 from core.conversation.addressing import find_mentions, without_address
 from core.conversation.events import Content, Message, Person
 from core.conversation.roster import Roster, name_key
@@ -23,6 +21,7 @@ Rank = Callable[[str], int | None]
 FOCUS_MARK, NAME_MARK = "<you>", "<name>"
 
 _LONGEST, _ENDING = 450, 150
+_MOST_NAMES, _MOST_SHORT_FORMS = 200, 800
 _FUNCTION_WORDS = 150
 _EVERYDAY_WORDS = 3000
 _HANDLE = re.compile(r"(?<![\w`/])@(?!(?:here|everyone|channel|all)\b)[A-Za-z][\w-]*")
@@ -54,9 +53,15 @@ class NameIndex:
 
     def __init__(self, rank: Rank) -> None:
         self._rank = rank
-        self._whole: LRUCache[str, Person] = LRUCache(200)
-        self._short: LRUCache[str, Person] = LRUCache(800)
+        self._whole: dict[str, Person] = {}
+        self._short: dict[str, Person] = {}
+        """In both, the name to be forgotten next comes first."""
         self._own: dict[str, tuple[re.Pattern[str], Person]] = {}
+
+    def copy(self) -> "NameIndex":
+        twin = NameIndex(self._rank)
+        twin._whole, twin._short, twin._own = dict(self._whole), dict(self._short), self._own
+        return twin
 
     def add_self(self, me: Person) -> None:
         """The bot's name is found wherever it stands, even if it is also an everyday word."""
@@ -70,18 +75,21 @@ class NameIndex:
 
     def add(self, person: Person) -> None:
         key = name_key(person.name).partition(" ")[0]
-        if self._whole.get(key) == person or self.is_self(person):
+        if self._whole.get(key) == person:
+            self._whole[key] = self._whole.pop(key)
+            return
+        if self.is_self(person):
             return
         if len(key) > 1 and self._is_rarer(key, _FUNCTION_WORDS):
-            self._whole[key] = person
+            _put(self._whole, key, person, _MOST_NAMES)
         letters = key.strip("0123456789_-^`|[]")
         parts = [letters, *map(name_key, _PARTS.findall(person.name)[:1])]
         for part in parts:
             if len(part) > 2 and self._is_rarer(part, _FUNCTION_WORDS):
-                self._short[part] = person
+                _put(self._short, part, person, _MOST_SHORT_FORMS)
         for start in (letters[:length] for length in range(3, min(len(letters), 8))):
             if self._is_rarer(start, _EVERYDAY_WORDS):
-                self._short[start] = person
+                _put(self._short, start, person, _MOST_SHORT_FORMS)
 
     def wording(self, message: Message) -> MaskedText:
         text, focus = plain_text(message), None
@@ -112,6 +120,13 @@ class NameIndex:
     def _is_rarer(self, word: str, rank: int) -> bool:
         found = self._rank(word)
         return found is None or found > rank
+
+
+def _put(names: dict[str, Person], name: str, person: Person, most: int) -> None:
+    names.pop(name, None)
+    names[name] = person
+    if len(names) > most:
+        del names[next(iter(names))]
 
 
 def plain_text(message: Message) -> str:

@@ -12,9 +12,9 @@ from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor, nn
-from torch.nn.functional import gelu, one_hot, pad
+from torch.nn.functional import gelu, pad
 
-from core.listening.tracks import FIT_SIZE, SURFACE_SIZE, TRAIT_SIZE, WINDOW, Track
+from core.listening.tracks import FIT_SIZE, SURFACE_SIZE, TRAIT_SIZE, WINDOW
 from core.listening.windows import (
     OWN_SIZE,
     PAIR_SIZE,
@@ -22,7 +22,6 @@ from core.listening.windows import (
     RECENT_PEOPLE,
     RECENT_TURNS,
     Windows,
-    windows_of,
 )
 from core.networks.checkpoint import Checkpoint, load_network, save_checkpoint
 from core.networks.interaction import SpeakerInteraction
@@ -124,15 +123,15 @@ class ListenerNetwork(nn.Module):
 
     def second_look(self, seen: Windows, first: FirstLook, guesses: Tensor) -> Judgement:
         """guesses: [rows, 1 + W], the first look's link chances for every row of the track."""
-        count = 1 + (WINDOW if torch.compiler.is_exporting() else int(seen.slots.max()))
-        slots = one_hot(seen.slots, count).float() * seen.valid[..., None]  # [Q, W, slots]
+        written_by = seen.slots.masked_fill(~seen.valid, -1)
+        slots = (written_by[..., None] == seen.slot_numbers).float()  # [Q, W, slots]
         partners, beliefs = _beliefs(seen, slots, guesses)
         turns = _at(first.text, seen.rows[:, :RECENT_TURNS].flip(1))
         # ICRED's A: [Q, RECENT_PEOPLE, person]
-        matrix = turns.new_zeros(len(turns), RECENT_PEOPLE, self.shape.interlocutor_size)
+        matrix = turns.new_zeros(turns.shape[0], RECENT_PEOPLE, self.shape.interlocutor_size)
         if self.shape.has_interaction:
             matrix = self.interaction(turns, seen.roles)
-        sharing = torch.arange(count, device=self.device).clamp(max=RECENT_PEOPLE - 1)
+        sharing = seen.slot_numbers.clamp(max=RECENT_PEOPLE - 1)
 
         chances = first.links.exp()
         likeliest = (chances[:, 1:, None] * first.pairs).sum(dim=1)
@@ -180,22 +179,25 @@ class ListenerNetwork(nn.Module):
 
 
 def _at(table: Tensor, rows: Tensor) -> Tensor:
-    return table.index_select(0, rows.flatten()).view(*rows.shape, -1)
+    return table.index_select(0, rows.flatten()).view(*rows.shape, table.shape[-1])
 
 
 def _fit_features(seen: Windows) -> Tensor:
     """[Q, W, _FIT_FEATURES]: what the line encoder makes of each earlier line as the parent."""
-    both = _at(seen.traits[:, : 2 * FIT_SIZE], seen.rows)
-    as_reply, as_parent = both[..., :FIT_SIZE], both[..., FIT_SIZE:]
-    fit = (as_parent[:, 1:] @ as_reply[:, 0, :, None])[..., 0]
-    same = seen.slots[:, :, None] == seen.slots[:, None]
+    as_reply, as_parent = (
+        _at(seen.traits[:, start : start + FIT_SIZE], seen.rows[:, 1:]) for start in (0, FIT_SIZE)
+    )
+    own = seen.traits[seen.rows[:, 0]][..., None]
+    fit = (as_parent @ own[:, :FIT_SIZE])[..., 0]
     known = fit.masked_fill(~seen.valid, -1.0)
+    by_slot = (seen.slots[:, None] == seen.slot_numbers[:, None]).float()
+    most = (by_slot * (known[:, None] + 1)).amax(dim=-1) - 1
     features = [
         fit,
         fit - known.amax(dim=1, keepdim=True),
-        known[:, None].masked_fill(~same, -1.0).amax(dim=-1),
-        (as_reply[:, 1:] @ as_reply[:, 0, :, None])[..., 0],
-        (as_parent[:, 1:] @ as_parent[:, 0, :, None])[..., 0],
+        most.gather(1, seen.slots),
+        (as_reply @ own[:, :FIT_SIZE])[..., 0],
+        (as_parent @ own[:, FIT_SIZE : 2 * FIT_SIZE])[..., 0],
     ]
     return 3 * torch.stack(features, dim=-1) * seen.valid[..., None]
 
@@ -212,21 +214,24 @@ def _beliefs(seen: Windows, slots: Tensor, guesses: Tensor) -> tuple[Tensor, Ten
     Returns whom each earlier message was for, [Q, W, slots], and features of each, [Q, W, 9].
     """
     with torch.autocast(slots.device.type, enabled=False):
-        rows = _at(guesses, seen.rows[:, 1:]) * seen.valid[..., None]
-        # Row j holds chances by distance from j. Shifting it j places puts them by position.
-        shifted = pad(pad(rows[..., 1:], (1, 0)), (0, WINDOW)).flatten(1)[:, :-WINDOW]
-        links = shifted.view(-1, WINDOW, 2 * WINDOW)[..., :WINDOW] * seen.valid[:, None]
-        same = seen.slots[:, :, None] == seen.slots[:, None]
+        valid = seen.valid.float()
+        rows = _at(guesses, seen.rows[:, 1:]) * valid[..., None]
+        # Row j holds chances by distance from j. Read in rows one shorter, they lie by position.
+        shifted = rows.flatten(1)[:, : WINDOW * WINDOW].view(-1, WINDOW, WINDOW)
+        links = shifted * (valid.new_ones(WINDOW, WINDOW).triu(1) * valid[:, None])
+        same = slots @ slots.mT
+        own_links = links * same
+        other_links = links - own_links
         told = seen.told[:, 1:, None]
-        named = (told == torch.arange(slots.shape[-1], device=slots.device)).float()
-        unnamed = links * (told == -1)
-        partners = _through(unnamed * same, named + (unnamed * ~same) @ slots)
+        named, is_unnamed = (told == seen.slot_numbers).float(), (told == -1).float()
+        chains = _Chains(own_links * is_unnamed)
+        partners = chains.down(named + is_unnamed * (other_links @ slots))
 
-        mine = slots[..., :1]
+        mine, chains = slots[..., :1], _Chains(links)
         last_mine = mine * (mine.cumsum(dim=1) == 1)
-        lineage = _through(links.mT, last_mine, upper=False)
+        lineage = chains.up(last_mine)
         roots = (1 - links.sum(dim=-1, keepdim=True)) * lineage
-        together, descends = _through(links, torch.cat([roots, last_mine], dim=-1)).chunk(2, -1)
+        together, descends = chains.down(torch.cat([roots, last_mine], dim=-1)).chunk(2, -1)
         to_author = partners[..., :1]
         features = [
             to_author,
@@ -234,51 +239,61 @@ def _beliefs(seen: Windows, slots: Tensor, guesses: Tensor) -> tuple[Tensor, Ten
             together,
             descends,
             lineage,
-            (links * mine).sum(dim=1)[..., None],
-            (links * ~same * (1 - mine)).sum(dim=1)[..., None],
-            slots @ (partners * last_mine).sum(dim=1)[..., None],
-            (same.float() @ to_author).log1p(),
+            (mine.mT @ links).mT,
+            ((1 - mine).mT @ other_links).mT,
+            slots @ (last_mine.mT @ partners).mT,
+            (same @ to_author).log1p(),
         ]
         return partners, torch.cat(features, dim=-1)
 
 
-def _through(links: Tensor, values: Tensor, upper: bool = True) -> Tensor:
-    """Solve x = values + links @ x: each message also gets what its ancestors have."""
-    if not torch.compiler.is_exporting():
-        solved: Tensor = torch.linalg.solve_triangular(
-            -links, values, upper=upper, unitriangular=True
-        )
-        return solved
-    # ONNX has no solver. Each round doubles the length of the chains that have been followed.
-    for _ in range(WINDOW.bit_length()):
-        values, links = values + links @ values, links @ links
-    return values
+class _Chains:
+    """Each message also gets what its ancestors have, or its descendants, by the chance of each.
 
-
-class OneMessage(nn.Module):
-    """The whole network, from a track of 1 + W rows to the chances for its last one.
-
-    This is what is exported to ONNX. Its arguments are `core.listening.inference.INPUTS`.
+    ONNX has no solver, so each step doubles the length of the chains that have been followed.
     """
+
+    def __init__(self, links: Tensor) -> None:
+        self._steps = [links]
+        while 2 ** len(self._steps) < WINDOW:
+            self._steps.append(self._steps[-1] @ self._steps[-1])
+
+    def down(self, values: Tensor) -> Tensor:
+        for step in self._steps:
+            values = values + step @ values
+        return values
+
+    def up(self, values: Tensor) -> Tensor:
+        values = values.mT
+        for step in self._steps:
+            values = values + values @ step
+        return values.mT
+
+
+def tensors_of(windows: Windows, device: torch.device | None = None) -> Windows:
+    tensors = (torch.as_tensor(each, device=device) for each in windows)
+    return Windows(*(each.float() if each.is_floating_point() else each for each in tensors))
+
+
+class WholeNetwork(nn.Module):
+    """Both looks. This is what is exported to ONNX, and `core.listening.inference` runs it."""
 
     def __init__(self, network: ListenerNetwork) -> None:
         super().__init__()
         self.network = network
 
-    def forward(self, *inputs: Any) -> tuple[Tensor, ...]:
-        *columns, guesses = inputs
-        seen = windows_of(Track(*columns), torch.tensor([WINDOW]))
-        first = self.network.first_look(seen)
-        judged = self.network.second_look(seen, first, torch.as_tensor(guesses))
-        found = (
-            first.links.exp(),
+    def forward(self, guesses: Tensor, is_known: Tensor, *windows: Tensor) -> tuple[Tensor, ...]:
+        seen = tensors_of(Windows(*windows))
+        first, now = self.network.first_look(seen), seen.rows[:, 0]
+        own = torch.where(is_known[:, None], guesses[now], first.links.exp())
+        judged = self.network.second_look(seen, first, guesses.index_put((now,), own))
+        return (
+            own,
             judged.links.exp(),
             judged.addressees.exp(),
             judged.responders.sigmoid(),
             judged.wants_reply.sigmoid(),
-            seen.slots,
         )
-        return tuple(each[0] for each in found)
 
 
 KIND = "listener"

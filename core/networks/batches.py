@@ -8,7 +8,7 @@ import torch
 from torch import Tensor
 
 from core.conversation.turns import Turn
-from core.networks.interaction import Role, roles_in
+from core.networks.roles import Role, roles_in
 from core.text.vocabulary import END, PAD
 
 WINDOW = 5

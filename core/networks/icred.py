@@ -8,8 +8,9 @@ from torch.nn.functional import cross_entropy
 
 from core.networks.batches import ContextBatch, packed
 from core.networks.conditioned import ConditionedDecoder, Conditions, WordReader
-from core.networks.interaction import Role, SpeakerInteraction
+from core.networks.interaction import SpeakerInteraction
 from core.networks.responder import bias_for, per_word
+from core.networks.roles import Role
 from core.networks.shapes import IcredShape, Memory, Sizes
 
 

@@ -1,27 +1,10 @@
 """ICRED's speaker-interaction layer (section 3.2, equations 1 to 3)."""
 
-from collections.abc import Sequence
-from enum import IntEnum
-
 import torch
 from torch import Tensor, nn
 from torch.nn.functional import linear
 
-
-class Role(IntEnum):
-    SPEAKER = 0
-    ADDRESSEE = 1
-    OBSERVER = 2
-    PADDING = 3
-    """No such turn or person in this row of the batch. The vector is left as it is."""
-
-
-def roles_in(speaker: str, addressees: Sequence[str], people: Sequence[str]) -> list[int]:
-    """The role that each of `people` has in one turn."""
-    return [
-        Role.SPEAKER if p == speaker else Role.ADDRESSEE if p in addressees else Role.OBSERVER
-        for p in people
-    ]
+from core.networks.roles import Role
 
 
 class SpeakerInteraction(nn.Module):
@@ -44,14 +27,17 @@ class SpeakerInteraction(nn.Module):
         utterances: [batch, turns, utterance_size]. roles: [batch, turns, people].
         """
         # All three GRUs are run and one result is kept: a few large steps beat many small ones.
-        cells, (batch, _, people) = (self.speaker, self.addressee, self.observer), roles.shape
+        cells, (batch, turn_count, people) = (
+            (self.speaker, self.addressee, self.observer),
+            roles.shape,
+        )
         w_input, b_input, w_state, b_state = (
             torch.cat([getattr(cell, name) for cell in cells])
             for name in ("weight_ih", "bias_ih", "weight_hh", "bias_hh")
         )
         kinds = roles.clamp(max=Role.OBSERVER)[..., None].expand(-1, -1, -1, 3 * self.size)
         inputs = (
-            linear(utterances, w_input, b_input).view(batch, -1, 3, 3 * self.size).gather(2, kinds)
+            linear(utterances, w_input, b_input).view(batch, turn_count, 3, -1).gather(2, kinds)
         )
         matrix = w_state.new_zeros(batch, people, self.size)
         turns = (

@@ -9,8 +9,8 @@ from torch import Tensor, nn
 from torch.nn.functional import linear
 
 from core.networks.batches import ContextBatch, joined
-from core.networks.interaction import Role
 from core.networks.responder import Reading, Responder, bias_for
+from core.networks.roles import Role
 from core.networks.shapes import ThreeWayShape
 from core.text.vocabulary import PAD
 

@@ -16,7 +16,7 @@ from core.search.results import Signals, shipped_weights
 from core.search.revisions import terms_held
 from core.text.markup import LINK
 
-_WORTH_TELLING = LineJudge(Path(__file__).with_name("worth_telling.txt"))
+WORTH_TELLING = LineJudge(Path(__file__).with_name("worth_telling.txt"))
 """Whether a line is worth telling to somebody who was away."""
 
 
@@ -35,7 +35,7 @@ def signals_of(lines: Sequence[StoredMessage], encoder: LineEncoder | None) -> l
         talks[record.conversation].add(message.author.id)
     seen: set[int] = set()
     found: list[Signals] = []
-    for line, worth in zip(lines, _WORTH_TELLING.scores(lines, encoder), strict=True):
+    for line, worth in zip(lines, WORTH_TELLING.scores(lines, encoder), strict=True):
         (message, record), terms = line, terms_held(line)
         # A line that brings up a subject has words that are new, and that others then use.
         brought_up = sum(uses[term] > 1 for term in terms - seen)

@@ -1,7 +1,7 @@
 """Comparing a question with a few texts piece by piece, which is too slow for a whole index."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -29,10 +29,15 @@ class Comparison(NamedTuple):
 
 
 def compared(
-    question: str, texts: Sequence[str], encoders: Encoders, is_foreign: bool
+    question: str,
+    texts: Sequence[str],
+    encoders: Encoders,
+    is_foreign: bool,
+    lasting: Container[str] = (),
 ) -> Comparison:
+    """`lasting` are those of the texts that may be kept, since no member can have them erased."""
     is_foreign = is_foreign and encoders.multilingual() is not None
-    asked, *others = encoders.read([question, *texts], is_foreign)
+    asked, *others = encoders.read([question, *texts], is_foreign, lasting)
     meanings = np.array([asked.vector @ each.vector for each in others], np.float32)
     matches = np.array(
         [(asked.pieces @ each.pieces.T).max(axis=1, initial=0) for each in others], np.float32

@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from core.evidence import Post
 from core.passages import Passage
 from core.search.close_reading import compared, quoted_share
 from core.search.document_index import SearchIndex, Vectors, as_prose
@@ -70,7 +71,9 @@ class DocumentSearch:
         """If any is in another language, all are read by the encoder that knows it."""
         foreign = foreign or any(result.signals["is_foreign"] for result in results)
         prose, found = [as_prose(result.found) for result in results], []
-        comparison = compared(text, prose, self.encoders, foreign)
+        origins = (result.found.origin for result in results)
+        lasting = {t for t, at in zip(prose, origins, strict=True) if not isinstance(at, Post)}
+        comparison = compared(text, prose, self.encoders, foreign, lasting)
         for place, result in enumerate(results):
             own, overlap = result.signals, comparison.overlap(comparison.matches[place])
             meaning = float(comparison.meanings[place])

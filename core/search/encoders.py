@@ -8,11 +8,12 @@ index serves all languages, and an English server never loads the second encoder
 import logging
 import threading
 import time
-from collections.abc import Iterable, Sequence
+from collections.abc import Container, Iterable, Sequence
 from functools import cache, cached_property
 from pathlib import Path
 
 import numpy as np
+from cachetools import LRUCache
 from numpy.typing import NDArray
 from safetensors.numpy import load_file
 
@@ -25,7 +26,7 @@ from core.text.markup import own_words
 _log = logging.getLogger(__name__)
 
 BRIDGE_FILE = Path(__file__).parents[1] / "weights" / "bridge.safetensors"
-_PASSAGE_TOKENS, _TRY_AGAIN_SECONDS = 128, 600
+_PASSAGE_TOKENS, _TRY_AGAIN_SECONDS, _BYTES_KEPT = 128, 600, 64 * 2**20
 _LAST_LATIN, _FOREIGN_LETTERS = "\u024f", 0.2
 
 
@@ -35,7 +36,10 @@ class Encoders:
     def __init__(self, folder: Path | None) -> None:
         self._folder, self._loading = folder, threading.Lock()
         self._multilingual: MultilingualEncoder | None = None
-        self._next_try = 0.0
+        self._next_try, self._keeping = 0.0, threading.Lock()
+        self._kept: LRUCache[tuple[object, str], Encoded] = LRUCache(
+            _BYTES_KEPT, lambda each: each.pieces.nbytes + each.vector.nbytes
+        )
 
     @cached_property
     def english(self) -> SentenceEncoder:
@@ -53,9 +57,21 @@ class Encoders:
                     self._next_try = time.monotonic() + _TRY_AGAIN_SECONDS
         return self._multilingual
 
-    def read(self, texts: Sequence[str], is_foreign: bool) -> list[Encoded]:
-        """They can be compared only with others that were read in the same way."""
-        return ((is_foreign and self.multilingual()) or self.english).read(texts)
+    def read(
+        self, texts: Sequence[str], is_foreign: bool, lasting: Container[str] = ()
+    ) -> list[Encoded]:
+        """They can be compared only with others that were read in the same way.
+
+        The same sections come up for many questions, so those that are `lasting` are kept.
+        """
+        encoder = (is_foreign and self.multilingual()) or self.english
+        with self._keeping:
+            found = {text: kept for text in texts if (kept := self._kept.get((encoder, text)))}
+        new = [text for text in dict.fromkeys(texts) if text not in found]
+        found.update(zip(new, encoder.read(new), strict=True))
+        with self._keeping:
+            self._kept.update({(encoder, text): found[text] for text in new if text in lasting})
+        return [found[text] for text in texts]
 
     def encode(self, texts: Sequence[str], is_foreign: bool) -> NDArray[np.float32]:
         """Unit vectors in the shared space."""

@@ -1,7 +1,7 @@
 """A yes-or-no judgement of a stored line, learnt from a file of model-written examples.
 
-It is a ridge regression over the listener's vectors and purposes. It is fitted when first needed,
-so it suits whichever listener is loaded.
+It is a ridge regression over the listener's vectors and purposes. The weights for the shipped
+listener are stored, and any other's are fitted when first needed.
 """
 
 import zlib
@@ -13,12 +13,14 @@ from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
+from safetensors.numpy import load_file
 
 from core.listening.line_encoder import LineEncoder
 from core.listening.names import MaskedText, plain_words
 from core.search.message_records import MEANING_SIZE, PURPOSES, StoredMessage, shortened_meaning
 from core.search.terms import folded
 
+STORED = Path(__file__).parents[1] / "weights" / "line-judges.safetensors"
 _RIDGE, _LONGEST, _PIECE = 1.0, 200, 4
 Floats = NDArray[np.float64]
 
@@ -41,8 +43,13 @@ class LineJudge:
             purposes.reshape(-1, len(PURPOSES)),
             [line.message.text for line in lines],
         )
-        scores: Floats = features @ _fitted(self, encoder)
+        scores: Floats = features @ _weights(self, encoder)
         return scores
+
+    def key(self, encoder: LineEncoder) -> str:
+        """It changes with the examples, and with the listener."""
+        examples = self.examples.read_text(encoding="utf-8").encode()
+        return f"{self.examples.stem} {zlib.crc32(examples, encoder.identity)}"
 
     def features(self, meanings: Floats, purposes: Floats, texts: Sequence[str]) -> Floats:
         """The first two purposes are about names, which the examples lack."""
@@ -54,7 +61,12 @@ class LineJudge:
 
 
 @lru_cache(4)
-def _fitted(judge: LineJudge, encoder: LineEncoder) -> Floats:
+def _weights(judge: LineJudge, encoder: LineEncoder) -> Floats:
+    stored = load_file(STORED).get(judge.key(encoder))
+    return fitted(judge, encoder) if stored is None else stored
+
+
+def fitted(judge: LineJudge, encoder: LineEncoder) -> Floats:
     rows = judge.examples.read_text(encoding="utf-8").splitlines()
     lines = [encoder.read(MaskedText(plain_words(row[2:]))) for row in rows]
     features = judge.features(

@@ -131,8 +131,12 @@ class MessageIndex:
             array[len(array) - len(more) :] = more
 
     def _rows_of(self, keys: Sequence[int]) -> list[int]:
-        rows = np.flatnonzero(np.isin(self["key"], [key for key in keys if key]))
-        found = dict(zip(self["key"][rows].tolist(), rows.tolist(), strict=True))
+        """A parent is nearly always among the latest, so the rest are searched only for the few."""
+        found, recent = dict[int, int](), max(len(self) - len(keys) - _AT_ONCE, 0)
+        for start, end in ((recent, len(self)), (0, recent)):
+            if wanted := [*{*keys} - {0} - found.keys()]:
+                rows = start + np.flatnonzero(np.isin(self["key"][start:end], wanted))
+                found.update(zip(self["key"][rows].tolist(), rows.tolist(), strict=True))
         return [found.get(key, NO_ROW) for key in keys]
 
     def _wipe(self, rows: NDArray[np.int64]) -> None:

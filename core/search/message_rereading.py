@@ -9,20 +9,24 @@ from core.search.close_reading import compared
 from core.search.encoders import Encoders, are_foreign, is_foreign
 from core.search.message_results import MessageResult
 
-MOST_READ_AGAIN = 100
+MOST_READ_AGAIN, FEW_READ_AGAIN = 100, 20
+"""The second is for a request that is unlikely to be about what was said."""
 _LONGEST, _LINES_THAT_VOTE, _FOREIGN_SHARE = 300, 10, 0.25
 _LISTENERS_SHARE = 0.7
 
 
 def read_again(
-    text: str, results: Sequence[MessageResult], encoders: Encoders | None
+    text: str,
+    results: Sequence[MessageResult],
+    encoders: Encoders | None,
+    most: int = MOST_READ_AGAIN,
 ) -> list[MessageResult]:
     """Without encoders, the listener's figures stand in. Later results follow, unchanged."""
-    best, found = results[:MOST_READ_AGAIN], []
+    best, found = results[:most], []
     messages = [result.found.message for result in best]
     said = [f"{m.author.name}: {m.content.full_text[:_LONGEST]}" for m in messages]
     if not (encoders and best):
-        return [*map(_as_the_listener_has_it, best), *results[MOST_READ_AGAIN:]]
+        return [*map(_as_the_listener_has_it, best), *results[most:]]
     voters = (message.text for message in messages[:_LINES_THAT_VOTE])
     foreign = is_foreign(text) or are_foreign(voters, _FOREIGN_SHARE)
     meanings, matches, _ = comparison = compared(text, said, encoders, foreign)
@@ -43,7 +47,7 @@ def read_again(
             "talk_overlap": comparison.overlap(matches[talk].max(axis=0)),
         }
         found.append(replace(result, signals={**result.signals, **signals}))
-    return [*found, *results[MOST_READ_AGAIN:]]
+    return [*found, *results[most:]]
 
 
 def _as_the_listener_has_it(result: MessageResult) -> MessageResult:

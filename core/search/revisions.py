@@ -12,7 +12,7 @@ from core.listening.purposes import LIKELY, Purpose
 from core.search.line_judges import LineJudge
 from core.search.message_records import StoredMessage
 
-_REVISES = LineJudge(Path(__file__).with_name("revising.txt"), buckets=2048)
+REVISES = LineJudge(Path(__file__).with_name("revising.txt"), buckets=2048)
 _MAY_REVISE = -0.1
 _SURELY_REVISES = 0.3
 """Of `revising_scores`. A line by somebody else needs that much, since it seldom revises it."""
@@ -28,7 +28,7 @@ def revising_scores(lines: Sequence[StoredMessage], encoder: LineEncoder | None)
     """Above 0 for each line that may revise something, and else 0."""
     if encoder is None:
         return [0.0] * len(lines)
-    return [max(float(score) - _MAY_REVISE, 0.0) for score in _REVISES.scores(lines, encoder)]
+    return [max(float(score) - _MAY_REVISE, 0.0) for score in REVISES.scores(lines, encoder)]
 
 
 def revisions_of(line: StoredMessage, revising: Iterable[Revising]) -> list[StoredMessage]:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cache
 
 from core.conversation.addressing import without_address
 from core.conversation.events import Message, Person
@@ -43,7 +44,7 @@ class Links:
     def __init__(
         self, messages: Sequence[Message], heard: Sequence[Heard], purposes: PurposeReader
     ) -> None:
-        self._purposes = purposes
+        self._purposes = cache(purposes)
         self._messages = {message.id: message for message in messages}
         self._heard = {guess.id: guess for guess in heard}
 

@@ -1,7 +1,9 @@
 """Telling which language a chat line is in."""
 
 import re
+import threading
 from collections.abc import Collection
+from functools import cache
 
 import py3langid
 
@@ -10,6 +12,7 @@ _MARGIN = 8.0
 _WORD = re.compile(r"(?<![\w/.=-])[^\W\d_]+(?![\w/=-]|\.\w)")
 _DENSE_SCRIPT = re.compile("[\u3040-\u30ff\u4e00-\u9fff\uac00-\ud7af]")
 _FEWEST_LETTERS = 12
+_LOADING = threading.Lock()
 
 NAMES = {
     "ar": "Arabic", "cs": "Czech", "da": "Danish", "de": "German", "el": "Greek", "en": "English",
@@ -21,9 +24,11 @@ NAMES = {
 }  # fmt: skip
 
 
+@cache
 def load_language_model() -> None:
     """It takes half a second, which would otherwise hold up the first reply and all beside it."""
-    py3langid.classify("")
+    with _LOADING:  # Two threads would otherwise each unpack it.
+        py3langid.classify("")
 
 
 def letters_in(text: str) -> int:
@@ -36,6 +41,7 @@ def language_of(text: str) -> str | None:
     """An ISO 639 code, or None for too little text. It is English unless plainly something else."""
     if letters_in(text) < _FEWEST_LETTERS:
         return None
+    load_language_model()
     prose = _prose(text)
     language, score = py3langid.classify(prose)
     if language == "en":
@@ -55,6 +61,7 @@ def likeliest_language(text: str) -> str:
 
 def likeliest_among(text: str, codes: Collection[str]) -> list[str]:
     """All of them, the likeliest first."""
+    load_language_model()
     return [str(code) for code, _ in py3langid.rank(text[:200]) if code in codes]
 
 

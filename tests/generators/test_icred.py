@@ -6,7 +6,8 @@ import torch
 
 from core.networks.decoding import beam_search, sample
 from core.networks.icred import Icred, JointIcred
-from core.networks.interaction import Role, SpeakerInteraction, roles_in
+from core.networks.interaction import SpeakerInteraction
+from core.networks.roles import Role, roles_in
 from core.networks.shapes import IcredShape, Memory
 from core.text.vocabulary import END, LINK, NAME, PAD, START, UNKNOWN
 from tests.support import literal_icred

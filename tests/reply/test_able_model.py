@@ -114,6 +114,7 @@ async def test_it_does_not_act_when_the_model_disagrees():
         ("Sorry, I can't help with that.", "refusal", False),
         ("I loved Arrival.", "life", False),
         ("Try Arrival, bo.", "fine", False),
+        ("The question is: anyone got a good film for tonight? Try Arrival.", "fine", False),
     ],
 )
 async def test_unprompted_it_posts_only_what_adds_something(says, claim, is_posted):

@@ -81,10 +81,10 @@ async def test_what_is_withdrawn_while_a_reply_is_written_has_it_written_again(p
 async def test_what_is_withdrawn_while_the_search_reads_it_is_not_quoted(place, monkeypatch, how):
     reading, go = threading.Event(), threading.Event()
 
-    def read_again(text, results, encoder):
+    def read_again(text, results, *rest):
         reading.set()
         assert go.wait(30)
-        return message_rereading.read_again(text, results, encoder)
+        return message_rereading.read_again(text, results, *rest)
 
     monkeypatch.setattr(rereader, "read_again", read_again)
     async with connected(place.server, Scripted()):

@@ -53,7 +53,7 @@ class Credulous:
     def purposes(self, text):
         return _shipped().purposes(text)
 
-    def hear(self, messages, earlier=None, me=(), meanwhile=None):
+    def hear(self, messages, earlier=None, me=(), expected=None):
         return [
             Reading(m.id, wants_reply=1.0, wording=m.text, purposes=self._withdrawal(m))
             for m in messages

@@ -23,6 +23,7 @@ from core.research.training.presets import (
 app = typer.Typer(help="Train a network. The same command resumes a run.", no_args_is_help=True)
 app.command()(train_answering.request_kinds)
 app.command()(train_answering.bridge)
+app.command()(train_answering.line_judges)
 app.command()(train_answering.ranking)
 
 Corpus = Annotated[Path, typer.Option(help="Folder from `corpus build`.")]

@@ -1,4 +1,4 @@
-"""`chimein train request-kinds`, `bridge` and `ranking`"""
+"""`chimein train request-kinds`, `bridge`, `line-judges` and `ranking`"""
 
 import json
 from collections.abc import Iterator, Sequence
@@ -53,6 +53,19 @@ def bridge(
     logs = [log for log in load_logs(data, left_out=[]) if log.split is not Split.TEST]
     lines = [without_address(m) for log in logs for m in log.messages if not m.author.is_bot]
     fit_bridge(lines, Encoders(None), out)
+
+
+def line_judges(out: Path = Path("line-judges.safetensors")) -> None:
+    """The judges of whether a line revises another, and whether it is worth telling."""
+    from safetensors.numpy import save
+
+    from core.listening.listener import Listener
+    from core.recaps.scoring import WORTH_TELLING
+    from core.search.line_judges import fitted
+    from core.search.revisions import REVISES
+
+    encoder = Listener.load().encoder
+    out.write_bytes(save({j.key(encoder): fitted(j, encoder) for j in (REVISES, WORTH_TELLING)}))
 
 
 def ranking(

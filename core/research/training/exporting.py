@@ -12,9 +12,10 @@ from torch import Tensor, nn
 
 from core.errors import ChimeinError
 from core.listening.inference import INPUTS
-from core.listening.network import ListenerNetwork, OneMessage
+from core.listening.network import ListenerNetwork, WholeNetwork
 from core.listening.tracks import WINDOW, Track
 from core.listening.weights import EncoderWeights
+from core.listening.windows import windows_of
 from core.research.training.line_encoder import LineModel
 from core.research.training.line_network import LineNetwork
 
@@ -47,8 +48,15 @@ def encoder_weights(model: LineModel, ranks: Mapping[str, int]) -> EncoderWeight
 
 
 def network_graph(network: ListenerNetwork, example: Track) -> bytes:
-    columns = [torch.from_numpy(column.copy()) for column in example.padded(1 + WINDOW).columns]
-    return _graph(OneMessage(network), (*columns, torch.zeros(1 + WINDOW, 1 + WINDOW)), INPUTS)
+    """`example` has a few rows or more."""
+    windows = windows_of(example.padded(WINDOW + 9), np.arange(WINDOW + 5, WINDOW + 9))
+    windows = windows._replace(slot_numbers=np.arange(WINDOW // 2))
+    rows, messages, slots = ({0: torch.export.Dim(name)} for name in ("rows", "messages", "slots"))
+    sizes = {"vectors": rows, "surface": rows, "traits": rows, "slot_numbers": slots}
+    given = (torch.zeros(WINDOW + 9, 1 + WINDOW), torch.zeros(4, dtype=torch.bool))
+    tensors = (*given, *(torch.from_numpy(each.copy()) for each in windows))
+    dynamic = (rows, messages, tuple(sizes.get(name, messages) for name in windows._fields))
+    return _graph(WholeNetwork(network), tensors, INPUTS, dynamic)
 
 
 def _graph(

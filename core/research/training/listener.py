@@ -13,7 +13,13 @@ from torch import Tensor
 from torch.nn.functional import binary_cross_entropy_with_logits, one_hot, pad
 
 from core.errors import CorpusError
-from core.listening.network import Judgement, ListenerNetwork, ListenerShape, save_listener
+from core.listening.network import (
+    Judgement,
+    ListenerNetwork,
+    ListenerShape,
+    save_listener,
+    tensors_of,
+)
 from core.listening.tracks import NOBODY
 from core.listening.windows import Windows, windows_of
 from core.research.corpus.logs import Log
@@ -127,7 +133,7 @@ class ListenerTask:
     def _losses(self, lesson: Room) -> dict[str, Tensor]:
         """Each loss, for each message that has that label."""
         model = self.model
-        everything = windows_of(lesson.track).to(model.device)
+        everything = tensors_of(windows_of(lesson.track), model.device)
         labels = [torch.from_numpy(column).to(model.device) for column in lesson.labels]
         ids, parents, addressee, responders, wants = labels
         taught = addressee != UNKNOWN
