@@ -1,8 +1,8 @@
 """CPU, start-up and memory beside another checkout, such as a release, in the same run.
 
-    python -m benchmarks.beside_another_checkout CHECKOUT IRC_LOG [RATE]
+    python -m benchmarks.beside_another_checkout CHECKOUT IRC_LOG MANUAL [PART ...]
 
-Both run with this interpreter. The live rate should be one that the slower of them keeps up with.
+Both run with this interpreter. The parts are replay, live, rate and start, and by default all run.
 """
 
 import asyncio
@@ -10,6 +10,7 @@ import os
 import statistics
 import subprocess
 import sys
+from bisect import bisect
 from pathlib import Path
 
 from bot.cli.research.benchmarks import load, process
@@ -17,57 +18,76 @@ from bot.cli.research.benchmarks.stand_ins.discord import DiscordStandIn
 from bot.cli.research.benchmarks.stand_ins.slack import SlackStandIn
 from bot.cli.research.readers.log_folders import load_log
 
-SECONDS, CHANNELS = 20, 50
+HERE = Path(__file__).resolve().parents[1]
+SECONDS, CHANNELS, LIVE_RATE = 20, 500, 200
+RATES = (100, 150, 200, 250, 300, 400, 500, 600, 700, 850, 1000, 1250, 1500, 1750, 2000)
 
 
-def replay_cpu(checkout, text):
+def replay_cpu(text):
     before = os.times()
     command = [sys.executable, "-m", "bot", "replay", "--generator", "none", "--json"]
-    subprocess.run(command, cwd=checkout, input=text, capture_output=True, check=True)
+    subprocess.run(command, input=text, capture_output=True, check=True)
     after = os.times()
     return (
         after.children_user + after.children_system - before.children_user - before.children_system
     )
 
 
-async def start():
-    endpoint = {"url": "http://127.0.0.1:9/v1", "model": "never-asked"}
-    async with (
-        DiscordStandIn(CHANNELS) as discord,
-        process.bot_for(discord, generator="endpoint", endpoint=endpoint) as bot,
-    ):
-        seconds = []
-        for _ in range(4):
-            await bot.kill()
-            seconds.append(await bot.start())
-        memory = (await bot.metrics()).total("process_resident_memory_bytes")
-    return statistics.median(seconds[1:]), memory / 1e6
+def replay(log, manual):
+    lines = log.read_bytes().splitlines(keepends=True)
+    replay_cpu(few := b"".join(lines[:20]))
+    seconds = replay_cpu(b"".join(lines)) - replay_cpu(few)
+    return {"replay, CPU ms a message": 1000 * seconds / len(load_log(log, None).messages)}
 
 
-def measure(checkout, log, rate):
-    os.chdir(checkout)  # `python -m bot` then finds that one first.
-    said, lines = load_log(log, None).messages, log.read_bytes().splitlines(keepends=True)
-    replay_cpu(checkout, few := b"".join(lines[:20]))
-    fixed = replay_cpu(checkout, few)
-    found = {
-        "replay, CPU ms a message": 1000
-        * (replay_cpu(checkout, b"".join(lines)) - fixed)
-        / len(said)
-    }
-    for kind in (DiscordStandIn, SlackStandIn):
-        row = asyncio.run(load.intake(kind(CHANNELS), said, rate, SECONDS))
-        found[f"{row['platform']}, CPU ms a message"] = row["cpu_ms_a_message"]
-    found["start with an endpoint, s"], found["memory then, MB"] = asyncio.run(start())
-    return found
+def live(log, manual):
+    said = load_log(log, None).messages
+    rows = (
+        asyncio.run(load.intake(kind(CHANNELS), said, LIVE_RATE, SECONDS))
+        for kind in (DiscordStandIn, SlackStandIn)
+    )
+    return {f"{row['platform']}, CPU ms a message": row["cpu_ms_a_message"] for row in rows}
 
 
-def main(other, log, rate=25):
-    checkouts, log = (Path(other).resolve(), Path(__file__).parents[1]), Path(log).resolve()
-    theirs, ours = (measure(checkout, log, int(rate)) for checkout in checkouts)
-    for name, value in ours.items():
-        print(
-            f"{name}: {theirs[name]:.1f} there, {value:.1f} here, ratio {theirs[name] / value:.2f}"
-        )
+def rate(log, manual):
+    said = load_log(log, None).messages
+
+    def is_too_fast(rate):
+        row = asyncio.run(load.intake(DiscordStandIn(CHANNELS), said, rate, SECONDS))
+        print(rate, row, file=sys.stderr)
+        return row["percent_within_250_ms"] < 99 or row["shed"] > 0
+
+    return {"messages a second, in time": (0, *RATES)[bisect(RATES, False, key=is_too_fast)]}
+
+
+def start(log, manual):
+    async def timed():
+        endpoint = {"url": "http://127.0.0.1:9/v1", "model": "never-asked"}
+        async with (
+            DiscordStandIn() as discord,
+            process.bot_for(discord, generator="endpoint", endpoint=endpoint) as bot,
+        ):
+            bot.add_documents(manual)
+            seconds = []
+            for _ in range(4):  # The first start indexes the manual.
+                await bot.kill()
+                seconds.append(await bot.start())
+            await asyncio.sleep(3)
+            memory = (await bot.metrics()).total("process_resident_memory_bytes")
+        return {"start to ready, s": statistics.median(seconds[1:]), "memory, MB": memory / 1e6}
+
+    return asyncio.run(timed())
+
+
+def main(other, log, manual, *parts):
+    other, log, manual = (Path(path).resolve() for path in (other, log, manual))
+    for part in (replay, live, rate, start):
+        if part.__name__ in parts or not parts:
+            os.chdir(other)  # `python -m bot` then finds that one first.
+            theirs = part(log, manual)
+            os.chdir(HERE)
+            for name, ours in part(log, manual).items():
+                print(f"{name}: {theirs[name]:.2f} there, {ours:.2f} here", flush=True)
 
 
 if __name__ == "__main__":

@@ -39,6 +39,7 @@ class Health:
         self.have_been_up: set[str] = set()
         self.without_database: set[str] = set()
         """The connections that are holding events until it is back."""
+        self.is_reading_documents = False
         self.clock_skews: dict[str, float] = {}
         """By connection, how many seconds this host's clock is ahead of the platform's."""
         self.registry = registry = CollectorRegistry()
@@ -94,4 +95,5 @@ class Health:
             link in (ConnectionState.CONNECTED, ConnectionState.STANDING_BY)
             for link in self.links.values()
         )
-        return bool(self.links) and is_linked and not self.without_database
+        is_held_up = self.without_database or self.is_reading_documents
+        return bool(self.links) and is_linked and not is_held_up

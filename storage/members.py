@@ -58,7 +58,10 @@ class MemberRepository:
         kept = []
         for message in messages:
             if await self.may_keep(message):
-                clean, title = redacted(message.content), without_secrets(message.title)
+                clean, title = (
+                    redacted(message.content),
+                    message.title and without_secrets(message.title),
+                )
                 is_clean = clean is message.content and title == message.title
                 own = message if is_clean else replace(message, content=clean, title=title)
                 kept.append(await self.without_opted_out(own))

@@ -1,6 +1,7 @@
 """`chimein run` and `chimein chat`"""
 
 import sys
+import threading
 from collections.abc import Iterable
 from itertools import chain
 from typing import TYPE_CHECKING
@@ -36,6 +37,7 @@ def run(
 ) -> None:
     """Connect to Discord and Slack, or with no token, open the web room."""
     resume_collecting = pause_collecting()
+    _unpack_languages_meanwhile()
     import asyncio
 
     from bot.logs import configure_logging
@@ -52,6 +54,13 @@ def run(
     else:
         print(_NO_TOKENS, flush=True)
         open_web_room(settings)
+
+
+def _unpack_languages_meanwhile() -> None:
+    """That leaves the interpreter free, so it costs nothing beside the imports."""
+    from core.text.language import load_language_model
+
+    threading.Thread(target=load_language_model, name="Languages").start()
 
 
 def chat(

@@ -71,11 +71,10 @@ class LiveDriver:
         if not services.shared.backlog.admits(server_id, channel_id, is_call):
             services.health.shed.labels("message").inc()
             return
-        beat = services.shared.pace.beat_for_an_arrival()
+        services.shared.pace.note_arrival(arrived)
         with services.shared.backlog.holding(server_id, channel_id):
             async with self.in_order(channel_id):
-                if beat:
-                    await beat.wait()
+                await services.shared.pace.wait_for_the_beat(arrived)
                 for event in await translate():
                     if isinstance(event, Message) and not may_be_old:
                         # Setting the clock back would put off whatever is planned.

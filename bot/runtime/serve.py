@@ -14,10 +14,12 @@ from bot.runtime.erasure import sweep_for_ever
 from bot.runtime.garbage import pause_collecting
 from bot.runtime.leftovers import leftovers
 from bot.runtime.monitor import keep_watch, monitoring
-from bot.runtime.services import live_database, open_services
+from bot.runtime.services import Services, live_database, open_services
 from bot.runtime.supervising import Connection, run_all
 from bot.settings import Settings
 from core.clock import SystemClock
+from core.reminders.time_phrases import Wording
+from core.text.times import past_period
 from storage.errors import UnavailableError
 
 _log = logging.getLogger(__name__)
@@ -39,7 +41,7 @@ async def serve(settings: Settings, connections: list[Connection]) -> None:
     resume_collecting = pause_collecting()
     with stop_signal() as stop:
         async with (
-            open_services(settings, live_database(settings)) as services,
+            open_services(settings, live_database(settings), reads_documents=False) as services,
             monitoring(services),
         ):
             for warning in leftovers(settings):
@@ -47,9 +49,10 @@ async def serve(settings: Settings, connections: list[Connection]) -> None:
             resume_collecting()
             sys.setswitchinterval(_SWITCH_SECONDS)
             sweeper = asyncio.create_task(sweep_for_ever(services, SystemClock()))
+            services.health.is_reading_documents = True
             serving = asyncio.create_task(run_all(services, connections, stop))
             try:
-                await first_of(serving, keep_watch(services))
+                await first_of(serving, _get_ready_and_keep_watch(services))
             finally:
                 stop.set()
                 sweeper.cancel()
@@ -61,6 +64,20 @@ async def serve(settings: Settings, connections: list[Connection]) -> None:
                     "platform for the messages, edits and deletions that it missed."
                 )
     _log.info("Stopped.")
+
+
+async def _get_ready_and_keep_watch(services: Services) -> None:
+    """The documents are read while the platforms connect, so no message waits for them."""
+    await services.sources.open()
+    services.health.is_reading_documents = False
+    asyncio.get_running_loop().run_in_executor(None, _load_the_readers_of_times)
+    await keep_watch(services)
+
+
+def _load_the_readers_of_times() -> None:
+    """They take a second, which would otherwise slow the first reply and all beside it."""
+    Wording("in an hour")
+    past_period("on 3 March", SystemClock().now())
 
 
 @contextmanager

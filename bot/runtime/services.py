@@ -123,10 +123,12 @@ async def open_services(
     generator: Generator | AsyncGenerator | None = None,
     listener: "Listener | None" = None,
     loads_late: bool = False,
+    reads_documents: bool = True,
 ) -> AsyncIterator[Services]:
     """The networks that are not passed in are loaded as the settings say.
 
     If it `loads_late`, all but the listener load in the background: see `SharedState.loading`.
+    Unless it `reads_documents`, the caller must open `sources`, and searches wait until then.
     """
     # Unpacking it leaves the interpreter free, so it runs beside all the rest.
     languages = asyncio.get_running_loop().run_in_executor(None, load_language_model)
@@ -149,8 +151,11 @@ async def open_services(
                 has_prompts = any(g.abilities.follows_prompts for g in generators.values())
                 if listener is None and (settings.needs_listener or has_prompts):
                     listener = load_listener(settings)
-                opening = asyncio.sleep(0) if loads_late else sources.open()
-                await asyncio.gather(opening, languages)
+                if not loads_late:
+                    sources.load_models()
+                    if reads_documents:
+                        await sources.open()
+                await languages
             listening = ListenerWorker(listener, lambda: load_listener(settings))
             stack.callback(listening.close)
             history = stack.enter_context(closing(MessageIndexes(store.records, listening)))
@@ -183,7 +188,8 @@ def _load_late(
     loading = services.shared.loading
 
     async def load_sources() -> None:
-        await services.sources.open(in_background)
+        await in_background(services.sources.load_models)
+        await services.sources.open()
         del loading[_SEARCH]
 
     async def load_generators() -> None:

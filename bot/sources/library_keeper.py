@@ -50,7 +50,6 @@ class LibraryKeeper:
             [*(each.folder.path for each in self.configured), *added]
         )
         for library in self.configured:
-            self._indexer.load()
             await self._update(library)
             if library.is_due and not library.folder.passages:
                 await self._fetch(library)

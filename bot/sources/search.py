@@ -4,7 +4,7 @@ Each library has an index, and so has each server, for its uploads and its knowl
 """
 
 import asyncio
-from collections.abc import Awaitable, Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from typing import TYPE_CHECKING, TypeVar
@@ -53,15 +53,13 @@ class SourceSearch:
         self._queue, self._is_open = FairQueue(2), asyncio.Event()
         self._searching = ThreadPoolExecutor(1, thread_name_prefix="Search")
 
-    async def open(
-        self, load: Callable[[Callable[[], None]], Awaitable[None]] | None = None
-    ) -> None:
-        """Read the folders, and fail now if a model cannot be had. Searches wait until then.
+    def load_models(self) -> None:
+        """So that it fails at the start if one cannot be had."""
+        if self.libraries.configured:
+            self._indexer.load()
 
-        `load` runs the loading of the models, which by default holds up the event loop.
-        """
-        if self.libraries.configured and load:
-            await load(self._indexer.load)
+    async def open(self) -> None:
+        """Read the folders. Searches wait until then."""
         await self.libraries.open()
         self._is_open.set()
 

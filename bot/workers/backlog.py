@@ -1,14 +1,12 @@
 """The messages that have arrived and are not yet in. Each server has its own bounds."""
 
-import time
-from collections import Counter, deque
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
 
 _MOST_IN_CHANNEL, _MOST_IN_SERVER, _MOST_IN_ALL = 300, 2000, 10_000
 _ALWAYS_ROOM_FOR = 50
 _PRESSED_SERVER, _PRESSED_CHANNEL, _PRESSED_SECONDS = 200, 10, 2.0
-_BUSY_MESSAGES, _BUSY_SECONDS = 200, 4.0
 
 
 class Backlog:
@@ -16,13 +14,6 @@ class Backlog:
         self.size = 0
         self._in_server: Counter[str] = Counter()
         self._in_channel: Counter[str] = Counter()
-        self._arrivals: deque[float] = deque(maxlen=_BUSY_MESSAGES)
-
-    @property
-    def is_busy(self) -> bool:
-        """Whether messages come so fast that loading a model would make them late."""
-        is_full = len(self._arrivals) == _BUSY_MESSAGES
-        return is_full and time.monotonic() - self._arrivals[0] < _BUSY_SECONDS
 
     @property
     def is_flooded(self) -> bool:
@@ -46,7 +37,6 @@ class Backlog:
 
     @contextmanager
     def holding(self, server: str, channel: str) -> Iterator[None]:
-        self._arrivals.append(time.monotonic())
         self._count(server, channel, 1)
         try:
             yield

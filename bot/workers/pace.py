@@ -7,9 +7,11 @@ import asyncio
 import time
 from collections import deque
 
-_BEAT_SECONDS = 0.06
+_BEAT_SECONDS = 0.08
 _FAST, _FAST_SECONDS = 20, 0.4
 """So many messages in so long."""
+_WAITED_ENOUGH_SECONDS = 0.1
+"""Behind others in its channel. A busy channel would otherwise get only one message in a beat."""
 
 
 class Pace:
@@ -17,12 +19,16 @@ class Pace:
         self._arrivals: deque[float] = deque(maxlen=_FAST)
         self._beat: asyncio.Event | None = None
 
-    def beat_for_an_arrival(self) -> asyncio.Event | None:
-        """What the message must wait for. None at any gentler pace, so a lone one never waits."""
-        self._arrivals.append(now := time.monotonic())
-        if len(self._arrivals) < _FAST or now - self._arrivals[0] > _FAST_SECONDS:
-            return None
+    def note_arrival(self, arrived: float) -> None:
+        self._arrivals.append(arrived)
+
+    async def wait_for_the_beat(self, arrived: float) -> None:
+        """At any gentler pace it returns at once, so a lone message never waits."""
+        now = time.monotonic()
+        is_fast = len(self._arrivals) == _FAST and now - self._arrivals[0] < _FAST_SECONDS
+        if not is_fast or now - arrived > _WAITED_ENOUGH_SECONDS:
+            return
         if self._beat is None or self._beat.is_set():
             self._beat = asyncio.Event()
             asyncio.get_running_loop().call_later(_BEAT_SECONDS, self._beat.set)
-        return self._beat
+        await self._beat.wait()

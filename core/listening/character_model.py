@@ -4,6 +4,8 @@ The line encoder knows what words mean, and blurs how they are spelt. This linea
 way round, so the two make different mistakes, and their blend is better than either.
 """
 
+from collections.abc import Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -25,27 +27,49 @@ class CharacterModel(NamedTuple):
     blend: NDArray[np.float32]
     """[3, purposes]: the weight of the encoder's log odds, that of this model's, and a bias."""
 
-    def chances(self, text: str, encoders: NDArray[np.float32]) -> NDArray[np.float32]:
-        """For each purpose. `encoders` are the line encoder's own chances."""
-        runs = runs_in(text)
-        own = shares_of(self.rarities[runs]) @ self.weights.take(runs, axis=0).astype(np.float32)
+    def chances(self, texts: Sequence[str], encoders: NDArray[np.float32]) -> NDArray[np.float32]:
+        """[texts, purposes]. `encoders` are the line encoder's own chances."""
+        own = np.array(
+            [
+                shares_of(self.rarities.take(runs)) @ self.weights.take(runs, 0).astype(np.float32)
+                for runs in runs_in_each(texts)
+            ]
+        )
         blended = self.blend[0] * log_odds(encoders) + self.blend[1] * own + self.blend[2]
         found: NDArray[np.float32] = 1 / (1 + np.exp(-blended.clip(-30, 30)))
         return found
 
 
 def runs_in(text: str) -> NDArray[np.int64]:
+    return runs_in_each([text])[0]
+
+
+def runs_in_each(texts: Sequence[str]) -> list[NDArray[np.int64]]:
     """The bucket of each distinct run. A long line is read at its two ends."""
+    lines = [*map(_framed, texts)]
+    codes = np.frombuffer("".join(lines).encode("utf-32-le"), np.uint32).astype(np.uint64)
+    owners = np.arange(len(lines) + 1) * BUCKETS
+    owner = owners[:-1].repeat([*map(len, lines)])
+    hashes = codes * _MIXER
+    keys = [owner + _bucket(hashes)]
+    for more in range(1, _LONGEST_RUN):
+        hashes = (hashes[:-1] ^ codes[more:]) * _MIXER
+        keys.append((owner[more:] + _bucket(hashes))[owner[more:] == owner[:-more]])
+    runs = np.sort(np.concatenate(keys))
+    runs = runs[np.append(True, runs[1:] != runs[:-1])]  # np.unique takes several times as long.
+    ends = pairwise(runs.searchsorted(owners).tolist())
+    return [runs[start:end] - line * BUCKETS for line, (start, end) in enumerate(ends)]
+
+
+def _framed(text: str) -> str:
     text = text.replace(FOCUS_MARK, "\x01").replace(NAME_MARK, "\x02")
     if len(text) > _HEAD + _TAIL:
         text = f"{text[:_HEAD]} {text[-_TAIL:]}"
-    codes = np.frombuffer(f"\n {text} \n".encode("utf-32-le"), np.uint32).astype(np.uint64)
-    hashes = [codes * _MIXER]
-    for more in range(1, _LONGEST_RUN):
-        hashes.append((hashes[-1][:-1] ^ codes[more:]) * _MIXER)
-    runs = np.sort((np.concatenate(hashes) >> _SHIFT).view(np.int64) % BUCKETS)
-    distinct: NDArray[np.int64] = runs[np.append(True, runs[1:] != runs[:-1])]
-    return distinct  # np.unique takes several times as long.
+    return f"\n {text} \n"
+
+
+def _bucket(hashes: NDArray[np.uint64]) -> NDArray[np.int64]:
+    return (hashes >> _SHIFT).view(np.int64) % BUCKETS
 
 
 def shares_of(rarities: NDArray[np.float16]) -> NDArray[np.float32]:

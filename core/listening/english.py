@@ -30,9 +30,9 @@ class EnglishEncoder(LineEncoder):
     def rank(self, word: str) -> int | None:
         return self._sentences.rank(word)
 
-    def read(self, wording: MaskedText) -> Line:
-        line = super().read(wording)
-        return line._replace(meaning=self._sentences.encode([line.text])[0])
+    def read_all(self, wordings: Sequence[MaskedText]) -> list[Line]:
+        lines = super().read_all(wordings)
+        return [line._replace(meaning=self._sentences.encode([line.text])[0]) for line in lines]
 
 
 def english_network(path: Path) -> Network:

@@ -96,7 +96,7 @@ def judge(network: Network, runs: Sequence[Run]) -> list[list[Judged]]:
 
 def _batch_of(runs: Sequence[Run]) -> Batch:
     tracks: list[Track] = []
-    guesses, rows, firsts, end = [], list[int](), list[int](), 0
+    guesses, rows, firsts, end = list[Array](), list[int](), list[int](), 0
     for memory, messages, _, track in runs:
         tracks += (memory.track, track) if memory.track else (track,)
         guesses += (memory.guesses, _native_links(memory, messages))

@@ -1,8 +1,10 @@
 """The listener's own encoder: what one line means and is for, in a fraction of a millisecond."""
 
 import zlib
+from collections.abc import Sequence
 from copy import copy
 from functools import cache
+from itertools import accumulate, chain, pairwise
 
 import numpy as np
 from numpy.typing import NDArray
@@ -30,8 +32,8 @@ class LineEncoder:
 
     def remembering(self) -> "LineEncoder":
         """A twin that keeps every line, for going over one log many times."""
-        twin = copy(self)
-        twin.read = cache(self.read)  # type: ignore[method-assign]
+        twin, read = copy(self), cache(self.read)
+        twin.read_all = lambda wordings: [*map(read, wordings)]  # type: ignore[method-assign]
         return twin
 
     def rank(self, word: str) -> int | None:
@@ -48,14 +50,23 @@ class LineEncoder:
         return unit
 
     def read(self, wording: MaskedText) -> Line:
-        ids = np.array(piece_ids(self._tokenizer, wording.text))
-        pieces = self._weights.table[ids] * self._weights.scales[ids]
-        inputs = {"pieces": pieces, "is_focus": (ids == self._focus_id).astype(np.float32)}
-        meaning, traits = self._session.run(None, inputs)
-        chances = traits[-len(PURPOSES) :]
+        return self.read_all([wording])[0]
+
+    def read_all(self, wordings: Sequence[MaskedText]) -> list[Line]:
+        """Each step is done for all before the next, so that its tables stay in the cache."""
+        pieces = [piece_ids(self._tokenizer, wording.text) for wording in wordings]
+        ids = np.array([*chain.from_iterable(pieces)])
+        vectors = self._weights.table[ids] * self._weights.scales[ids]
+        is_focus = (ids == self._focus_id).astype(np.float32)
+        found = [
+            self._session.run(None, {"pieces": vectors[start:end], "is_focus": is_focus[start:end]})
+            for start, end in pairwise(accumulate(map(len, pieces), initial=0))
+        ]
+        chances = np.array([traits[-len(PURPOSES) :] for _, traits in found])
         if characters := self._weights.characters:
-            chances = characters.chances(wording.text, chances)
-        return Line.of(wording, meaning, traits, chances)
+            chances = characters.chances([wording.text for wording in wordings], chances)
+        rows = zip(wordings, found, chances, strict=True)
+        return [Line.of(wording, meaning, traits, own) for wording, (meaning, traits), own in rows]
 
 
 def piece_ids(tokenizer: Tokenizer, text: str) -> list[int]:

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Container, Iterable, Mapping, Sequence
 from dataclasses import replace
-from itertools import islice, pairwise
+from itertools import accumulate, islice, pairwise
 from pathlib import Path
 
 from cachetools import LRUCache
@@ -133,7 +133,7 @@ class Listener:
 
     def revise(self, message: Message) -> None:
         for memory, row in self._rows_of(message.space, message.id):
-            memory.put(row, self._run(memory, [message]).track)
+            memory.put(row, self._runs([(memory, [message])])[0].track)
 
     def forget(self, space: Space, message_id: str) -> None:
         for memory, row in self._rows_of(space, message_id):
@@ -160,29 +160,38 @@ class Listener:
         readings: dict[Space, list[Reading]] = {space: [] for space in unheard}
         left = dict(unheard)
         while left:
-            runs, room = dict[Space, Run](), _AT_ONCE
+            turn, room = dict[Space, Sequence[Message]](), _AT_ONCE
             for space, messages in list(left.items()):
                 if room <= 0:
                     break
-                memory, some, left[space] = memories[space], messages[:room], messages[room:]
+                some, left[space] = messages[:room], messages[room:]
                 if not left[space]:
                     del left[space]
                     # Where the bot often speaks, little is read ahead, as it would be wasted.
-                    ahead = min(_FEWEST_AHEAD + 2 * memory.as_expected, _AT_ONCE - 1)
+                    ahead = min(_FEWEST_AHEAD + 2 * memories[space].as_expected, _AT_ONCE - 1)
                     some = [*some, *islice(expected.get(space, ()), ahead)]
-                runs[space], room = self._run(memory, some), room - len(some)
-            for space, judged in zip(runs, judge(self._network, [*runs.values()]), strict=True):
+                turn[space], room = some, room - len(some)
+            runs = self._runs([(memories[space], some) for space, some in turn.items()])
+            for space, judged in zip(turn, judge(self._network, runs), strict=True):
                 memory, due = memories[space], len(unheard[space]) - len(readings[space])
                 readings[space] += [take_in(memory, each) for each in judged[:due]]
                 memory.ahead.extend(judged[due:])
         return readings
 
-    def _run(self, memory: Memory, messages: Sequence[Message]) -> Run:
-        names = memory.names.copy() if len(messages) > 1 else memory.names
-        wordings = [names.wording(messages[0])]
-        for before, message in pairwise(messages):
-            names.add(before.author)
-            wordings.append(names.wording(message))
-        lines = [self.encoder.read(wording) for wording in wordings]
-        me = [message.author for message in messages if names.is_self(message.author)]
-        return Run(memory, messages, lines, track_of(messages, lines, self.encoder.rank, me))
+    def _runs(self, said: Sequence[tuple[Memory, Sequence[Message]]]) -> list[Run]:
+        wordings, every, me = list[MaskedText](), list[Message](), list[Person]()
+        for memory, messages in said:
+            names = memory.names.copy() if len(messages) > 1 else memory.names
+            wordings.append(names.wording(messages[0]))
+            for before, message in pairwise(messages):
+                names.add(before.author)
+                wordings.append(names.wording(message))
+            every += messages
+            me += (message.author for message in messages if names.is_self(message.author))
+        lines = self.encoder.read_all(wordings)
+        track = track_of(every, lines, self.encoder.rank, me)
+        ends = pairwise(accumulate((len(messages) for _, messages in said), initial=0))
+        return [
+            Run(memory, messages, lines[start:end], track.rows(slice(start, end)))
+            for (memory, messages), (start, end) in zip(said, ends, strict=True)
+        ]

@@ -199,7 +199,8 @@ def _fit_features(seen: Windows) -> Tensor:
         (as_reply @ own[:, :FIT_SIZE])[..., 0],
         (as_parent @ own[:, FIT_SIZE : 2 * FIT_SIZE])[..., 0],
     ]
-    return 3 * torch.stack(features, dim=-1) * seen.valid[..., None]
+    found: Tensor = 3 * torch.stack(features, dim=-1) * seen.valid[..., None]
+    return found
 
 
 def _link_chances(opening: Tensor, earlier: Tensor, valid: Tensor) -> Tensor:

@@ -157,7 +157,7 @@ class _Room:
     def own_features(self) -> tuple[Array, ...]:
         recent, is_fresh = self.valid & (np.arange(WINDOW) < 10), self.ages < 600
         kinds = np.array([self.mine, self.to_author, self.valid, self.others])
-        is_any, nearest = kinds.any(axis=-1), kinds.argmax(axis=-1)
+        is_any, nearest = kinds.max(axis=-1), kinds.argmax(axis=-1)
         distances = _LOGS[np.where(is_any, nearest, WINDOW)]
         ages = np.where(is_any, self.log_ages[np.arange(len(recent)), nearest], 2)
         latest = self.is_latest & self.others
@@ -233,7 +233,8 @@ class _Room:
         places = self.slots + (WINDOW + 1) * np.arange(len(scores))[:, None]
         most = np.zeros((WINDOW + 1) * len(scores), np.float32)
         np.maximum.at(most, places.ravel(), (scores * self.valid).ravel())
-        return most.take(places)
+        found: Array = most[places]
+        return found
 
 
 def _wording_features(track: Track, rows: Array, room: _Room) -> list[Array]:
@@ -309,4 +310,5 @@ def _log_seconds(seconds: Array) -> Array:
 
 
 def _count_nearer(which: Array) -> Array:
-    return which.cumsum(axis=1) - which
+    found: Array = which.cumsum(axis=1) - which
+    return found

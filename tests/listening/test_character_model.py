@@ -31,6 +31,6 @@ def test_it_learns_a_spelling_that_the_encoder_cannot_know():
 
     def chance(text):
         traits = encoder.read(MaskedText(text)).traits
-        return model.chances(text, np.asarray(traits[-len(Purpose) :]))[column]
+        return model.chances([text], np.asarray([traits[-len(Purpose) :]]))[0, column]
 
     assert chance("zorbulated the car") > 0.5 > chance("quaxified the car")

@@ -67,6 +67,10 @@ class Bot:
             lines += [f"{key} = {json.dumps(each)}" for key, each in pairs.items()]
         self._config.write_text("\n".join(lines), encoding="utf-8")
 
+    def add_documents(self, folder: Path) -> None:
+        with self._config.open("a", encoding="utf-8") as config:
+            config.write(f'\n[[docs]]\nfolder = {json.dumps(str(folder))}\nservers = ["*"]\n')
+
     async def launch(self) -> None:
         own = ("CHIMEIN_", "DISCORD_", "SLACK_")
         variables = {
