@@ -35,9 +35,11 @@ class Button:
     label: str
     command: str
     """As it would be typed after `/chimein`. Whoever presses it runs that, on the reply."""
+    opens_a_form: bool = False
+    """The command may answer with a text to edit."""
 
 
-UNDO = Button("Undo", "undo")
+UNDO = Button("Undo", "me undo")
 
 
 @dataclass(frozen=True)
@@ -164,6 +166,11 @@ class Outlet(Protocol):
 
     async def announce(self, space: Space, text: str) -> str | None:
         """Post a short text that pings nobody, and return its id. Raises `DeliveryError`."""
+
+    async def ask_staff(self, space: Space, text: str, buttons: Sequence[Button]) -> str | None:
+        """As `announce`. Without buttons, their commands are named."""
+        commands = " · ".join(f"`/chimein {button.command}`" for button in buttons)
+        return await self.announce(space, f"{text}\n{commands}")
 
     async def post_digest(self, digest: Reply) -> AsyncIterator[str]:
         """It answers nobody: its `to` only says where and when. Yields the id of each part."""

@@ -12,7 +12,7 @@ from core.sources.answers import LEARNT, Answer, Standing
 from storage.database import Database
 from storage.schema import answers, in_channel, in_server, in_space, is_message, key_of
 
-_SEALED = ("text", "question", "is_private", "trusted_as", "as_posted", "is_hearsay")
+_SEALED = ("text", "question", "is_private", "trusted_as", "as_posted", "is_hearsay", "rests_on")
 
 
 class AnswerRepository:
@@ -97,5 +97,6 @@ class AnswerRepository:
         place = ("answer", *key_of(space, row.message_id).values())
         body = self._database.cipher.unseal_json(row.body, *place)
         post = Post(space, row.message_id, Person(row.author_id, body.pop("author")), row.sent_at)
+        body["rests_on"] = tuple(body.get("rests_on", ()))
         ids = {"question_id": row.question_id, "asker_id": row.asker_id, "number": row.number}
         return Answer(Standing(row.standing), post, **ids, **body)

@@ -12,7 +12,18 @@ import sqlalchemy as sa
 from sqlalchemy.ext.asyncio import AsyncConnection
 
 from core.conversation.events import Server, Space
-from storage.schema import decisions, deletions, evidence, in_server, key_of, messages, posts
+from storage.schema import (
+    MESSAGE_KEY,
+    decisions,
+    deletions,
+    evidence,
+    in_server,
+    key_of,
+    messages,
+    posts,
+    quotations,
+    reviews,
+)
 
 T = TypeVar("T")
 
@@ -57,6 +68,8 @@ async def erase_replies(
         for run in in_runs(answered):
             drafts = among(decisions, server, run) & decisions.c.draft.is_not(None)
             await connection.execute(decisions.update().where(drafts).values(draft=None))
+            unsettled = among(reviews, server, run) & reviews.c.body.is_not(None)
+            await drop_reviews(connection, unsettled)
             await connection.execute(evidence.delete().where(among(evidence, server, run)))
             parts = sa.select(posts).where(among(posts, server, run, "channel", "answers_id"))
             if rows := (await connection.execute(parts)).all():
@@ -65,6 +78,19 @@ async def erase_replies(
                 erased += own
         answered = later
     return erased
+
+
+def withdraw_notices(of_reviews: sa.ColumnElement[bool]) -> sa.Executable:
+    """Marks the posts that show those drafts to staff, so that they are deleted."""
+    names = ("platform", "server", "notice_channel", "notice_id")
+    notices = sa.select(*(reviews.c[name] for name in names)).where(of_reviews)
+    own = sa.tuple_(*(quotations.c[name] for name in MESSAGE_KEY))
+    return quotations.update().where(own.in_(notices)).values(is_withdrawn=True)
+
+
+async def drop_reviews(connection: AsyncConnection, rows: sa.ColumnElement[bool]) -> None:
+    await connection.execute(withdraw_notices(rows))
+    await connection.execute(reviews.delete().where(rows))
 
 
 async def _erase_posts(

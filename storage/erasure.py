@@ -13,7 +13,15 @@ from core.sources.answers import Standing
 from core.sources.verdicts import Verdict
 from storage import schema
 from storage.database import Database, Row
-from storage.derived import Erased, among, erase_replies, in_runs, keys_from, replies_drawing_on
+from storage.derived import (
+    Erased,
+    among,
+    drop_reviews,
+    erase_replies,
+    in_runs,
+    keys_from,
+    replies_drawing_on,
+)
 from storage.message_rows import from_row, positions_naming, to_row
 from storage.notes import past_undoing
 from storage.schema import (
@@ -38,7 +46,7 @@ _QUOTATIONS_LAST = timedelta(days=365)
 """A post outlasts the retention, so the ids that let it be deleted do too."""
 _ROWS_AT_ONCE, _ERASED_AT_ONCE = 4000, 1000
 _SCRUB_WAITS_MILLISECONDS = 100
-_BUDGETS_LOOK_BACK = timedelta(days=7)
+_BUDGETS_LOOK_BACK, _SPENDING_LASTS = timedelta(days=7), timedelta(days=90)
 
 
 class Erasure:
@@ -173,6 +181,7 @@ class Erasure:
             (schema.replies, schema.replies.c.claimed_at < min(before, now - _BUDGETS_LOOK_BACK)),
             (schema.notes, past_undoing(now)),
             (schema.member_spending, schema.member_spending.c.day < now.date()),
+            (schema.spending, schema.spending.c.day < (now - _SPENDING_LASTS).date()),
             (schema.hushes, schema.hushes.c.until < now),
             (schema.audit, schema.audit.c.done_at < now - _AUDIT_LASTS),
             (schema.quotations, schema.quotations.c.posted_at < now - _QUOTATIONS_LAST),
@@ -253,8 +262,13 @@ def _is_source(space: Space, message_id: str) -> list[sa.ColumnElement[bool]]:
 
 
 async def erase_messages(connection: AsyncConnection, rows: sa.ColumnElement[bool]) -> int:
-    for table in (decisions, open_questions):
-        keys = sa.select(*(messages.c[name] for name in MESSAGE_KEY)).where(rows)
-        doomed = sa.tuple_(*(table.c[name] for name in MESSAGE_KEY)).in_(keys)
-        await connection.execute(table.delete().where(doomed))
+    def is_about_one(table: sa.Table) -> sa.ColumnElement[bool]:
+        """For a small table, whose rows are then gone over in place of the messages."""
+        return sa.exists().where(same_message(table), rows).correlate(table)
+
+    keys = sa.select(*(messages.c[name] for name in MESSAGE_KEY)).where(rows)
+    doomed = sa.tuple_(*(decisions.c[name] for name in MESSAGE_KEY)).in_(keys)
+    await connection.execute(decisions.delete().where(doomed))
+    await connection.execute(open_questions.delete().where(is_about_one(open_questions)))
+    await drop_reviews(connection, is_about_one(schema.reviews))
     return (await connection.execute(messages.delete().where(rows))).rowcount

@@ -1,7 +1,7 @@
 """The answers that the bot gave, each with the room's verdict."""
 
-from collections.abc import Sequence
 from datetime import datetime
+from typing import NamedTuple
 
 import sqlalchemy as sa
 
@@ -9,6 +9,14 @@ from core.conversation.events import Message, Server, Space
 from core.sources.verdicts import Given, Verdict
 from storage.database import Database, Row
 from storage.schema import given_answers, in_server, is_message, key_of
+
+
+class Mark(NamedTuple):
+    channel: str
+    message_id: str
+    """The question's."""
+    given_at: datetime
+    verdict: Verdict
 
 
 class GivenAnswerRepository:
@@ -35,12 +43,12 @@ class GivenAnswerRepository:
         row = is_message(given_answers, space, question_id)
         await self._database.run(given_answers.update().where(row).values(verdict=verdict))
 
-    async def since(self, server: Server, time: datetime) -> Sequence[tuple[str, str, Verdict]]:
-        """The channel, the question's id and the verdict of each."""
-        query = sa.select(*(given_answers.c[name] for name in ("channel", "message_id", "verdict")))
+    async def since(self, server: Server, time: datetime) -> list[Mark]:
+        query = sa.select(*(given_answers.c[name] for name in Mark._fields))
         query = query.where(in_server(given_answers, server), given_answers.c.given_at > time)
         return [
-            (r.channel, r.message_id, Verdict(r.verdict)) for r in await self._database.rows(query)
+            Mark(channel, key, at, Verdict(verdict))
+            for channel, key, at, verdict in await self._database.rows(query)
         ]
 
     async def _read(self, rows: sa.ColumnElement[bool]) -> list[Given]:

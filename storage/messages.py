@@ -12,7 +12,7 @@ import sqlalchemy as sa
 from core.conversation.events import Message, Person, Server, Space
 from core.evidence import Post
 from storage.database import Database, Row
-from storage.derived import among, in_runs
+from storage.derived import among, drop_reviews, in_runs, withdraw_notices
 from storage.message_rows import from_row, to_row
 from storage.schema import (
     MESSAGE_KEY,
@@ -26,6 +26,7 @@ from storage.schema import (
     messages,
     notes,
     open_questions,
+    reviews,
 )
 
 _KEY = [messages.c[name] for name in MESSAGE_KEY]
@@ -170,6 +171,7 @@ class MessageRepository:
         async with self._database.begin() as connection:
             for table in (messages, decisions, open_questions, notes, deletions):
                 await connection.execute(table.delete().where(is_message(table, space, message_id)))
+            await drop_reviews(connection, is_message(reviews, space, message_id))
             mark = deletions.insert().values(**key_of(space, message_id), deleted_at=now)
             await connection.execute(mark)
 
@@ -181,9 +183,10 @@ class MessageRepository:
             deletions.delete().where(is_message(deletions, space, _reset_mark(space))),
             deletions.insert().values(**key_of(space, _reset_mark(space)), deleted_at=now),
             deletions.insert().from_select([*MESSAGE_KEY, "deleted_at"], latest),
+            withdraw_notices(in_space(reviews, space)),
             *(
                 t.delete().where(in_space(t, space))
-                for t in (messages, decisions, open_questions, notes)
+                for t in (messages, decisions, open_questions, notes, reviews)
             ),
         )
 
@@ -193,6 +196,17 @@ class MessageRepository:
         query = sa.select(*place).where(in_server(messages, server), messages.c.sent_at > time)
         query = query.group_by(*place).order_by(sa.func.max(messages.c.sent_at).desc()).limit(limit)
         return [Space(*server, *row) for row in await self._database.rows(query)]
+
+    async def channels(self, server: Server) -> list[Space]:
+        """Those with a stored message. It leaps from one to the next, however many they hold."""
+        least = sa.select(sa.func.min(messages.c.channel).label("id")).where(
+            in_server(messages, server)
+        )
+        found = least.cte(recursive=True)
+        later = least.where(messages.c.channel > found.c.id).correlate(found).scalar_subquery()
+        found = found.union_all(sa.select(later).where(found.c.id.is_not(None)))
+        rows = await self._database.rows(sa.select(found.c.id).where(found.c.id.is_not(None)))
+        return [Space(*server, row.id) for row in rows]
 
     async def latest_time(self, server: Server) -> datetime | None:
         query = sa.select(messages.c.sent_at).where(in_server(messages, server))

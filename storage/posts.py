@@ -1,5 +1,6 @@
 """The ids of what the bot has posted, so that it can be retracted, and is not said twice."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 from datetime import datetime
 
@@ -50,6 +51,12 @@ class PostRepository:
         here = in_space(posts, place) if isinstance(place, Space) else in_server(posts, place)
         return await self._read(here & (posts.c.posted_at >= time))
 
+    async def latest(
+        self, server: Server, channel_ids: Collection[str], skipped: int, limit: int
+    ) -> list[OwnPost]:
+        rows = in_server(posts, server) & (posts.c.channel + "").in_(channel_ids)
+        return await self._read(rows, limit, skipped)  # The sum makes SQLite go by the time.
+
     async def remove(self, post: OwnPost) -> None:
         await self._database.run(posts.delete().where(is_message(posts, post.space, post.id)))
 
@@ -89,8 +96,11 @@ class PostRepository:
         query = sa.select(notices.c.server).filter_by(platform=platform, kind=kind)
         return [Server(platform, row.server) for row in await self._database.rows(query)]
 
-    async def _read(self, rows: sa.ColumnElement[bool]) -> list[OwnPost]:
+    async def _read(
+        self, rows: sa.ColumnElement[bool], limit: int | None = None, skipped: int | None = None
+    ) -> list[OwnPost]:
         query = sa.select(posts).where(rows).order_by(posts.c.posted_at.desc())
+        query = query.offset(skipped).limit(limit)
         return [
             OwnPost(Space(r.platform, r.server, r.channel, r.thread), r.message_id, r.answers_id)
             for r in await self._database.rows(query)

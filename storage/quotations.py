@@ -71,6 +71,9 @@ class QuotationRepository:
             quotations.delete().where(is_message(quotations, space, message_id)),
         )
 
+    async def withdraw_post(self, space: Space, post_id: str) -> None:
+        await self._database.run(_WITHDRAW.where(is_message(quotations, space, post_id)))
+
     async def withdraw_space(self, space: Space) -> None:
         there = [quotations.c.source_channel == space.channel]
         there += [quotations.c.source_thread == space.thread] if space.thread else []

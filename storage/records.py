@@ -56,9 +56,12 @@ class RecordRepository:
             async with self._database.begin() as connection:
                 await connection.execute(_WRITE, rows)
 
-    async def rows_after(self, channel: Space, position: int, limit: int) -> Sequence[Row]:
-        """For `entries`."""
+    async def rows_after(
+        self, channel: Space, position: int, limit: int, since: datetime | None = None
+    ) -> Sequence[Row]:
+        """For `entries` and `stored_messages`."""
         query = _in_order(channel).where(messages.c.position > position)
+        query = query.where(messages.c.sent_at >= since) if since else query
         return await self._database.rows(query.limit(limit))
 
     async def position_before(self, channel: Space, count: int) -> int | None:

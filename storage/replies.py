@@ -99,6 +99,10 @@ class ReplyRepository:
     async def is_hushed(self, space: Space, now: datetime, message_id: str = "") -> bool:
         return bool(await self._database.rows(_hush_on(space, message_id, now)))
 
+    async def hushed_until(self, space: Space, now: datetime) -> datetime | None:
+        rows = await self._database.rows(_hush_on(space, "", now))
+        return max((row.until for row in rows), default=None)
+
 
 def _hush_on(space: Space, message_id: str, now: datetime) -> sa.Select[Any]:
     """A hush may be on the thread that a reply to the message would open."""

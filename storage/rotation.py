@@ -28,6 +28,7 @@ PLACES: dict[sa.Column[bytes], Callable[[Row], tuple[str, ...]]] = {
     schema.messages.c.record: lambda row: ("record", *_key(row)),
     schema.notes.c.body: _key,
     schema.decisions.c.draft: lambda row: ("draft", *_key(row)),
+    schema.reviews.c.body: lambda row: ("review", *_key(row)),
     schema.answers.c.body: lambda row: ("answer", *_key(row)),
     schema.given_answers.c.body: lambda row: ("given", *_key(row)),
     schema.evidence.c.label: lambda row: ("evidence", *_key(row)),

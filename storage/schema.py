@@ -134,6 +134,20 @@ open_questions = sa.Table(
     sa.Column("noted_at", Instant, nullable=False),
 )
 
+# What staff are to review, or have settled, of a question that found no answer.
+reviews = sa.Table(
+    "reviews",
+    metadata,
+    sa.Column("number", sa.Integer, primary_key=True),
+    *_texts(*MESSAGE_KEY, "thread", "state", "notice_channel", "notice_id"),
+    sa.Column("changed_at", Instant, nullable=False),
+    # Sealed: the drafts, with digests of the sections behind each. NULL once it is settled.
+    sa.Column("body", sa.LargeBinary),
+    sa.UniqueConstraint(*MESSAGE_KEY),
+    # A button names its draft by number, so a dropped one's must never go to another.
+    sqlite_autoincrement=True,
+)
+
 documents = sa.Table("documents", metadata, *_keys("fingerprint"), _sealed_body())
 
 folder_vectors = sa.Table(
@@ -161,6 +175,7 @@ posts = sa.Table(
     *_texts("thread", "answers_id", "addressee_id", "quoted_id"),
     sa.Column("posted_at", Instant, nullable=False),
     sa.Index("ix_posts_answered", "platform", "server", "answers_id"),
+    sa.Index("ix_posts_time", "platform", "server", "posted_at"),
 )
 
 # What each reply drew on. Like `posts.answers_id`, the key names the message that was answered.

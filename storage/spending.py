@@ -1,6 +1,6 @@
-"""The endpoint tokens that each server and member has used today. A day ends at midnight UTC."""
+"""The endpoint tokens that each server and member has used. A day ends at midnight UTC."""
 
-from datetime import datetime
+from datetime import date, datetime
 
 import sqlalchemy as sa
 
@@ -23,15 +23,18 @@ class SpendingRepository:
         return by_server or 0, by_member or 0
 
     async def add(self, server: Server, person_id: str, now: datetime, tokens: int) -> None:
-        statements: list[sa.Executable] = []
+        """A member's are kept only for the day."""
+        earlier = in_server(member_spending, server) & (member_spending.c.day < now.date())
+        statements: list[sa.Executable] = [member_spending.delete().where(earlier)]
         for table, key in _rows_of(server, person_id):
             row = self._database.insert(table).values(**key, day=now.date(), tokens=tokens)
             more = {"tokens": table.c.tokens + tokens}
-            statements += [
-                table.delete().where(in_server(table, server), table.c.day < now.date()),
-                row.on_conflict_do_update(index_elements=[*key, "day"], set_=more),
-            ]
+            statements.append(row.on_conflict_do_update(index_elements=[*key, "day"], set_=more))
         await self._database.run(*statements)
+
+    async def by_day(self, server: Server) -> dict[date, int]:
+        query = sa.select(spending.c.day, spending.c.tokens).where(in_server(spending, server))
+        return {row.day: row.tokens for row in await self._database.rows(query)}
 
 
 def _rows_of(server: Server, person_id: str) -> list[tuple[sa.Table, dict[str, str]]]:

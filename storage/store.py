@@ -25,6 +25,7 @@ from storage.presence import PresenceRepository
 from storage.quotations import QuotationRepository
 from storage.records import RecordRepository
 from storage.replies import ReplyRepository
+from storage.reviews import ReviewRepository
 from storage.spending import SpendingRepository
 from storage.unfinished import UnfinishedRepository
 
@@ -50,6 +51,7 @@ class Store:
         self.given_answers = GivenAnswerRepository(database)
         self.uploads = UploadRepository(database)
         self.open_questions = OpenQuestionRepository(database)
+        self.reviews = ReviewRepository(database)
         self.members = MemberRepository(database)
         self.audit = AuditRepository(database)
         self.erasure = Erasure(database)

@@ -1,5 +1,6 @@
 """`/chimein` in the terminal room and the web room, where everybody is an admin."""
 
+import re
 from collections.abc import Awaitable, Callable, Collection, Iterable
 
 from bot.commands.call import Call
@@ -45,6 +46,12 @@ class _Desk:
     async def is_admin(self) -> bool:
         return True
 
+    async def afresh(self) -> "_Desk":
+        return self
+
+    async def is_staff(self, person_id: str, listed: Collection[str]) -> bool:
+        return True
+
     async def can_read(self, channel_id: str) -> bool:
         return channel_id in self._channels and not channel_id.startswith("dm-")
 
@@ -52,7 +59,7 @@ class _Desk:
         return self._people.find(" ".join(reference.removeprefix("@").split()))
 
     def channel_id(self, reference: str) -> str | None:
-        return reference[1:] if reference.startswith("#") else None
+        return found[1] if (found := re.fullmatch("<?#(.*?)>?", reference)) else None
 
     def message_key(self, reference: str) -> tuple[str | None, str] | None:
         number = reference.strip("#[]")

@@ -40,6 +40,7 @@ def run(
     _unpack_languages_meanwhile()
     import asyncio
 
+    from bot.console.server import console_served
     from bot.logs import configure_logging
     from bot.runtime.serve import configured_connections, serve
 
@@ -50,7 +51,7 @@ def run(
     resume_collecting()
     if connections:
         configure_logging(settings.log_level, settings.secrets, settings.log_format)
-        asyncio.run(serve(settings, connections))
+        asyncio.run(serve(settings, connections, console_served))
     else:
         print(_NO_TOKENS, flush=True)
         open_web_room(settings)

@@ -58,7 +58,7 @@ async def _from_message(call: Call, message: Message) -> Answer:
     if not answer.text:
         raise Refusal("That message has no text to save.")
     if asked:
-        await call.store.open_questions.close(asked.space, [asked.id])
+        await call.pipeline.open_questions.close(asked.space, [asked.id])
     return answer
 
 
@@ -78,7 +78,8 @@ async def _drop(call: Call, number: str) -> str:
 
 async def _list(call: Call, page: str = "1") -> str:
     found = sorted(
-        await _readable(call), key=lambda a: (a.standing is not Standing.SUGGESTED, -a.number)
+        await readable_answers(call),
+        key=lambda a: (a.standing is not Standing.SUGGESTED, -a.number),
     )
     if not found:
         return "There are no answers yet. `/chimein answers save` adds one."
@@ -113,21 +114,21 @@ async def _export(call: Call) -> Response:
             "time": a.post.time.isoformat(),
             "link": call.outlet.link_to(a.post.space, a.post.id) if a.post.id else None,
         }
-        for a in await _readable(call)
+        for a in await readable_answers(call)
     ]
     await call.audit(f"exported {counted(len(rows), 'answer')}")
     data = json.dumps(rows, indent=2, ensure_ascii=False).encode(errors="replace")
     return Response(f"Exported {counted(len(rows), 'answer')}.", ("answers.json", data))
 
 
-async def _readable(call: Call) -> list[Answer]:
+async def readable_answers(call: Call) -> list[Answer]:
     learnt = [a for a in await call.store.answers.of(call.server) if a.standing in LEARNT]
     return [a for a in learnt if not a.post.id or await call.can_read(a.post.space.channel)]
 
 
 async def _numbered(call: Call, number: str) -> Answer:
     wanted = whole_number(number)
-    if answer := next((a for a in await _readable(call) if a.number == wanted), None):
+    if answer := next((a for a in await readable_answers(call) if a.number == wanted), None):
         return answer
     raise Refusal(f"There is no answer {wanted}. `/chimein answers list` shows the numbers.")
 

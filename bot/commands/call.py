@@ -1,9 +1,9 @@
 """One use of a command: who, where, and what only their platform can say of them."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
 from datetime import datetime
-from typing import Protocol
+from typing import Protocol, runtime_checkable
 
 from bot.commands.spec import Refusal, UsageError
 from bot.outlet import Outlet
@@ -13,6 +13,7 @@ from bot.runtime.services import Services
 from bot.settings import Settings
 from bot.settings.layers import Layered
 from core.conversation.events import Message, Person, Server, Space, Visibility
+from core.evidence import Post
 from core.generators.base import Abilities
 from core.policy.rules import Rules
 from core.text.excerpts import plain_name
@@ -46,6 +47,17 @@ class Desk(Protocol):
         """Its name and content. Raises `Refusal`."""
 
 
+@runtime_checkable
+class LastingDesk(Desk, Protocol):
+    """One that outlasts its command. A platform needs it for the console."""
+
+    async def afresh(self) -> "LastingDesk":
+        """For the same caller, as they now stand. It raises if the platform will not say."""
+
+    async def is_staff(self, person_id: str, listed: Collection[str]) -> bool:
+        """Whether another member is an admin, or they or a role of theirs is listed."""
+
+
 @dataclass(frozen=True)
 class Call:
     pipeline: Pipeline
@@ -55,6 +67,10 @@ class Call:
     visibility: Visibility
     target: Message | None = None
     """The message whose menu it was chosen from."""
+    is_in_the_channel: bool = True
+    """False in the console, where naming a channel shows nothing about the caller."""
+    upload: tuple[str, bytes] | None = None
+    """The name and content of a file that a browser sent with it."""
     _readable: dict[str, bool] = field(default_factory=dict)
 
     @property
@@ -106,23 +122,39 @@ class Call:
 
     async def can_read(self, channel_id: str) -> bool:
         """Its past too. Being able to use a command there does not show that."""
-        if channel_id == self.space.channel:
+        if self.is_in_the_channel and channel_id == self.space.channel:
             return self.outlet.reads_history(self.space, self.caller)
         if channel_id not in self._readable:
             self._readable[channel_id] = await self.desk.can_read(channel_id)
         return self._readable[channel_id]
+
+    async def is_a_readable_channel(self, channel_id: str) -> bool:
+        """A DM has no name."""
+        is_named = await self.pipeline.rules.name(Space(*self.server, channel_id))
+        return bool(is_named) and await self.can_read(channel_id)
 
     async def can_see(self, message: Message) -> bool:
         return not self.is_shut_out_of(message) and await self.can_read(message.space.channel)
 
     def is_shut_out_of(self, message: Message) -> bool:
         """A private thread or a DM can be read only from within it."""
+        if not self.is_in_the_channel:
+            return message.in_private_thread or message.visibility is Visibility.DM
         if message.in_private_thread:
             return message.space != self.space
         return message.visibility is Visibility.DM and message.space.channel != self.space.channel
 
     async def visible(self, messages: Iterable[Message]) -> list[Message]:
         return [message for message in messages if await self.can_see(message)]
+
+    async def stored(self, keys: Iterable[tuple[Space, str]]) -> dict[tuple[str, str], Message]:
+        """Those of these messages that are still there and that the caller can see.
+
+        They are given by their channel's id and their own.
+        """
+        posts = [Post(space, key, self.caller, self.now) for space, key in keys]
+        found = await self.visible((await self.store.messages.get_all(posts)).values())
+        return {(message.space.channel, message.id): message for message in found}
 
     async def channel(self, reference: str) -> Space:
         if (channel_id := self.desk.channel_id(reference)) is None:

@@ -1,9 +1,14 @@
-"""Every command. The adapters, the manifest and `help` are all made from this list."""
+"""Every command. The adapters, the manifest and `help` are all made from this list.
+
+Discord takes 25 first words and 8,000 characters, so a new command belongs in a group.
+"""
 
 from collections.abc import Sequence
 
 from bot.commands import (
     answers,
+    console,
+    drafts,
     history,
     links,
     members,
@@ -20,7 +25,7 @@ from bot.commands.spec import ROOT, Command, Kind, Parameter
 
 GROUPS = {
     "set": "Change a setting (admins)",
-    "answers": "Saved and suggested answers (admins)",
+    "answers": "Saved answers, and drafts that wait for review (admins)",
     "sources": "What the bot answers from (admins)",
     "links": "The sites that a reply may link to (admins)",
     "schedule": "Standing requests (admins)",
@@ -39,7 +44,9 @@ def catalogue(generators: Sequence[str]) -> list[Command]:
         *notes.COMMANDS,
         *setting.commands(generators),
         *moderation.COMMANDS,
+        *console.COMMANDS,
         *answers.COMMANDS,
+        *drafts.COMMANDS,
         *sources.COMMANDS,
         *schedules.COMMANDS,
         *links.COMMANDS,

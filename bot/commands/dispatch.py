@@ -7,6 +7,7 @@ from bot.commands import typed
 from bot.commands.call import Call
 from bot.commands.catalogue import catalogue
 from bot.commands.spec import ROOT, Command, Refusal, Response, UsageError
+from core.sources.answers import trusted_as
 
 _log = logging.getLogger(__name__)
 
@@ -19,7 +20,7 @@ async def run_typed(call: Call, line: str, prose: Callable[[str], str] = str) ->
     try:
         command, rest = typed.find(catalogue(call.settings.generators), line)
     except Refusal as refusal:
-        return Response(str(refusal))
+        return Response(str(refusal), is_refusal=True)
     return await _run(call, command, lambda: typed.arguments(command, rest, prose))
 
 
@@ -34,16 +35,17 @@ async def run_named(call: Call, name: str, arguments: Mapping[str, str]) -> Resp
 
 async def _run(call: Call, command: Command, given: Callable[[], Mapping[str, str]]) -> Response:
     try:
-        if command.for_admins:
+        is_trusted = command.for_staff and trusted_as(call.caller, call.settings.staff)
+        if command.for_admins and not is_trusted:
             await _authorise(call)
         result = await command.run(call, **_checked(command, given()))
     except UsageError as error:
-        return Response(f"{error}\nUsage: `{command.usage}`")
+        return Response(f"{error}\nUsage: `{command.usage}`", is_refusal=True)
     except Refusal as refusal:
-        return Response(str(refusal))
+        return Response(str(refusal), is_refusal=True)
     except Exception:
         _log.exception("The command '%s' failed.", command.name)
-        return Response(_FAILED)
+        return Response(_FAILED, is_refusal=True)
     return result if isinstance(result, Response) else Response(result)
 
 

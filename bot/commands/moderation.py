@@ -83,6 +83,7 @@ async def _retract(
             await call.outlet.retract(post.space, post.id)
             await call.pipeline.receive(Deletion(post.space, post.id, call.now))
             await call.store.posts.remove(post)
+            await _drop_its_copy(call, post)
             done += 1
     except DeliveryError as error:
         raise Refusal(f"I retracted {counted(done, 'message')}, then failed. {error}") from None
@@ -95,6 +96,14 @@ async def _retract(
             )
     more = f" Run it again for the other {len(posts) - done:,}." if len(posts) > done else ""
     return f"Retracted {counted(done, 'message')}.{more}"
+
+
+async def _drop_its_copy(call: Call, post: OwnPost) -> None:
+    """A draft that staff approved was saved under its question."""
+    key = (post.space.channel, post.answers_id, post.answers_id)
+    saved = await call.store.answers.of(call.server)
+    copies = [a.number for a in saved if (a.post.space.channel, a.post.id, a.question_id) == key]
+    await call.store.answers.drop(call.server, copies if post.answers_id else [])
 
 
 async def _posts_since(call: Call, since: str, where: str) -> list[OwnPost]:

@@ -1,4 +1,4 @@
-"""`undo`, and the commands of `me` for notes and reminders."""
+"""The commands of `me` for notes and reminders."""
 
 import asyncio
 from collections.abc import Awaitable, Callable, Sequence
@@ -174,7 +174,7 @@ def _for_members(
 
 _NUMBER = Parameter("number", "Its number in the list", required=True)
 COMMANDS = [
-    _for_members("undo", "Take back your last change to a reminder or a note", _undo),
+    _for_members("me undo", "Take back your last change to a reminder or a note", _undo),
     _for_members("me notes", "List your notes and reminders", _list),
     _for_members(
         "me discard",

@@ -1,34 +1,32 @@
 """`unanswered`, `report` and `audit`"""
 
 from collections import Counter
-from datetime import datetime
+from datetime import datetime, timedelta
 
 from bot.commands.call import Call
 from bot.commands.spec import Command, Parameter
+from bot.commands.survey import lacking, survey, texts_of
 from bot.commands.values import counted, moment, when
-from core.conversation.addressing import without_address
-from core.policy.decisions import Outcome, Reason
-from core.sources.subjects import subjects_of
-from core.sources.verdicts import Verdict
+from core.policy.decisions import Outcome
+from core.questions.tracking import Fate
 from core.text.excerpts import excerpt, plain_name
 
 _SHOWN = 15
 _DRAFTS_SHOWN = 5
-_LOOKED_AT, _MOST_OPEN = 300, 5000
-_NOT_LEFT = (Outcome.REPLIED, Outcome.PART_OF_BURST, Outcome.WITHDRAWN, Outcome.WAITING)
+_LOOKED_AT, _SUBJECTS_SHOWN, _PATIENCE_SECONDS = 300, 8, 20
+_OPEN_FOR = timedelta(days=30)
+_STILL_READING = "I am still going over the messages, so this is not all. Ask again in a minute."
 
 
 async def _unanswered(call: Call) -> str:
-    questions = await call.visible(await call.store.open_questions.latest(call.server, _LOOKED_AT))
-    if not questions:
-        return "No questions are open. They are gathered in channels whose mode is `help`."
-    lines = [f"**{counted(len(questions), 'open question')}**, latest first"]
-    for question in questions[:_SHOWN]:
+    found = await survey(call, call.now - _OPEN_FOR, _PATIENCE_SECONDS)
+    lines = [f"**{counted(len(found.open), 'open question')}**, latest first"]
+    for _, asked in await texts_of(call, found.open[:_SHOWN]):
+        question = asked.message
         link = await call.link(question.space, question.id, when(question.time))
-        lines.append(
-            f"- {link}, {plain_name(question.author.name)}: {excerpt(without_address(question))}"
-        )
-    return "\n".join(lines)
+        lines.append(f"- {link}, {plain_name(question.author.name)}: {excerpt(asked.text)}")
+    lines = lines if found.open else ["No questions of the last 30 days are open."]
+    return "\n".join([*lines, *[_STILL_READING] * (not found.is_whole)])
 
 
 async def _report(call: Call, since: str = "7d") -> str:
@@ -36,11 +34,8 @@ async def _report(call: Call, since: str = "7d") -> str:
     outcomes: Counter[str] = Counter()
     replies: Counter[str] = Counter()
     shadowed: Counter[str] = Counter()
-    left_to_people = 0
     for space, outcome, reason, count in await decisions.tally(call.server, start):
         if outcome is not Outcome.OWN_MESSAGE and await call.can_read(space.channel):
-            is_open = reason is Reason.UNANSWERED and outcome not in _NOT_LEFT
-            left_to_people += count * (is_open or outcome is Outcome.NO_SOURCE)
             tallies = {Outcome.REPLIED: replies, Outcome.SHADOW: shadowed}
             tallies.get(outcome, outcomes)[
                 reason if reason and outcome in tallies else outcome
@@ -51,7 +46,7 @@ async def _report(call: Call, since: str = "7d") -> str:
         f"Replies: {_listed(replies)}",
         f"The rest: {_listed(outcomes)}",
     ]
-    lines += await _questions(call, start, left_to_people)
+    lines += await _questions(call, start)
     if shadowed:
         lines.append(f"In shadow it would have replied: {_listed(shadowed)}")
     drafts = [
@@ -66,30 +61,28 @@ async def _report(call: Call, since: str = "7d") -> str:
     return "\n".join(lines)
 
 
-async def _questions(call: Call, start: datetime, left_to_people: int) -> list[str]:
-    given = [
-        g
-        for g in await call.store.given_answers.since(call.server, start)
-        if await call.can_read(g[0])
-    ]
-    latest = await call.store.open_questions.latest(call.server, _MOST_OPEN)
-    still_open = await call.visible(question for question in latest if question.time > start)
-    verdicts, by_bot = Counter(verdict for *_, verdict in given), {each[:2] for each in given}
-    never_answered = sum((q.space.channel, q.id) not in by_bot for q in still_open)
-    if not (asked := max(left_to_people, never_answered) + len(given)):
-        return []
+async def _questions(call: Call, start: datetime) -> list[str]:
+    found = await survey(call, start, _PATIENCE_SECONDS)
+    if not found.questions:
+        return [_STILL_READING] * (not found.is_whole)
+    fates, gaps = found.fates, await lacking(call, found.open, _PATIENCE_SECONDS)
+    dropped = f"{fates[Fate.DROPPED]:,} dropped, " * bool(fates[Fate.DROPPED])
     lines = [
-        f"**{counted(asked, 'question')}**: {asked - len(given) - never_answered:,} answered by "
-        f"people, {len(given):,} by me ({verdicts[Verdict.HELPFUL]:,} marked helpful, "
-        f"{verdicts[Verdict.WRONG] + verdicts[Verdict.BARRED]:,} marked wrong), and "
-        f"{len(still_open):,} left open"
+        f"**{counted(len(found.questions), 'question')}**: {fates[Fate.BY_A_PERSON]:,} answered by "
+        f"people, {fates[Fate.BY_THE_BOT]:,} by me, {dropped}and {fates[Fate.OPEN]:,} left open",
+        f"My answers: {len(found.helpful):,} marked helpful, and {len(found.wrong):,} marked wrong",
     ]
-    for name, places in subjects_of([without_address(question) for question in still_open]):
-        first = still_open[places[0]]
-        link = await call.link(first.space, first.id, when(first.time))
-        example = excerpt(without_address(first), 80)
-        lines.append(f"- {len(places)} open about {excerpt(name)}, such as {example} ({link})")
-    return lines
+    lines += ["**Open, and not in my sources**"] * bool(subjects := gaps.subjects)
+    for subject in subjects[:_SUBJECTS_SHOWN]:
+        asked = subject[0].asked
+        link = await call.link(asked.message.space, asked.message.id, when(asked.message.time))
+        like = f", and {len(subject) - 1} like it" * (len(subject) > 1)
+        lines.append(f"- {excerpt(asked.text)} ({link}){like}")
+    if rest := sum(map(len, subjects[_SUBJECTS_SHOWN:])):
+        lines.append(f"- {counted(rest, 'other question')}")
+    if gaps.covered:
+        lines.append(f"My sources may answer {counted(gaps.covered, 'other open question')}.")
+    return [*lines, *[_STILL_READING] * (not (found.is_whole and gaps.is_whole))]
 
 
 async def _audit(call: Call) -> str:

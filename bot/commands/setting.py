@@ -12,16 +12,17 @@ from bot.commands.scopes import WHERE, Scope, change, scope_of
 from bot.commands.spec import Command, Kind, Parameter, Refusal, UsageError
 from bot.commands.values import counted, duration, when, whole_number
 from bot.runtime.erasure import expire
-from core.policy.rules import Mode, Recall, Rules, Style
+from core.policy.rules import Mode, Recall, Reviewing, Rules, Style
 from core.text.excerpts import excerpt
 from core.text.secrets import without_secrets
 
 _UNSET = "default"
 _MOST_BACKFILLS = 25
+FOR_THE_SERVER = ("retention",)
 
 
 @dataclass(frozen=True)
-class _Setting:
+class Setting:
     name: str
     key: str
     """Its name in the config file."""
@@ -31,101 +32,106 @@ class _Setting:
     choices: Sequence[str] = ()
 
 
-def _settings(generators: Sequence[str]) -> list[_Setting]:
+def settings_of(generators: Sequence[str]) -> list[Setting]:
     return [
-        _Setting(
+        Setting(
             "mode",
             "mode",
             "When the bot speaks",
             "off, mentions, follow, help or social",
             choices=list(Mode),
         ),
-        _Setting(
+        Setting(
             "shadow",
             "shadow",
             "Answer only mentions, and record what else it would say",
             "on or off",
             choices=["on", "off"],
         ),
-        _Setting(
+        Setting(
             "reactions",
             "reactions",
             "In social mode, react with an emoji now and then",
             "on or off",
             choices=["on", "off"],
         ),
-        _Setting(
+        Setting(
             "reminders-for-others",
             "reminders_for_others",
             "Let members remind one another",
             "on or off",
             choices=["on", "off"],
         ),
-        _Setting("chattiness", "chattiness", "How readily it speaks unnamed", "From 0 to 1"),
-        _Setting(
+        Setting("chattiness", "chattiness", "How readily it speaks unnamed", "From 0 to 1"),
+        Setting(
             "budget",
             "unprompted_per_hour",
             "The most unprompted replies an hour",
             "A whole number; 0 allows none",
         ),
-        _Setting(
+        Setting(
             "patience",
             "patience_seconds",
             "How long a question is left to people",
             "Such as 90s or 5m",
         ),
-        _Setting(
+        Setting(
             "quiet-hours",
             "quiet_hours",
             "When it says nothing unprompted",
             "Such as 22:00-08:00 Europe/Berlin, or none",
             Kind.TEXT,
         ),
-        _Setting(
+        Setting(
             "persona",
             "persona",
             "Who the bot is, and how it talks",
             "A few sentences, or none",
             Kind.TEXT,
         ),
-        _Setting(
+        Setting(
             "style",
             "style",
             "How long replies are",
             "auto fits the length to the request",
             choices=list(Style),
         ),
-        _Setting(
-            "time-zone", "time_zone", "The zone of the date and time", "Such as Europe/Berlin"
-        ),
-        _Setting(
+        Setting("time-zone", "time_zone", "The zone of the date and time", "Such as Europe/Berlin"),
+        Setting(
             "recall",
             "recall",
             "How far it looks for what was said",
             "server adds channels that all here can read",
             choices=list(Recall),
         ),
-        _Setting(
+        Setting(
             "digest",
             "digest",
             "When to post a digest here",
             "09:00, monday 09:00, or none",
             Kind.TEXT,
         ),
-        _Setting(
+        Setting(
             "generator",
             "generator",
             "What writes the replies",
             "One that the operator has configured",
             choices=generators,
         ),
-        _Setting(
+        Setting(
             "staff-channel",
             "staff_channel",
             "Where unanswered questions are sent",
             "A #channel, or none",
         ),
-        _Setting(
+        Setting(
+            "review",
+            "review",
+            "Which unprompted answers wait for staff",
+            "unsure, all or off",
+            choices=list(Reviewing),
+        ),
+        Setting(
             "retention",
             "retention_days",
             "How long messages are kept on this server",
@@ -139,7 +145,7 @@ def commands(generators: Sequence[str]) -> list[Command]:
     role = Parameter("role", "The role that all members have. @everyone unsets it", Kind.ROLE, True)
     about = "On Discord, treat the channels that this role can read as public"
     member_role = Command("set member-role", about, _set_member_role, [role])
-    return [status, *map(_command, _settings(generators)), member_role]
+    return [status, *map(_command, settings_of(generators)), member_role]
 
 
 async def _set_member_role(call: Call, role: str) -> str:
@@ -167,16 +173,16 @@ async def _set_member_role(call: Call, role: str) -> str:
     )
 
 
-def _command(setting: _Setting) -> Command:
+def _command(setting: Setting) -> Command:
     choices = [*setting.choices, _UNSET] if setting.choices else ()
     value = Parameter("value", f"{setting.hint}. {_UNSET} unsets it", setting.kind, True, choices)
-    parameters = [value] if setting.name in ("retention", "digest") else [value, WHERE]
+    parameters = [value] if setting.name in (*FOR_THE_SERVER, "digest") else [value, WHERE]
     return Command(f"set {setting.name}", setting.description, _setter(setting), parameters)
 
 
-def _setter(setting: _Setting) -> Callable[..., Awaitable[str]]:
+def _setter(setting: Setting) -> Callable[..., Awaitable[str]]:
     async def run(call: Call, value: str, where: str = "here") -> str:
-        scope = await scope_of(call, "server" if setting.name == "retention" else where)
+        scope = await scope_of(call, "server" if setting.name in FOR_THE_SERVER else where)
         stored = None if value.lower() == _UNSET else await _stored(call, setting, value)
         try:
             turned_on = await change(call, scope, setting.key, stored)
@@ -184,7 +190,7 @@ def _setter(setting: _Setting) -> Callable[..., Awaitable[str]]:
             cause = error.errors()[0]["msg"].removeprefix("Value error, ").removeprefix("Input ")
             raise UsageError(f"That value does not fit: {cause}.") from None
         await call.pipeline.scheduler.refresh(call.server)
-        shown = "unset" if stored is None else f"now {await _shown(call, setting, stored)}"
+        shown = "unset" if stored is None else f"now {await shown_value(call, setting, stored)}"
         # The channel's name is added when the record is read, by those who may see it.
         place = "" if scope.channel_id else f" {scope.label}"
         said = "changed" if setting.name == "staff-channel" else shown
@@ -208,7 +214,7 @@ def _setter(setting: _Setting) -> Callable[..., Awaitable[str]]:
     return run
 
 
-async def _stored(call: Call, setting: _Setting, value: str) -> Any:
+async def _stored(call: Call, setting: Setting, value: str) -> Any:
     """The value as the config file would hold it."""
     is_none = value.lower() in ("none", "off")
     match setting.name:
@@ -229,7 +235,7 @@ async def _stored(call: Call, setting: _Setting, value: str) -> Any:
     return value
 
 
-async def _shown(call: Call, setting: _Setting, value: Any) -> str:
+async def shown_value(call: Call, setting: Setting, value: Any) -> str:
     if value in ("", None):
         return "none"
     if setting.name == "staff-channel":
@@ -246,15 +252,16 @@ async def _shown(call: Call, setting: _Setting, value: Any) -> str:
     return f"{value:g}{units}" if isinstance(value, float) else f"{value}{units}"
 
 
-async def _overruled(call: Call, setting: _Setting, scope: Scope, stored: Any) -> list[str]:
+async def _overruled(call: Call, setting: Setting, scope: Scope, stored: Any) -> list[str]:
     """What holds here after a wider setting, or after unsetting one, if that could surprise."""
-    if scope.channel_id and (stored is not None or scope.channel_id != call.space.channel):
+    is_plain = scope.channel_id and (stored is not None or scope.channel_id != call.space.channel)
+    if is_plain or not call.is_in_the_channel:
         return []
     layered = await call.layered()
     origin = layered.origins.get(setting.key, "the defaults")
     if stored is not None and origin in ("this server", f"the pattern {scope.key[1:]}"):
         return []
-    value = await _shown(call, setting, getattr(layered.rules, setting.key))
+    value = await shown_value(call, setting, getattr(layered.rules, setting.key))
     return [f"Here it is {value}, from {_inert(origin)}."]
 
 
@@ -262,8 +269,8 @@ async def _status(call: Call) -> str:
     layered = await call.layered()
     rules: Rules = layered.rules
     lines = [f"**Settings in {await call.name_of(call.space.channel)}**"]
-    for setting in _settings(call.settings.generators):
-        value = await _shown(call, setting, getattr(rules, setting.key))
+    for setting in settings_of(call.settings.generators):
+        value = await shown_value(call, setting, getattr(rules, setting.key))
         origin = layered.origins.get(setting.key)
         lines.append(
             f"- {setting.name}: {value} ({f'from {_inert(origin)}' if origin else 'default'})"

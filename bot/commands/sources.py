@@ -1,6 +1,7 @@
 """`sources ...`"""
 
 from collections import Counter
+from dataclasses import dataclass
 
 from bot.commands.call import Call
 from bot.commands.spec import Command, Kind, Parameter, Refusal, UsageError
@@ -12,10 +13,10 @@ from core.answering.plans import MOST_SHOWN, is_sure_of, is_worth_showing
 from core.answering.without_a_model import answer, closest
 from core.conversation.events import Space, Visibility
 from core.evidence import Post, may_see
-from core.passages import Section
+from core.passages import Passage, Section
 from core.policy.rules import Mode
 from core.search.query import query_for
-from core.search.results import ranked, sections_in
+from core.search.results import Result, ranked, sections_in
 from core.sources.answers import Standing
 from core.text.excerpts import excerpt
 from core.text.secrets import without_secrets
@@ -25,6 +26,10 @@ from storage.documents.reading import UnreadableDocument
 _MOST_UPLOADS, _MOST_SITES = 50, 3
 _MOST_CHARACTERS = 1_000_000
 """Of all a server's uploads. They are encoded again after each restart."""
+_FAQ_IS_CLOSED = (
+    "I am off there, or fewer people can read it than when it was added. "
+    "`/chimein sources add-faq` shares it again"
+)
 _KINDS = {
     Standing.PINNED: "pinned message",
     Standing.FAQ: "FAQ post",
@@ -33,50 +38,68 @@ _KINDS = {
 }
 
 
-async def _list(call: Call) -> str:
+@dataclass(frozen=True)
+class Source:
+    kind: str
+    name: str
+    state: str = ""
+    fault: str = ""
+    key: str = ""
+    """What `sources remove` takes. Empty for one that the operator has configured."""
+
+
+async def sources_here(call: Call) -> list[Source]:
+    """All but those that are single messages."""
     destination = await call.pipeline.mirrors.destination(call.space, call.visibility)
-    lines = []
-    if call.visibility is Visibility.DM:
-        return "A server's sources do not apply in DMs. Ask me in a channel."
-    await call.services.sources.libraries.sites_of(call.server)
+    found, own_sites = [], await _sites(call)
     for library in call.services.sources.folders_for(destination):
         kind, name = library.label.removeprefix("the ").split(" ", 1)
         state = counted(len({passage.name for passage in library.folder.passages}), "document")
-        if library.fault:
-            state += f". The last refresh failed: {library.fault}"
-        elif library.copy and not (library.index and library.index.passages):
+        if library.copy and not (library.fault or (library.index and library.index.passages)):
             state = "still being read"
-        lines.append(f"- the {kind} {excerpt(name)}: {state}")
-    lines += [f"- the file {excerpt(name)}" for name in await call.store.uploads.of(call.server)]
-    lines += [
-        f"- the FAQ channel {await call.name_of(c)}"
-        for c in destination.faqs
-        if await call.can_read(c)
-    ]
-    lines += [
-        f"- not the FAQ channel {await call.name_of(c)}: I am off there, or fewer people can read "
-        "it than when it was added. `/chimein sources add-faq` shares it again"
-        for c in await call.rulebook.faq_channels(call.server)
-        if c not in destination.faqs and await call.can_read(c)
-    ]
+        fault = f"The last refresh failed: {library.fault}" * bool(library.fault)
+        found.append(Source(kind, name, state, fault, name * (name in own_sites)))
+    for name, sections in (await call.store.uploads.of(call.server)).items():
+        found.append(Source("file", name, counted(len(sections), "section"), key=name))
+    for key in dict.fromkeys((*destination.faqs, *await call.rulebook.faq_channels(call.server))):
+        if await call.can_read(key):
+            fault = _FAQ_IS_CLOSED * (key not in destination.faqs)
+            found.append(Source("FAQ channel", await call.name_of(key), "", fault, f"<#{key}>"))
+    return found
+
+
+async def answers_here(call: Call) -> tuple[list[str], int]:
+    """How many of each kind are sources, in words, and how many wait for approval."""
+    destination = await call.pipeline.mirrors.destination(call.space, call.visibility)
     answers = await call.store.answers.of(call.server)
     here = [a for a in answers if may_see(destination, a.audience(destination.faqs))]
     usable = Counter(a.standing for a in here if a.is_source(call.settings.sources.trusted))
-    lines += [f"- {counted(usable[kind], noun)}" for kind, noun in _KINDS.items() if usable[kind]]
-    if waiting := sum(answer.standing is Standing.SUGGESTED for answer in here):
+    kinds = [counted(usable[kind], noun) for kind, noun in _KINDS.items() if usable[kind]]
+    return kinds, sum(answer.standing is Standing.SUGGESTED for answer in here)
+
+
+async def _list(call: Call) -> str:
+    if call.visibility is Visibility.DM:
+        return "A server's sources do not apply in DMs. Ask me in a channel."
+    lines = []
+    for source in await sources_here(call):
+        is_channel = source.kind == "FAQ channel"
+        name = source.name if is_channel else excerpt(source.name)
+        notes = ". ".join(filter(None, (source.state, source.fault)))
+        article = "not the" if is_channel and source.fault else "the"
+        lines.append(f"- {article} {source.kind} {name}{': ' * bool(notes)}{notes}")
+    kinds, waiting = await answers_here(call)
+    lines += (f"- {kind}" for kind in kinds)
+    if waiting:
         lines.append(
             f"Waiting for approval: {counted(waiting, 'suggestion')}, in `/chimein answers list`."
         )
-    return "\n".join(
-        (
-            "**Sources here**",
-            *(lines or ["None yet. Pin a message, or see `/chimein help sources`."]),
-        )
-    )
+    none_yet = ["None yet. Pin a message, or see `/chimein help sources`."]
+    return "\n".join(("**Sources here**", *(lines or none_yet)))
 
 
 async def _add_file(call: Call, file: str) -> str:
-    name, data = await call.desk.file(file)
+    name, data = call.upload or await call.desk.file(file)
     try:
         read = await read_apart(name, data)
     except UnreadableDocument as error:
@@ -170,26 +193,33 @@ async def _remove(call: Call, source: str) -> str:
     )
 
 
-async def _try(call: Call, question: str) -> str:
+async def results_for(
+    call: Call, question: str
+) -> tuple[list[Result[Passage]], list[Result[Passage]]]:
+    """Those that come near it, best first, and those of them that the caller may read."""
     destination = await call.pipeline.mirrors.destination(call.space, call.visibility)
     barred = await call.pipeline.feedback.barred_for(call.space, question)
     found = await call.services.sources.find(query_for(question), destination, barred=barred)
     asked, _ = await call.services.requests.read(question)
     results = [r for r in sections_in(ranked(found, [], asked.signals)) if is_worth_showing(r)]
-    if not results:
-        return "No source here comes near that, so in `help` mode I would not answer."
-    readable = [
+    return results, [
         result
-        for result in results[:MOST_SHOWN]
+        for result in results
         if not (isinstance(origin := result.found.origin, Post) and origin.id)
         or await call.can_read(origin.space.channel)
     ]
+
+
+async def _try(call: Call, question: str) -> str:
+    results, readable = await results_for(call, question)
+    if not results:
+        return "No source here comes near that, so in `help` mode I would not answer."
     if results[0] not in readable:
         return "The nearest source is in an FAQ channel that you cannot read."
     quoter = await call.pipeline.history.quoter(call.space, call.now, "en")
     if is_sure_of(results[0]):
         return f"I would answer from this:\n{answer(results[:1], results, quoter).text}"
-    shown = closest(readable, results, quoter).text
+    shown = closest(readable[:MOST_SHOWN], results, quoter).text
     return f"No source answers that surely enough, so I would show results:\n{shown}"
 
 

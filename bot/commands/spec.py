@@ -1,12 +1,14 @@
 """What a command is."""
 
-from collections.abc import Awaitable, Callable, Sequence
+import json
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass
 from enum import Enum, auto
 
 from core.errors import ChimeinError
 
 ROOT = "chimein"
+LONGEST_IN_A_FORM = 3000
 
 
 class Refusal(ChimeinError):
@@ -44,11 +46,34 @@ class Parameter:
 
 
 @dataclass(frozen=True)
+class Form:
+    """A text for the caller to edit. What they send goes to a command, as its `text`."""
+
+    title: str
+    text: str
+    command: str
+    arguments: Mapping[str, str]
+
+    @property
+    def key(self) -> str:
+        """It comes back with the text. The command checks the caller afresh."""
+        return json.dumps([self.command, self.arguments], separators=(",", ":"))
+
+    @staticmethod
+    def sent(key: str, text: str) -> tuple[str, dict[str, str]]:
+        command, arguments = json.loads(key)
+        return command, {**arguments, "text": text}
+
+
+@dataclass(frozen=True)
 class Response:
     """Only the caller sees it."""
 
     text: str
     file: tuple[str, bytes] | None = None
+    form: Form | None = None
+    """Where one can be shown, it takes the place of the text."""
+    is_refusal: bool = False
 
 
 @dataclass(frozen=True)
@@ -62,6 +87,8 @@ class Command:
     for_admins: bool = True
     in_menu: str = ""
     """Its label in a message's menu, if it is there."""
+    for_staff: bool = False
+    """Trusted members may use it too."""
 
     @property
     def usage(self) -> str:

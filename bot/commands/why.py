@@ -31,16 +31,18 @@ async def _why(call: Call, message: str | None = None) -> str:
         f"On {excerpt(about.text, 80)} by {plain_name(about.author.name)}:",
         explained(decision),
     ]
-    if drew_on := await _evidence(call, about):
-        lines.append(f"I drew on {drew_on}.")
+    if drew_on := [each for part in await evidence_of(call, about) for each in part]:
+        lines.append(f"I drew on {', and '.join(drew_on)}.")
     if decision.draft:
         lines.append(f"I would have said: {excerpt(decision.draft, 400)}")
     return "\n".join(lines)
 
 
-async def _evidence(call: Call, asked: Message) -> str:
-    """In words. A source that the caller cannot read is not named."""
-    pieces = await call.store.evidence.of(asked.space, asked.id)
+async def evidence_of(call: Call, asked: Message) -> tuple[list[str], list[str]]:
+    """In words: the rest, and the tool calls. A source that the caller cannot read is not named."""
+    recorded = await call.store.evidence.of(asked.space, asked.id)
+    tools = [excerpt(piece.label) for piece in recorded if piece.kind is Kind.TOOL]
+    pieces = [piece for piece in recorded if piece.kind is not Kind.TOOL]
     earlier = sum(p.kind is Kind.LINE and p.message_id != asked.id for p in pieces)
     parts = [counted(earlier, "other message") + " here"] if earlier else []
     for kind, noun in ((Kind.PAST, "earlier message"), (Kind.NOTE, "note")):
@@ -55,7 +57,7 @@ async def _evidence(call: Call, asked: Message) -> str:
             parts.append(await call.link(piece.space, piece.message_id, "a message"))
         else:
             parts.append("a saved answer")
-    return ", and ".join(dict.fromkeys(parts))
+    return list(dict.fromkeys(parts)), list(dict.fromkeys(tools))
 
 
 async def _decision(call: Call, reference: str | None) -> Decision | None:

@@ -11,6 +11,7 @@ from zoneinfo import ZoneInfo
 
 from bot.concurrency import KeyedLocks
 from bot.history.indexes import MessageIndexes
+from bot.history.questions import QuestionLedger
 from bot.history.reading import HistoryReader
 from bot.outlet import Outlet
 from bot.rules import ChannelRules
@@ -21,6 +22,7 @@ from core.clock import Clock
 from core.conversation.events import Message, Person, Server, Space
 from core.evidence import Destination, Evidence, may_see
 from core.policy.rules import Rules
+from core.questions.tracking import Question
 from core.recaps.catch_up import CatchUp, catch_up, since_last_spoke
 from core.reminders.notes import id_of_the_request
 from core.search.message_query import MessageQuery, message_query, people_called
@@ -73,6 +75,7 @@ class MessageHistory:
     rules: ChannelRules
     listener: ListenerWorker
     indexes: MessageIndexes
+    ledger: QuestionLedger
     reader: HistoryReader
     rereader: Rereader
     records: RecordRepository
@@ -128,6 +131,12 @@ class MessageHistory:
         _, results = await self._search(reader, asking, waits_for_unread=True)
         results = [r for r in results if not period or period.holds(r.found.message.time)]
         return messages_in(ranked([], await self.rereader.read(text, results), {}))
+
+    async def questions(
+        self, channels: Sequence[Space], since: datetime, seconds: float
+    ) -> tuple[list[Question], bool]:
+        """And whether that is all of them, after so many seconds."""
+        return await self.ledger.of(channels, since, self.outlet.me, self.reader.read_all, seconds)
 
     async def revising(self, reader: Reader, line: StoredMessage) -> list[MessageResult]:
         """Later lines that may revise it. They share its words, and often none of a question's."""

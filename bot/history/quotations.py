@@ -36,13 +36,13 @@ class Quotations:
         ):
             await self.delete_withdrawn(space.home)
 
-    async def delete_withdrawn(self, server: Server) -> None:
+    async def delete_withdrawn(self, server: Server, seconds: float = _PATIENCE_SECONDS) -> None:
         """It waits a moment, and whatever is left goes on in the background."""
         if not await self._due(server):
             return
         if (run := self._runs.get(server)) is None or run.done():
             run = self._runs[server] = asyncio.create_task(self._run(server))
-            await asyncio.wait([run], timeout=_PATIENCE_SECONDS)
+            await asyncio.wait([run], timeout=seconds)
 
     async def close(self) -> None:
         for run in (runs := [*self._runs.values(), *self._retries.values()]):

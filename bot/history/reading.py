@@ -57,6 +57,12 @@ class HistoryReader:
                 return
         self.read_later(channel)
 
+    async def read_all(self, channel: Space) -> None:
+        before = await self._read_page(channel, None)
+        while before is not None:
+            await self._give_way()
+            before = await self._read_page(channel, before)
+
     async def read_server_later(self, server: Server) -> None:
         if server not in self._servers_begun:
             for channel in await self._records.channels(server, with_unread=True):
@@ -80,11 +86,14 @@ class HistoryReader:
                 del self._waiting[channel := next(iter(self._waiting))]
                 before, is_done = None, False
                 while not is_done:
-                    while self._backlog.is_flooded:  # noqa: ASYNC110
-                        await asyncio.sleep(_FIRST_WAIT_SECONDS)
+                    await self._give_way()
                     started = time.monotonic()
                     is_done = (before := await self._read_page(channel, before)) is None
                     await asyncio.sleep(_REST * (time.monotonic() - started))
+
+    async def _give_way(self) -> None:
+        while self._backlog.is_flooded:  # noqa: ASYNC110
+            await asyncio.sleep(_FIRST_WAIT_SECONDS)
 
     async def _read_page(self, channel: Space, before: int | None) -> int | None:
         """Returns the position before which the next page lies. None if there is none."""

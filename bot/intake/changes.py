@@ -80,7 +80,7 @@ class Changes:
                 await self.conversations.evict(*own)
         if erased is not None:
             await self._finish([own for own in erased if own[0].parent != space.parent])
-        if isinstance(event, Deletion | Purge):
+        if erased is not None:
             await self.quotations.delete_withdrawn(space.home)
 
     async def reset(self, space: Space) -> None:
@@ -89,6 +89,7 @@ class Changes:
             self.fetches.note(Purge(space, self.clock.now()))
             await self._forget(space)
         await self._finish([])
+        await self.quotations.delete_withdrawn(space.home)
 
     async def erase_reply_to(self, asked: Message) -> None:
         await self._finish(await self.store.erasure.reply_to(asked, self.clock.now()))

@@ -1,5 +1,5 @@
 """What one connection holds of each conversation: the stored messages, the listener's memory,
-the index of history, and what a local model has read ahead.
+the index of history, its questions, and what a local model has read ahead.
 
 They must change together, under the channel's lock. Every method here expects it to be held,
 unless it says otherwise.
@@ -10,6 +10,7 @@ from dataclasses import replace
 from datetime import datetime
 
 from bot.history.indexes import MessageIndexes
+from bot.history.questions import QuestionLedger
 from bot.intake.upcoming import Upcoming
 from bot.outlet import Outlet
 from bot.workers.generator import GeneratorWorker
@@ -32,13 +33,14 @@ class Conversations:
         store: Store,
         listener: ListenerWorker,
         history: MessageIndexes,
+        questions: QuestionLedger,
         outlet: Outlet,
         own_name: str,
         generators: Mapping[str, GeneratorWorker],
     ) -> None:
         self._generators = generators
         self._contexts, self._messages = store.contexts, store.messages
-        self._listener, self._history = listener, history
+        self._listener, self._history, self._questions = listener, history, questions
         self._outlet, self._own_name = outlet, own_name
         self._upcoming = Upcoming()
 
@@ -110,6 +112,7 @@ class Conversations:
             roster.add(message.author)
         if count := await self._contexts.add_earlier(space, addressed):
             self._history.evict(space)
+            self._questions.evict(space)
             await self._listener.forget_space(space)
         return count
 
@@ -135,6 +138,7 @@ class Conversations:
         self._unread(space)
         await self._listener.forget(space, message_id)
         await self._history.drop(space, message_id)
+        self._questions.drop(space, message_id)
 
     async def evict(self, space: Space, message_id: str) -> None:
         """For a message whose row has been erased already."""
@@ -142,11 +146,13 @@ class Conversations:
         self._unread(space)
         await self._listener.forget(space, message_id)
         await self._history.drop(space, message_id)
+        self._questions.drop(space, message_id)
 
     async def purge(self, space: Space, now: datetime) -> None:
         await self._contexts.purge(space, now)
         self._unread(space)
         self._history.evict(space)
+        self._questions.evict(space)
         await self._listener.forget_space(space)
 
     def _unread(self, space: Space) -> None:

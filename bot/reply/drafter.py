@@ -55,7 +55,8 @@ class Drafter:
         draft = await self._draft(job, findings, plan_for(findings.situation))
         if not job.intent.fragments:
             raise StaleEvidenceError
-        return replace(draft, basis=Basis([*map(Evidence.of, job.intent.fragments)]) + draft.basis)
+        asked = Basis([*map(Evidence.of, job.intent.fragments)])
+        return replace(draft, basis=asked + draft.basis + Basis(job.tool_calls.own_calls))
 
     async def _draft(self, job: Job, findings: Findings, plan: Plan) -> Draft:
         quoter, situation = findings.quoter, findings.situation

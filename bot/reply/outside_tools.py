@@ -16,7 +16,7 @@ from bot.errors import DeliveryError
 from bot.outlet import Outlet
 from bot.workers.tool_servers import ToolError, ToolServer
 from core.clock import Clock
-from core.evidence import Destination, Document, Evidence, Kind, may_see
+from core.evidence import NOBODY, Destination, Document, Evidence, Kind, may_see
 from core.policy.agenda import Intent
 from core.prompts.request import Request, Tool, ToolCall, ToolResult
 from core.text.secrets import without_secrets
@@ -50,6 +50,8 @@ class ToolCalls:
         self._rounds: list[list[ToolResult]] = []
         self.evidence: list[Evidence] = []
         """One piece for each call of an outside tool."""
+        self.own_calls: list[Evidence] = []
+        """The same for the bot's own tools. Each holds only the name."""
         self._left, self._own_left = MOST_CALLS, MOST_OWN_CALLS
 
     async def offer(self, destination: Destination) -> None:
@@ -109,6 +111,8 @@ class ToolCalls:
                 break
             if run_own and (text := await run_own(call)) is not None:
                 self._own_left -= 1
+                name = Document(f"the tool {call.name}")
+                self.own_calls.append(Evidence(Kind.TOOL, "", name, NOBODY))
             else:
                 self._left -= 1
                 text = await self._run(call, is_sensitive, check)

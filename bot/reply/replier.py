@@ -22,6 +22,7 @@ from bot.reply.findings import Findings
 from bot.reply.job import Job
 from bot.reply.outside_tools import OutsideTools, ToolCalls
 from bot.reply.post import Poster
+from bot.reply.reviews import Reviews
 from bot.reply.search import Searcher, asked_in
 from bot.reply.streaming import Streamer
 from bot.reply.verify import Verifier
@@ -30,7 +31,7 @@ from bot.rules import ChannelRules
 from bot.sources.feedback import Feedback
 from bot.sources.open_questions import OpenQuestions
 from bot.workers.fair_queue import WithheldError
-from core.answering.plans import Silence, plan_for
+from core.answering.plans import NO_MODEL, Silence, plan_for
 from core.clock import Clock
 from core.conversation.events import Message, Space
 from core.evidence import Kind, Post
@@ -39,7 +40,7 @@ from core.policy.agenda import Agenda, Intent
 from core.policy.budgets import veto
 from core.policy.decisions import Decision, Outcome, Reason
 from core.policy.doubts import is_in_doubt
-from core.policy.rules import Rules
+from core.policy.rules import Reviewing, Rules
 from core.sources.verdicts import Verdict
 from core.text.phrases import Phrase
 from storage.errors import UnavailableError
@@ -64,6 +65,7 @@ class Replier:
     log: DecisionLog
     notices: Notices
     open_questions: OpenQuestions
+    reviews: Reviews
     feedback: Feedback
     outlet: Outlet
     erase_reply_to: Callable[[Message], Awaitable[None]]
@@ -124,6 +126,8 @@ class Replier:
         lacks_source = found is not None and isinstance(plan_for(found.situation), Silence)
         outcome = await self.claims.claim(intent, rules, lacks_source)
         if outcome not in (Outcome.WAITING, Outcome.SHADOW):
+            if outcome and found and self.agenda.is_open(intent):
+                return await self._left_to_staff(intent.decided(outcome), intent, rules, found)
             return intent.decided(outcome) if outcome else None
         is_live = outcome is Outcome.WAITING
         if intent.reason is Reason.REACTION:
@@ -132,17 +136,20 @@ class Replier:
             return intent.decided(
                 Outcome.REPLIED if await self.poster.react(intent) else Outcome.POST_FAILED
             )
+        needs_review = rules.review is Reviewing.ALL and intent.reason.is_unprompted
         may_stream = is_live and rules.stream and not intent.reason.is_unprompted
         streamer = Streamer(intent, may_stream, self.verifier, self.claims, self.poster)
         job = Job(intent, rules, streamer, ToolCalls(self.tools, intent))
         for _ in range(_MOST_DRAFTS):
             try:
-                with typing_shown(self.outlet, intent.space, is_live):
+                with typing_shown(self.outlet, intent.space, is_live and not needs_review):
                     found = found or await self._search(intent, rules)
+                    if needs_review and await self.reviews.has_an_approved_answer(found):
+                        found, needs_review = _without_a_model(found), False
                     draft = await self.drafter.draft(job, found)
                 if draft.actions:  # The receipt needs a message of its own, with its button.
                     await streamer.take_back()
-                is_to_send = is_live and draft.text is not None and not streamer.stream
+                is_to_send = is_live and not (needs_review or draft.text is None or streamer.stream)
                 if is_to_send and not await self.claims.begin_sending(intent):
                     return None
                 await self.verifier.verify(intent, found.destination, draft)
@@ -153,7 +160,9 @@ class Replier:
                 found = None
                 job.tool_calls.start_again()
                 continue
-            if is_live or draft.text is None:
+            if draft.text is None or (is_live and needs_review):
+                return await self._hold_back(job, found, draft)
+            if is_live:
                 return await self._post(job, found, draft)
             return replace(intent.decided(outcome), draft=draft.text)
         raise WithheldError(Outcome.WITHDRAWN)
@@ -167,18 +176,41 @@ class Replier:
     async def _search(self, intent: Intent, rules: Rules) -> Findings:
         return await self.searcher.search(intent, rules, self.writer.abilities(rules))
 
+    async def _hold_back(self, job: Job, found: Findings, draft: Draft) -> Decision:
+        intent = job.intent
+        await job.streamer.take_back()
+        await self.claims.release(intent)
+        if draft.text is not None:
+            is_offered = await self.reviews.offer(intent, job.rules, found, draft)
+            return intent.decided(Outcome.IN_REVIEW if is_offered else Outcome.WITHDRAWN)
+        decision = intent.decided(draft.outcome, draft.cause)
+        return await self._left_to_staff(decision, intent, job.rules, found, draft)
+
+    async def _left_to_staff(
+        self,
+        decision: Decision,
+        intent: Intent,
+        rules: Rules,
+        found: Findings,
+        draft: Draft | None = None,
+    ) -> Decision:
+        """A question to the room that gets no reply may still have a draft worth their time."""
+        if intent.reason is Reason.UNANSWERED and await self.reviews.offer(
+            intent, rules, found, draft
+        ):
+            return replace(decision, cause=decision.cause or "I left a draft for staff.")
+        return decision
+
     async def _post(self, job: Job, found: Findings, draft: Draft) -> Decision:
         intent = job.intent
-        if draft.text is None:
-            await job.streamer.take_back()
-            await self.claims.release(intent)
-            return intent.decided(draft.outcome, draft.cause)
         reply = await self._acted_on(job, found, draft)
         is_posted = await self.poster.post(intent, reply, job.streamer.stream)
         if job.has_met_token_limit:
             await self.notices.on_limit(Outcome.TOKEN_LIMIT, intent, job.rules, self.clock.now())
         if is_posted and draft.cited:
             await self.feedback.note(intent.message, asked_in(intent), draft.cited)
+            if intent.called_at:
+                await self.open_questions.close(intent.space, [m.id for m in intent.fragments])
         # An erasure during the posting came too early to find the reply, so it is erased here.
         basis = draft.basis.without_notes() if draft.actions else draft.basis
         if not await self.verifier.stood_while_posting(found.destination, basis):
@@ -225,6 +257,10 @@ def typing_shown(outlet: Outlet, space: Space, is_wanted: bool) -> Iterator[None
     finally:
         if typing:
             typing.cancel()
+
+
+def _without_a_model(found: Findings) -> Findings:
+    return replace(found, situation=replace(found.situation, abilities=NO_MODEL))
 
 
 def _names_of(pieces: Sequence[Passage | Message]) -> list[str]:

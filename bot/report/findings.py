@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 
 from bot.pages.views import View, view_of
 from bot.report.digest import sample_digest
-from bot.report.questions import is_question, subjects_among, unanswered, without_source
+from bot.report.questions import questions_of
 from bot.report.recording import Recording
 from bot.report.simulation import Simulation
 from bot.runtime.pipeline import Pipeline
@@ -49,12 +49,8 @@ async def findings(
         "messages": [
             view_of(s, me) | {"channel": channels[s.message.space.parent]} for s in recorded
         ],
-        "unanswered": (left := unanswered(recorded)),
-        "subjects": subjects_among(
-            recorded, [n for n, seen in enumerate(recorded) if is_question(seen)]
-        ),
+        **await questions_of(recorded, pipeline),
         "hasDocuments": bool(settings.docs),
-        "gaps": subjects_among(recorded, without_source(recorded, left)),
         "digest": await sample_digest(recorded, pipeline),
         "otherSettings": others,
         "peers": _peers([seen.message for seen in recorded if not seen.given_for], me),

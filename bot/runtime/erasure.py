@@ -64,6 +64,7 @@ async def expire(services: Services, server: Server, now: datetime) -> int:
     answers = await services.store.answers.of(server)
     if count := await services.store.erasure.expired(server, before, now):
         await services.history.drop_before(server, before)  # This comes too often to start afresh.
+        services.questions.drop_before(server, before)
         await _evict(services, server, lambda message: message.time < before, keep_history=True)
     elif any(a.standing in LEARNT and a.post.time < before for a in answers):
         services.store.answers.evict(server)
@@ -112,6 +113,7 @@ async def sweep_for_ever(services: Services, clock: Clock) -> None:
 async def drop_caches(services: Services, server: Server, keep_history: bool = False) -> None:
     if not keep_history:
         services.history.evict(server)
+        services.questions.evict(server)
     for generator in services.generators.values():
         generator.forget(lambda room: room.home == server)
     services.store.evict(server)

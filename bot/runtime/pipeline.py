@@ -35,6 +35,7 @@ from bot.reply.past_talk import PastTalk
 from bot.reply.post import Poster
 from bot.reply.read_ahead import ReadAhead
 from bot.reply.replier import Replier
+from bot.reply.reviews import Reviews
 from bot.reply.room_drafts import RoomDrafter
 from bot.reply.search import Searcher
 from bot.reply.usable import UsableEvidence
@@ -44,6 +45,7 @@ from bot.rules import ChannelRules
 from bot.runtime.services import Services
 from bot.sources.chat_sources import ChatSources
 from bot.sources.feedback import Feedback
+from bot.sources.gaps import Gaps
 from bot.sources.mirrors import Mirrors
 from bot.sources.open_questions import OpenQuestions
 from core.clock import Clock
@@ -59,7 +61,7 @@ class Pipeline:
         self, services: Services, outlet: Outlet, clock: Clock, watcher: Watcher | None = None
     ) -> None:
         settings, store, locks = services.settings, services.store, services.shared.channel_locks
-        self.services, self.clock = services, clock
+        self.services, self.clock, self.is_closed = services, clock, False
         self.outlet = outlet = with_optional_methods(outlet)
         generators = services.generators
         policy = Policy(outlet.me, lambda at: generators[at.generator].abilities.reads_the_room)
@@ -74,9 +76,18 @@ class Pipeline:
 
         trusted, fetches = settings.sources.trusted, HistoryFetches(locks)
         conversations = Conversations(
-            store, services.listener, services.history, outlet, settings.name, generators
+            store,
+            services.listener,
+            services.history,
+            services.questions,
+            outlet,
+            settings.name,
+            generators,
         )
-        questions = OpenQuestions(store.open_questions, store.posts, store.evidence, outlet, clock)
+        questions = OpenQuestions(
+            store=store, outlet=outlet, quotations=self.quotations, clock=clock
+        )
+        self.open_questions = questions
         self.feedback = Feedback(
             outlet=outlet,
             clock=clock,
@@ -115,12 +126,14 @@ class Pipeline:
             rules=rules,
             listener=services.listener,
             indexes=services.history,
+            ledger=services.questions,
             reader=reader,
             rereader=services.sources.rereader,
             records=store.records,
             members=store.members,
             confirmed=self.reconciler.confirmed,
         )
+        self.gaps = Gaps(services.sources, self.mirrors, services.requests)
         self.scheduler = self._scheduler()
         self.notes = Notes(
             outlet=outlet,
@@ -309,6 +322,20 @@ class Pipeline:
             writer=writer,
             verifier=verifier,
         )
+        self.reviews = Reviews(
+            store=store,
+            clock=clock,
+            rules=self.rules,
+            sources=services.sources,
+            mirrors=self.mirrors,
+            usable=usable,
+            history=self.history,
+            reconciler=self.reconciler,
+            open_questions=questions,
+            feedback=self.feedback,
+            poster=self.poster,
+            log=self.log,
+        )
         return Replier(
             agenda=self.agenda,
             clock=clock,
@@ -326,6 +353,7 @@ class Pipeline:
             log=self.log,
             notices=self.notices,
             open_questions=questions,
+            reviews=self.reviews,
             feedback=self.feedback,
             outlet=outlet,
             erase_reply_to=self.changes.erase_reply_to,
@@ -343,10 +371,12 @@ class Pipeline:
 
     async def close(self) -> None:
         """Stop whatever it has running in the background."""
+        self.is_closed = True
         async with self.services.store.between_transactions():
             await self.deep_backfill.close()
             await self.history.reader.close()
             await self.quotations.close()
+            await self.gaps.close()
         await self.mirrors.close()
 
     async def wait_for_arrivals(self, space: Space) -> None:

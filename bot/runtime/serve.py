@@ -5,8 +5,8 @@ import logging
 import re
 import signal
 import sys
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import AbstractAsyncContextManager, contextmanager, nullcontext
 
 from bot.concurrency import first_of
 from bot.plugins import platforms
@@ -37,12 +37,17 @@ def configured_connections(settings: Settings) -> list[Connection]:
     return [each for platform in platforms() for each in platform.connections(settings)]
 
 
-async def serve(settings: Settings, connections: list[Connection]) -> None:
+async def serve(
+    settings: Settings,
+    connections: list[Connection],
+    console: Callable[[Services], AbstractAsyncContextManager[object]] = nullcontext,
+) -> None:
     resume_collecting = pause_collecting()
     with stop_signal() as stop:
         async with (
             open_services(settings, live_database(settings), reads_documents=False) as services,
             monitoring(services),
+            console(services),
         ):
             for warning in leftovers(settings):
                 _log.warning("%s", warning)

@@ -22,7 +22,9 @@ from bot.concurrency import KeyedLocks
 from bot.generators import worker_for
 from bot.health import Health
 from bot.history.indexes import MessageIndexes
+from bot.history.questions import QuestionLedger
 from bot.rules import Rulebook
+from bot.runtime.console_keys import ConsoleKeys
 from bot.settings import Settings
 from bot.settings.layers import Override
 from bot.sources.search import SourceSearch
@@ -69,6 +71,7 @@ class SharedState:
     """The servers whose events come to this process."""
     held_events: dict[str, list[Event]] = field(default_factory=dict)
     """By connection, while the database cannot be used."""
+    console: ConsoleKeys = field(default_factory=ConsoleKeys)
     loading: dict[str, asyncio.Task[None]] = field(default_factory=dict)
     """What is still being loaded in the background, by its name for people."""
 
@@ -84,6 +87,7 @@ class Services:
     generators: Mapping[str, GeneratorWorker]
     sources: SourceSearch
     history: MessageIndexes
+    questions: QuestionLedger
     requests: RequestReading
     health: Health = field(default_factory=Health)
     shared: SharedState = field(default_factory=SharedState)
@@ -168,6 +172,7 @@ async def open_services(
                 generators,
                 sources,
                 history,
+                QuestionLedger(store.records, history),
                 RequestReading(listening),
                 tools=tools,
             )
@@ -177,6 +182,8 @@ async def open_services(
                 yield services
             finally:
                 await asyncio.gather(*(server.close() for server in tools))
+                async with store.between_transactions():
+                    await services.questions.close()
                 with suppress(UnavailableError):
                     await store.records.flush()
 

@@ -16,7 +16,15 @@ from pydantic import (
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
 from bot.plugins import GENERATORS, known_generator
-from bot.settings.fields import Secret, Section, UserPath, hard_to_guess, postgres_url, site
+from bot.settings.fields import (
+    Secret,
+    Section,
+    UserPath,
+    hard_to_guess,
+    postgres_url,
+    site,
+    web_address,
+)
 from bot.settings.fields import time_zone as known_time_zone
 from bot.settings.generators import (
     EndpointSettings,
@@ -28,7 +36,7 @@ from bot.settings.quiet_hours import parse_quiet_hours
 from bot.settings.sources import DocsSettings, SourceSettings
 from bot.settings.tools import ToolSettings
 from core.generators.options import GeneratorName
-from core.policy.rules import Mode, QuietHours, Recall, Rules, Style
+from core.policy.rules import Mode, QuietHours, Recall, Reviewing, Rules, Style
 from core.recaps.schedules import checked_schedule
 
 ENV_PREFIX = "CHIMEIN_"
@@ -59,6 +67,7 @@ class RuleSettings(Section):
     reminders_for_others: bool = Rules.reminders_for_others
     recall: Recall = Rules.recall
     staff_channel: str = Rules.staff_channel
+    review: Reviewing = Rules.review
     persona: str = Field(default=Rules.persona, max_length=2000)
     chattiness: float = Field(default=Rules.chattiness, ge=0, le=1)
     burst_seconds: float = Field(default=Rules.burst_seconds, ge=0, le=60)
@@ -131,6 +140,12 @@ class MonitorSettings(Section):
     port: int | None = Field(default=None, ge=1, le=65535)
 
 
+class ConsoleSettings(Section):
+    host: str = Field(default="127.0.0.1", min_length=1)
+    port: int | None = Field(default=None, ge=1, le=65535)
+    url: Annotated[str, AfterValidator(web_address)] | None = None
+
+
 class WebSettings(Section):
     host: str = Field(default="127.0.0.1", min_length=1)
     port: int = Field(default=8484, ge=0, le=65535)
@@ -163,6 +178,7 @@ class Settings(BaseSettings, RuleSettings):
     log_level: Literal["debug", "info", "warning", "error"] = "info"
     log_format: Literal["text", "json"] = "text"
     monitor: MonitorSettings = MonitorSettings()
+    console: ConsoleSettings = ConsoleSettings()
     context: ContextSettings = ContextSettings()
     listener: ListenerSettings = ListenerSettings()
     icred: IcredSettings = IcredSettings()

@@ -1,21 +1,23 @@
-"""The list of questions that found no answer, and the word to staff."""
+"""The list of questions that the bot had no answer to, and the word to staff."""
 
 import logging
+from collections.abc import Sequence
+from dataclasses import dataclass
 from datetime import timedelta
 
 from bot.errors import DeliveryError
-from bot.outlet import Outlet
+from bot.history.quotations import Quotations
+from bot.outlet import Button, Outlet, Reply
+from bot.sources.staff_notices import draft_notice, may_show_staff, question_notice
 from core.clock import Clock
-from core.conversation.addressing import without_address
 from core.conversation.events import Message, Space, Visibility
-from core.evidence import Evidence
+from core.evidence import Destination, Evidence, Post
 from core.listening.reading import Reading
 from core.policy.agenda import Intent
+from core.policy.decisions import Reason
 from core.policy.rules import Rules
-from core.text.excerpts import excerpt, plain_name
-from storage.evidence import EvidenceRepository
-from storage.open_questions import OpenQuestionRepository
-from storage.posts import PostRepository
+from core.sources.reviews import Review
+from storage.store import Store
 
 _log = logging.getLogger(__name__)
 
@@ -23,59 +25,108 @@ _NOTICES_AN_HOUR = 20
 _SURE = 0.7
 
 
+def question_of(intent: Intent) -> Message:
+    return max(intent.fragments, key=lambda message: len(message.text))
+
+
+@dataclass(frozen=True, kw_only=True)
 class OpenQuestions:
-    def __init__(
-        self,
-        questions: OpenQuestionRepository,
-        posts: PostRepository,
-        evidence: EvidenceRepository,
-        outlet: Outlet,
-        clock: Clock,
-    ) -> None:
-        self._questions, self._posts, self._evidence = questions, posts, evidence
-        self._outlet, self._clock = outlet, clock
+    store: Store
+    outlet: Outlet
+    quotations: Quotations
+    clock: Clock
 
     async def add(self, intent: Intent, rules: Rules) -> None:
-        await self._open(max(intent.fragments, key=lambda m: len(m.text)), rules, "Unanswered")
+        if await self.open(question := question_of(intent), rules):
+            await self._tell_staff(question, rules, "Unanswered")
 
     async def reopen(self, question: Message, rules: Rules) -> None:
-        await self._open(question, rules, "My answer was marked wrong")
+        await self.store.reviews.lapse(question.space, [question.id], settled_too=True)
+        if await self.open(question, rules):
+            await self._tell_staff(question, rules, "My answer was marked wrong")
 
-    async def _open(self, question: Message, rules: Rules, why: str) -> None:
-        """A DM or a private thread is nobody else's business."""
-        now, space = self._clock.now(), question.space
+    async def open(self, question: Message, rules: Rules) -> bool:
+        """Whether staff are to be told. A DM or a private thread is nobody else's business."""
+        now, space, questions = self.clock.now(), question.space, self.store.open_questions
         if question.visibility is Visibility.DM or question.in_private_thread:
-            return
-        if not await self._questions.add(question, now):
-            return
+            return False
+        if not await questions.add(question, now):
+            return False
         if rules.staff_channel in ("", space.channel) or rules.shadow or rules.is_muted(now):
-            return
-        recent = await self._questions.count_since(space.home, now - timedelta(hours=1))
-        if recent <= _NOTICES_AN_HOUR:
-            await self._tell_staff(question, Space(*space.home, rules.staff_channel), why)
+            return False
+        return await questions.count_since(space.home, now - timedelta(hours=1)) <= _NOTICES_AN_HOUR
+
+    async def close(self, space: Space, ids: Sequence[str]) -> None:
+        await self.store.open_questions.close(space, ids)
+        await self.drop_drafts(space, ids)
+
+    async def drop_drafts(self, space: Space, ids: Sequence[str]) -> None:
+        """It does not wait for the platform, so a lock may be held."""
+        await self.store.reviews.lapse(space, ids)
+        await self.quotations.delete_withdrawn(space.home, seconds=0)
 
     async def close_answered(self, message: Message, reading: Reading | None) -> None:
         """Strike off what a person's message answers."""
-        if message.author.is_bot or not (askers := await self._questions.askers(message.space)):
+        if message.author.is_bot:
             return
-        guessed = [
-            id for id, chance in (reading.links if reading else {}).items() if chance >= _SURE
-        ]
+        if not (askers := await self.store.open_questions.askers(message.space)):
+            return
+        links = reading.links if reading else {}
+        guessed = (key for key, chance in links.items() if chance >= _SURE)
         answered = filter(None, {message.reply_to, message.space.thread, *guessed})
-        if ids := [id for id in answered if askers.get(id) not in (None, message.author.id)]:
-            await self._questions.close(message.space, ids)
+        if ids := [key for key in answered if askers.get(key) not in (None, message.author.id)]:
+            await self.close(message.space, ids)
 
-    async def _tell_staff(self, question: Message, staff: Space, why: str) -> None:
-        """What was said in a private channel stays there: staff get only the link."""
-        link = self._outlet.link_to(question.space, question.id) or f"#{question.space.channel}"
-        text = f"{why}: {link}"
-        if question.visibility is Visibility.PUBLIC:
-            text += (
-                f"\n{plain_name(question.author.name)}: {excerpt(without_address(question), 300)}"
-            )
-        await self._evidence.record(staff, question.id, [Evidence.of(question)], self._clock.now())
+    async def show_draft(
+        self,
+        question: Message,
+        review: Review,
+        choice: int,
+        evidence: Sequence[Evidence],
+        rules: Rules,
+    ) -> None:
+        """In place of an earlier notice of it."""
+        staff = Space(*question.space.home, rules.staff_channel)
+        channel = await self.outlet.channel(staff)
+        there = Destination(staff, Visibility.PUBLIC, channel.name if channel else "")
+        may_show = may_show_staff(there, [Evidence.of(question), *evidence])
+        text, buttons = draft_notice(question, self._link(question), review, choice, may_show)
+        post_id = await self._post(question, staff, text, buttons, evidence if may_show else ())
+        if post_id and not await self.store.reviews.note_notice(review, staff, post_id):
+            await self.store.quotations.withdraw_post(staff, post_id)
+        await self.quotations.delete_withdrawn(staff.home)
+
+    async def _tell_staff(self, question: Message, rules: Rules, why: str) -> None:
+        text = question_notice(question, self._link(question), why)
+        await self._post(question, Space(*question.space.home, rules.staff_channel), text)
+
+    async def _post(
+        self,
+        question: Message,
+        staff: Space,
+        text: str,
+        buttons: Sequence[Button] = (),
+        evidence: Sequence[Evidence] = (),
+    ) -> str | None:
+        """It is deleted when anything that it shows is erased."""
+        shown = [Evidence.of(question), *evidence]
+        await self.store.evidence.record(staff, question.id, shown, self.clock.now())
         try:
-            if post_id := await self._outlet.announce(staff, text):
-                await self._posts.add(staff, post_id, question, self._clock.now())
+            post_id = await (
+                self.outlet.ask_staff(staff, text, buttons)
+                if buttons
+                else self.outlet.announce(staff, text)
+            )
         except DeliveryError as error:
             _log.warning("%s", error)
+            return None
+        if post_id:
+            await self.store.posts.add(staff, post_id, question, self.clock.now())
+            quoted = [piece.origin for piece in shown if isinstance(piece.origin, Post)]
+            await self.quotations.note(
+                staff, post_id, Reply(question, Reason.UNANSWERED, text, quoted=quoted)
+            )
+        return post_id
+
+    def _link(self, question: Message) -> str:
+        return self.outlet.link_to(question.space, question.id) or f"#{question.space.channel}"

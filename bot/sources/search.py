@@ -9,6 +9,9 @@ from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from typing import TYPE_CHECKING, TypeVar
 
+import numpy as np
+from numpy.typing import NDArray
+
 from bot.rules import Rulebook
 from bot.settings import Settings
 from bot.sources.indexer import Indexer
@@ -107,7 +110,17 @@ class SourceSearch:
         if is_foreign(query.text):  # A download must not hold up the searches of others.
             await asyncio.to_thread(self._indexer.search.encoders.multilingual)
         async with self._queue.take(destination.space.home, reason):
-            return await self._run(lambda: self._indexer.search.search(query, indexes))
+            found = await self._run(lambda: self._indexer.search.search(query, indexes))
+        return [each for each in found if await self._still_holds(each.found, destination)]
+
+    async def meaning_of(self, text: str) -> NDArray[np.float32]:
+        encoders = self._indexer.search.encoders
+        (meaning,) = await asyncio.to_thread(lambda: encoders.encode([text], is_foreign(text)))
+        return np.asarray(meaning, np.float32)
+
+    async def state_at(self, destination: Destination) -> int:
+        """It changes when any source there does."""
+        return hash(tuple(index.state for index, _ in await self._indexes(destination)))
 
     async def sections_by_digest(
         self, digests: Sequence[str], destination: Destination
@@ -160,6 +173,15 @@ class SourceSearch:
             for audience, index in indexes
             if index and may_see(destination, audience) and _holds(index.passages, passage)
         ][:1]
+
+    async def _still_holds(self, passage: Passage, destination: Destination) -> bool:
+        """A draft that staff approved is no truer than the sections that it was made from."""
+        held = self._servers.held.get(destination.space.home)
+        if not (held and (answer := held.owners.get(id(passage))) and answer.rests_on):
+            return True
+        return len(await self.sections_by_digest(answer.rests_on, destination)) == len(
+            answer.rests_on
+        )
 
     async def _indexes(self, destination: Destination) -> list["OpenIndex"]:
         await self._is_open.wait()

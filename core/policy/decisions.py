@@ -44,6 +44,7 @@ class Outcome(StrEnum):
     REPLIED = "replied"
     PART_OF_BURST = "part_of_burst"
     SHADOW = "shadow"
+    IN_REVIEW = "in_review"
     NO_SOURCE = "no_source"
     NOTHING_TO_ADD = "nothing_to_add"
     NO_GENERATOR = "no_generator"

@@ -18,6 +18,7 @@ _OUTCOMES = {
     Outcome.REPLIED: "I answered.",
     Outcome.PART_OF_BURST: "I took it together with its author's other lines.",
     Outcome.SHADOW: "I am in shadow here, so I only recorded my answer.",
+    Outcome.IN_REVIEW: "I wrote an answer, and left it to staff to post.",
     Outcome.NO_SOURCE: "None of my sources answers it, and in help mode I answer only from them.",
     Outcome.NOTHING_TO_ADD: "I thought of joining in, but had nothing to add.",
     Outcome.NO_GENERATOR: "I would have joined in, but have no model to write with.",

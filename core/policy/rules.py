@@ -41,6 +41,14 @@ class Recall(StrEnum):
     SERVER = "server"
 
 
+class Reviewing(StrEnum):
+    """Which unprompted answers go to staff as drafts."""
+
+    OFF = "off"
+    UNSURE = "unsure"
+    ALL = "all"
+
+
 @dataclass(frozen=True)
 class QuietHours:
     start: time
@@ -74,6 +82,7 @@ class Rules:
     link_changes: Sequence[str] = ()
     """The sites that admins have added, and after a "-", those that they have taken off."""
     staff_channel: str = ""
+    review: Reviewing = Reviewing.UNSURE
     chattiness: float = 0.5
     burst_seconds: float = 2.0
     patience_seconds: float = 90.0

@@ -1,6 +1,5 @@
 """A catch-up made by choosing lines: what is for the member, what mattered, and what is open."""
 
-from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
@@ -11,7 +10,8 @@ from numpy.typing import NDArray
 from core.conversation.events import Person
 from core.listening.line_encoder import LineEncoder
 from core.listening.purposes import LIKELY, Purpose
-from core.recaps.conversations import Conversations, asks
+from core.questions.tracking import Fate, questions_in
+from core.recaps.conversations import Conversations
 from core.recaps.pastes import is_a_paste, without_pastes
 from core.recaps.scoring import scores_of, signals_of
 from core.search.message_records import StoredMessage
@@ -21,7 +21,7 @@ from core.text.words import words
 LONGEST_POINT = 160
 """In characters. A longer line is shown in part."""
 
-_SHARE, _LEAST_ROOM, _MOST_ROOM, _MOST_FOR_THEM, _MOST_OPEN = 0.1, 800, 1600, 8, 3
+_SHARE, _LEAST_ROOM, _MOST_ROOM, _MOST_FOR_THEM, _MOST_OPEN = 0.1, 800, 1600, 8, 5
 _BACK_AGAIN = timedelta(minutes=10)
 _LEAST_WORTH, _LEAST_WORTH_OF_FEW, _LEAST_WORDS = -0.7, 0.25, 3
 """In a short stretch there is room for every line, so only its worth keeps banter out."""
@@ -81,7 +81,7 @@ def catch_up(
 
     The member's own lines are left out, unless `with_own`.
     """
-    answered = {line.record.parent for line in lines if line.message.author == me}
+    asked = [question for question in questions_in(lines, me) if not question.is_for_the_bot]
     everything = [
         line
         for line in lines
@@ -109,12 +109,17 @@ def catch_up(
     ]
     chosen = _chosen(lines, conversations, np.where(is_wanted, scores, -np.inf), room)
     chosen = [n for n in chosen if n not in theirs]
-    answered |= _answered(everything)
-    still_open = [n for n in chosen if asks(lines[n]) and lines[n].message.id not in answered]
-    still_open = still_open[-_MOST_OPEN:]
+    places = {(line.message.space.channel, line.message.id): n for n, line in enumerate(lines)}
+    left = (places.get((q.post.space.channel, q.post.id)) for q in asked if q.fate is Fate.OPEN)
+    open_ones = [
+        n
+        for n in left
+        if n is not None and n not in theirs and (with_own or lines[n].message.author != member)
+    ]
+    still_open = open_ones[-_MOST_OPEN:]
     talks = conversations.grouped([n for n in chosen if n not in still_open])
     order: dict[int, None] = {}
-    for n in (*theirs, *chosen, *np.argsort(-scores).tolist()):
+    for n in (*theirs, *chosen, *still_open, *np.argsort(-scores).tolist()):
         order |= dict.fromkeys((n, *conversations.whole(n)))
     return CatchUp(
         [lines[n] for n in theirs],
@@ -179,19 +184,4 @@ def _for_member(lines: Sequence[StoredMessage], member: Person | None) -> list[i
         is_meant = record.addressee == member.id and has_substance
         if message.author != member and (is_named or is_meant):
             found.append(place)
-    return found
-
-
-def _answered(lines: Sequence[StoredMessage]) -> set[str]:
-    """A question counts as taken up once another joins its conversation, or its asker drops it."""
-    waiting: defaultdict[object, list[StoredMessage]] = defaultdict(list)
-    found = set()
-    for line in lines:
-        message, record = line
-        earlier = waiting[message.space.parent, record.conversation]
-        drops = record.chance(Purpose.WITHDRAWS) >= LIKELY
-        closed = [q for q in earlier if drops or q.message.author != message.author]
-        found |= {record.parent, *(q.message.id for q in closed)} if closed else set()
-        earlier[:] = [q for q in earlier if q not in closed] + [line] * asks(line)
-        found.add(message.reply_to or "")
     return found

@@ -68,6 +68,7 @@ class SearchIndex:
                 vectors = encoders.encode([own[digest] for digest in some], is_foreign)
                 found.update(zip(some, vectors.astype(np.float16), strict=True))
         self.vectors: Vectors = {d: found[d] for row in self._rows for d in row.digests}
+        self.state = hash(frozenset(self.vectors))
         self._wholes, self._titles = (
             np.array([found[row.digests[n]] for row in self._rows], np.float32).reshape(
                 -1, VECTOR_SIZE

@@ -48,6 +48,8 @@ class Answer:
     """To tell an edit from the arrival of a link preview."""
     is_hearsay: bool = False
     """It is a pin that no staff wrote or pinned, so it counts only as its author's words."""
+    rests_on: Sequence[str] = ()
+    """For a draft that staff approved, the digests of its sections. It holds while they do."""
     number: int = 0
     """Given by the database."""
 

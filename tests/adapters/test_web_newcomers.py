@@ -116,3 +116,32 @@ async def test_on_a_phone_one_tap_opens_a_label_and_the_list_keeps_following():
         await expect(message(phone, "the latest")).to_have_count(0)
         await asyncio.sleep(0.2)
         await expect(message(phone, "meanwhile")).to_have_count(1)
+
+
+async def test_the_room_has_one_clock_shows_a_hush_and_covers_no_text_on_a_phone():
+    phone = {"viewport": {"width": 360, "height": 700}, "has_touch": True, "is_mobile": True}
+    async with room(mode="follow", generator="none") as address, chromium() as visit:
+        page = await visit(address, timezone_id="Asia/Kolkata", **phone)
+        await say(
+            page, "we have decided to move the team's shared folder to the new server on Friday"
+        )
+        said = message(page, "shared folder").first
+        await say(page, "/chimein search shared folder")
+        await expect(page.locator(".private")).to_contain_text(
+            await said.locator("time").text_content()
+        )
+        await said.locator(".text").tap()
+        text, actions = [await said.locator(part).bounding_box() for part in (".text", ".actions")]
+        assert text["y"] + text["height"] <= actions["y"]
+        await say(page, "/chimein hush")
+        await expect(page.locator("#hush")).to_contain_text("Hushed for")
+
+
+async def test_no_bar_stays_up_once_the_room_has_stopped():
+    async with chromium(allowing="WebSocket") as visit:
+        async with room(mode="help", generator="none") as address:
+            page = await visit(address)
+            await say(page, "does anybody know how to flash the firmware of a router?")
+            await expect(page.locator("#questions progress")).to_have_count(1)
+        await expect(page.locator("#status")).to_contain_text("cannot be reached")
+        await expect(page.locator("#questions progress")).to_have_count(0)

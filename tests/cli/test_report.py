@@ -59,13 +59,45 @@ async def test_the_report_shows_what_the_replay_did_and_keeps_text_as_text(monke
         await expect(page.locator("article").last).to_contain_text(
             re.compile("deleted file.*restore", re.DOTALL)
         )
-        await page.get_by_role("button", name="Unanswered").click()
+        await page.get_by_role("button", name="Unanswered (").click()
         await page.locator("article", has_text="router").get_by_role("button", name="Why").click()
         await expect(page.locator(".why:visible")).to_contain_text("None of my sources")
         await page.locator("#timeline button").last.click()
         await expect(page.locator(".marked .text")).to_have_text(HOSTILE[0])
         assert await stayed_text(page, ":is(#page, #channel)") and await fits(page)
-        assert [url for url in page.requested if not url.startswith("data:")] == [page.url]
+        assert [url for url in page.requested if not url.startswith("data:")] == [
+            page.url.partition("#")[0]
+        ]
+
+
+async def test_filters_hold_together_and_back_undoes_each(monkeypatch):
+    more = [
+        (2600, "gus", "does anyone know when the café in the lobby opens?"),
+        (3500, "hal", "anyone know the opening hours of the lobby café?", {"channel": "other"}),
+    ]
+    monkeypatch.setattr(f"{__name__}.ROWS", [*ROWS, *more])
+    findings, _ = await asyncio.to_thread(findings_of, "--mode", "mentions")
+    assert [len(each["questions"]) for each in findings["gaps"]["named"]][:2] == [2, 1]
+    assert findings["covered"] == 1  # The documents answer dee, though the bot never looked.
+    async with chromium() as visit:
+        page = await visit(Path("report.html").absolute().as_uri())
+        for key in ("Tab", "Tab", "Enter"):
+            await page.keyboard.press(key)
+        await expect(page.locator("#views [aria-pressed=true]")).to_contain_text("Unanswered")
+        await expect(page.locator(":focus")).to_be_in_viewport()
+        await page.locator("#gaps button", has_text="café").click()
+        await expect(page.locator("article")).to_have_count(2)
+        await page.fill("#search", "CAFE anyone")
+        await expect(page.locator("article")).to_have_count(2)
+        await page.select_option("#channel", label="#other")
+        await expect(page.locator("article")).to_have_text([re.compile("opening hours")])
+        await page.get_by_role("button", name="Show in the log").click()
+        await expect(page.locator(".marked:focus")).to_be_in_viewport()
+        for count in (1, 2):
+            await page.go_back()
+            await expect(page.locator("article")).to_have_count(count)
+        await expect(page.locator("#search")).to_have_value("CAFE anyone")
+        await expect(page.locator("#narrowed")).to_contain_text("café")
 
 
 async def test_a_report_of_50000_messages_draws_a_page_at_a_time():

@@ -97,8 +97,9 @@ async def test_a_disputed_answer_is_acknowledged_reopened_and_reported():
         for number in (1, 2):
             await room.ask(CY, f"is there an invoice for order {number}?")
         report = await command(room, "report")
-    assert "2 by me (1 marked helpful, 1 marked wrong), and 3 left open" in report
-    assert "2 open about `invoice order`" in report
+    assert "**4 questions**: 0 answered by people, 1 by me, and 3 left open" in report
+    assert "1 marked helpful, and 1 marked wrong" in report
+    assert report.count("is there an invoice") == 1 and "and 1 like it" in report
 
 
 async def test_what_staff_mark_wrong_is_not_given_to_that_question_again(engine):

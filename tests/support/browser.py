@@ -14,7 +14,7 @@ HOSTILE = [
 
 
 @asynccontextmanager
-async def chromium():
+async def chromium(allowing=None):
     """Yields a function that opens an address in a browser of its own. A page's error fails."""
     program = find_program("chromium", "google-chrome", "chromium-browser")
     errors = []
@@ -32,7 +32,7 @@ async def chromium():
         browser = await playwright.chromium.launch(executable_path=program)
         yield visit
         await browser.close()
-    assert not errors
+    assert not [error for error in errors if not (allowing and allowing in str(error))]
 
 
 async def stayed_text(page, within):

@@ -67,7 +67,7 @@ class Discord(Community):
         return f"https://discord.com/channels/100/{message['channel_id']}/{message['id']}"
 
     def let_into_staff(self, who):
-        self.server.roles[who["id"]] = [discord.MODERATORS]
+        self.server.roles.setdefault(who["id"], []).append(discord.MODERATORS)
 
     def earlier(self, who, text, where=None):
         return self.server.build(who, text, where or self.general, seconds_ago=60)
@@ -94,8 +94,26 @@ class Discord(Community):
         return [button["label"] for button in post["components"][0]["components"]]
 
     async def press_under(self, who, label, message):
-        place, message = self.server.place(who, self.general), self.server.messages[message["id"]]
+        message = self.server.messages[message["id"]]
+        place = self.server.place(who, message["channel_id"])
         return await self.server.interactions.press(place, message, label, is_answered=True)
+
+    async def open_form(self, who, label, message):
+        """Returns the text to edit."""
+        message, interactions = self.server.messages[message["id"]], self.server.interactions
+        await interactions.press(self.server.place(who, message["channel_id"]), message, label)
+        return interactions.modals[-1]["components"][0]["component"]["value"]
+
+    async def send_form(self, who, text):
+        return await self.server.interactions.send_modal(self.server.place(who, self.general), text)
+
+    def make_admin(self, who, is_one=True):
+        """The platform itself is asked, and no event says so."""
+        others = [role for role in self.server.roles.get(who["id"], []) if role != discord.ADMINS]
+        self.server.roles[who["id"]] = others + [discord.ADMINS] * is_one
+
+    def shut_out_of_staff(self, who):
+        self.server.roles[who["id"]].remove(discord.MODERATORS)
 
     async def pin(self, message, pinned=True):
         message["pinned"] = pinned
@@ -185,6 +203,18 @@ class Slack(Community):
 
     async def press_under(self, who, label, message):
         return await self.server.press_under(who, label, message)
+
+    async def open_form(self, who, label, message):
+        return await self.server.open_form(who, label, message)
+
+    async def send_form(self, who, text):
+        return await self.server.send_form(who, text)
+
+    def make_admin(self, who, is_one=True):
+        self.server.profiles[who] = {"is_admin": is_one}
+
+    def shut_out_of_staff(self, who):
+        self.server.staff.remove(who)
 
     async def delete(self, message):
         self.server.messages.pop(message["ts"], None)

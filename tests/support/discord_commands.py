@@ -11,7 +11,7 @@ from tests.support.running import until
 
 _SUBCOMMAND, _GROUP, _USER, _ATTACHMENT = 1, 2, 6, 11
 _EPHEMERAL = 64
-_NOTED = 6
+_NOTED, _MODAL = 6, 9
 
 
 def check_definition(command, depth=0):
@@ -27,11 +27,17 @@ def check_definition(command, depth=0):
         check_definition(option, depth + 1)
 
 
+def _characters_in(node):
+    own = sum(len(node.get(key, "")) for key in ("name", "description", "value"))
+    return own + sum(map(_characters_in, (*node.get("options", ()), *node.get("choices", ()))))
+
+
 class Interactions:
     def __init__(self, server, reply):
         self.definitions = []
         self.acknowledged = set()
         self.files = {}
+        self.modals = []
         self._server, self._reply = server, reply
         self._answers = {}
         self._uploads = {}
@@ -79,6 +85,13 @@ class Interactions:
         await self._server.dispatch("INTERACTION_CREATE", event)
         return await until(lambda: token in self.acknowledged)
 
+    async def send_modal(self, place, text):
+        (label,) = self.modals[-1]["components"]
+        box = {"type": 4, "id": 2, "custom_id": label["component"]["custom_id"], "value": text}
+        filled = [{"type": 18, "id": 1, "component": box}]
+        data = {"custom_id": self.modals[-1]["custom_id"], "components": filled}
+        return await self._use(place | {"type": 5}, data)
+
     def attached(self, name, content):
         key = str(next(self._serial))
         self._uploads[key], url = content, f"http://{self._server.address}/attachments/{key}"
@@ -112,12 +125,17 @@ class Interactions:
         self.definitions = await request.json()
         for definition in self.definitions:
             check_definition(definition)
+            assert _characters_in(definition) <= 8000
         assert sum(definition["type"] == 3 for definition in self.definitions) <= 5
         return self._reply([])
 
     async def _acknowledge(self, request):
         body = await request.json()
-        assert body["type"] == _NOTED or body["data"]["flags"] & _EPHEMERAL
+        assert request.match_info["token"] not in self.acknowledged
+        if body["type"] == _MODAL:
+            assert len(body["data"]["custom_id"]) <= 100 and len(body["data"]["title"]) <= 45
+            self.modals.append(body["data"])
+        assert body["type"] in (_NOTED, _MODAL) or body["data"]["flags"] & _EPHEMERAL
         self.acknowledged.add(request.match_info["token"])
         return self._reply({"interaction": {"id": request.match_info["id"], "type": 2}})
 

@@ -19,7 +19,7 @@ from bot.cli.research.benchmarks.stand_ins.discord import (
 from tests.support.discord_commands import Interactions
 from tests.support.faults import Faulty
 
-GUILD, BOT_ROLE, MODERATORS = "100", "101", "102"
+GUILD, BOT_ROLE, MODERATORS, ADMINS = "100", "101", "102", "109"
 GENERAL, FORUM, STAFF, THREAD, POST, ARCHIVED, DM = "200", "201", "202", "210", "211", "212", "220"
 FAQ, ELSEWHERE = "203", "999"
 MANAGE_SERVER = 32
@@ -104,7 +104,8 @@ class DiscordServer(Faulty, DiscordStandIn):
         """Where an interaction comes from. Ann may manage the server."""
         if channel == DM:
             return {"channel": {"id": DM, "type": 1, "recipients": [who]}, "user": who}
-        permissions = str(274877975552 | MANAGE_SERVER * (who is ANN))
+        is_admin = who is ANN or ADMINS in self.roles.get(who["id"], [])
+        permissions = str(274877975552 | MANAGE_SERVER * is_admin)
         member = {"user": who, "roles": self.roles.get(who["id"], []), "flags": 0}
         (found,) = (
             c for key in ("channels", "threads") for c in self.guild()[key] if c["id"] == channel
@@ -289,6 +290,7 @@ class DiscordServer(Faulty, DiscordStandIn):
                 role(GUILD, "@everyone"),
                 role(BOT_ROLE, "Chimein", managed=True, tags={"bot_id": ME["id"]}),
                 role(MODERATORS, "Chime Testers"),
+                role(ADMINS, "Admins") | {"permissions": str(MANAGE_SERVER)},
             ],
             "channels": [
                 _channel(GENERAL, "general", overwrites=self.overwrites),

@@ -66,13 +66,14 @@ def _database_file(test_folder):
 
 @asynccontextmanager
 async def connected(server, generator, listener=None, /, **overrides):
-    """The bot, connected to one stand-in server. Leaving stops it, which answers all who wait."""
+    """The bot, connected to a stand-in server. Leaving stops it, which answers all who wait."""
     section = server.settings | overrides.pop(server.platform, {})
     defaults = {"burst_seconds": 0, "mode": "mentions", server.platform: section}
     settings, stop = Settings(**defaults | overrides), asyncio.Event()
     async with open_services(settings, live_database(settings), generator, listener) as services:
-        (platform,) = configured_connections(settings)
-        serving = asyncio.create_task(platform(services, stop))
+        first, *others = configured_connections(settings)
+        serving = asyncio.create_task(first(services, stop))
+        also = [asyncio.create_task(each(services, stop)) for each in others]
         try:
             await until(lambda: serving.done() or server.is_connected)
             if serving.done():
@@ -80,7 +81,7 @@ async def connected(server, generator, listener=None, /, **overrides):
             yield services
         finally:
             stop.set()
-            await serving
+            await asyncio.gather(serving, *also)
 
 
 def on_disk():

@@ -56,6 +56,7 @@ METHOD_SCOPES = {
     "users.conversations": ["channels:read", "groups:read"],
     "users.info": ["users:read"],
     "users.list": ["users:read"],
+    "views.open": [],
 }
 """As Slack documents them, for public and private channels."""
 
@@ -81,6 +82,7 @@ class SlackServer(Faulty, SlackStandIn):
         self.reactions = []
         self.streaming = set()
         self.ephemeral = []
+        self.views = []
         self.files = {}
         self.broken = set()
         self._uploads = {}
@@ -113,12 +115,30 @@ class SlackServer(Faulty, SlackStandIn):
 
     async def press_under(self, user, label, message):
         """A button of one of the bot's posts."""
+        return (await self.use("interactive", self._press_of(user, label, message)))["text"]
+
+    async def open_form(self, user, label, message):
+        press, before = self._press_of(user, label, message), len(self.views)
+        await self._push("interactive", f"press-{next(self.serial)}", press | {"trigger_id": "1.2"})
+        await until(lambda: len(self.views) > before)
+        return self.views[-1]["blocks"][0]["element"]["initial_value"]
+
+    async def send_form(self, user, text):
+        (block,), before = self.views[-1]["blocks"], len(self.ephemeral)
+        values = {block["block_id"]: {block["element"]["action_id"]: {"value": text}}}
+        view = self.views[-1] | {"team_id": self.team, "state": {"values": values}}
+        sent = {"type": "view_submission", "team": {"id": self.team}, "user": {"id": user}}
+        await self._push("interactive", f"form-{next(self.serial)}", sent | {"view": view})
+        await until(lambda: len(self.ephemeral) > before)
+        return self.ephemeral[-1]["text"]
+
+    def _press_of(self, user, label, message):
         (post,) = (post for post in self.posts if post["ts"] == message["ts"])
         assert len(post["blocks"][0]["text"]["text"]) <= 3000
         actions = [b for b in post["blocks"][-1]["elements"] if b["text"]["text"] == label]
         ids = {"team": {"id": self.team}, "user": {"id": user}, "channel": {"id": post["channel"]}}
         about = {"actions": actions, "message": as_listed(self.messages[post["ts"]])}
-        return (await self.use("interactive", {"type": "block_actions", **about, **ids}))["text"]
+        return {"type": "block_actions", **about, **ids}
 
     async def command(self, user, text, channel=GENERAL):
         assert [c["command"] for c in self.manifest["features"]["slash_commands"]] == ["/chimein"]
@@ -229,6 +249,13 @@ class SlackServer(Faulty, SlackStandIn):
                 return {}
             case "chat.update" if self._is_own(body["channel"], body["ts"]):
                 await self.change(self.messages[body["ts"]], text=body["text"])
+                return {}
+            case "users.conversations" if "user" in body:
+                inside = {key: self.staff if key == STAFF else self.members for key in self.places}
+                joined = (key for key, members in inside.items() if body["user"] in members)
+                return {"channels": [{"id": key, **self.places[key]} for key in joined]}
+            case "views.open" if body["trigger_id"] and len(body["view"]["title"]["text"]) <= 24:
+                self.views.append(body["view"])
                 return {}
             case "chat.postEphemeral":
                 self.ephemeral.append(body)

@@ -15,7 +15,7 @@ from bot.adapters.discord import commands, membership
 from bot.adapters.discord.access import invite_link
 from bot.adapters.discord.allowed import NOT_ALLOWED, AllowedServers, guild_id_of
 from bot.adapters.discord.approval import is_left_over
-from bot.adapters.discord.buttons import command_pressed
+from bot.adapters.discord.buttons import command_pressed, form_sent, opens_a_form
 from bot.adapters.discord.incoming import (
     PLATFORM,
     Channel,
@@ -142,18 +142,19 @@ class ChimeinClient(discord.Client):
 
     async def on_interaction(self, interaction: discord.Interaction) -> None:
         is_command = interaction.type is discord.InteractionType.application_command
-        if not (is_command or command_pressed(interaction)):
+        if not (is_command or command_pressed(interaction) or form_sent(interaction)):
             if is_left_over(interaction):
                 await interaction.response.send_message(_LAPSED, ephemeral=True)
                 if interaction.message:
                     with suppress(discord.HTTPException):
                         await interaction.message.delete()
             return
-        # First, because Discord waits three seconds and no more.
-        await interaction.response.defer(ephemeral=True, thinking=True)
-        guild_id = interaction.guild_id
         # In a DM anybody may still see and erase what the bot holds of theirs.
-        if guild_id is None or self.allowed.allows(guild_id):
+        is_allowed = interaction.guild_id is None or self.allowed.allows(interaction.guild_id)
+        if not (is_allowed and opens_a_form(interaction)):
+            # First, because Discord waits three seconds and no more.
+            await interaction.response.defer(ephemeral=True, thinking=True)
+        if is_allowed:
             await commands.handle(
                 interaction, self._driver.pipeline, self._translator, self._channel
             )

@@ -1,22 +1,21 @@
 """`/chimein` as Discord's application commands."""
 
 import io
-import re
-from collections.abc import Awaitable, Callable, Collection, Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from typing import Any
 
 import discord
 
-from bot.adapters.discord.buttons import command_pressed
+from bot.adapters.discord.buttons import command_pressed, form_sent, modal_of
+from bot.adapters.discord.desk import DiscordDesk
 from bot.adapters.discord.incoming import Channel, Translator, dm_space, space_of, visibility_of
 from bot.commands.call import Call
 from bot.commands.catalogue import GROUPS
 from bot.commands.dispatch import run_named, run_typed
-from bot.commands.spec import ROOT, Command, Kind, Parameter, Refusal, Response
+from bot.commands.spec import ROOT, Command, Kind, Parameter, Response
 from bot.runtime.pipeline import Pipeline
 from core.conversation.events import Person, Visibility
 from core.text.splitting import split_message
-from storage.documents.reading import LARGEST_UPLOAD
 
 _Option = discord.AppCommandOptionType
 _OPTION_TYPES = {
@@ -28,7 +27,6 @@ _OPTION_TYPES = {
 _TEXT_NEWS_AND_FORUM = [0, 5, 15]
 _WHERE_OFFERED = {"contexts": [0, 1], "integration_types": [0]}
 """On servers and in DMs with the bot, and never as an app that a user carries elsewhere."""
-_LINK = re.compile(r"https://(?:\w+\.)?discord(?:app)?\.com/channels/(?:\d+|@me)/(\d+)/(\d+)/?")
 
 Payload = dict[str, Any]
 
@@ -84,7 +82,7 @@ async def handle(
     translator: Translator,
     look_up: Callable[[int], Awaitable[Channel | None]],
 ) -> None:
-    """The interaction has been deferred."""
+    """The interaction has been deferred, unless it may open a form."""
     data: Any = interaction.data
     is_dm = interaction.guild_id is None
     channel = None if is_dm else await look_up(interaction.channel_id or 0) or interaction.channel
@@ -96,7 +94,7 @@ async def handle(
     if raw := data.get("resolved", {}).get("messages", {}).get(data.get("target_id")):
         message = discord.Message(state=interaction._state, channel=place, data=raw)
     target = await translator.message(message, place) if message else None
-    desk = _Desk(interaction, pipeline.services.settings.discord.admin_roles)
+    desk = DiscordDesk(interaction, pipeline.services.settings.discord.admin_roles)
     roles = tuple(str(role.id) for role in getattr(interaction.user, "roles", ()))
     caller = Person(str(interaction.user.id), interaction.user.display_name, roles=roles)
     space = space_of(channel) if channel else dm_space(interaction.channel_id or 0)
@@ -105,7 +103,9 @@ async def handle(
     if line := command_pressed(interaction):
         await _send(interaction, await run_typed(call, line))
     else:
-        await _send(interaction, await run_named(call, *_invocation(data)))
+        await _send(
+            interaction, await run_named(call, *(form_sent(interaction) or _invocation(data)))
+        )
 
 
 def _invocation(data: Payload) -> tuple[str, dict[str, str]]:
@@ -120,6 +120,11 @@ def _invocation(data: Payload) -> tuple[str, dict[str, str]]:
 
 
 async def _send(interaction: discord.Interaction, response: Response) -> None:
+    if not interaction.response.is_done():
+        if response.form:
+            await interaction.response.send_modal(modal_of(response.form))
+            return
+        await interaction.response.defer(ephemeral=True, thinking=True)
     name, content = response.file or ("", b"")
     files = [discord.File(io.BytesIO(content), name)] if name else []
     for part in split_message(response.text, 2000):
@@ -131,59 +136,3 @@ async def _send(interaction: discord.Interaction, response: Response) -> None:
             suppress_embeds=True,
         )
         files = []
-
-
-class _Desk:
-    replies_in_threads = False
-
-    def __init__(self, interaction: discord.Interaction, admin_roles: Collection[str]) -> None:
-        self._interaction = interaction
-        self._admin_roles = admin_roles
-        data: Any = interaction.data
-        self._resolved: Payload = data.get("resolved", {})
-
-    async def is_admin(self) -> bool:
-        """Discord sends the caller's permissions and roles with each use."""
-        member, granted = self._interaction.user, self._interaction.permissions
-        if not isinstance(member, discord.Member):
-            return False
-        has_role = any(str(role.id) in self._admin_roles for role in member.roles)
-        return granted.manage_guild or granted.administrator or has_role
-
-    async def can_read(self, channel_id: str) -> bool:
-        member, guild = self._interaction.user, self._interaction.guild
-        channel = guild.get_channel(int(channel_id)) if guild and channel_id.isdecimal() else None
-        if channel is None or not isinstance(member, discord.Member):
-            return False
-        granted = channel.permissions_for(member)
-        return granted.view_channel and granted.read_message_history
-
-    async def member(self, reference: str) -> Person | None:
-        user = self._resolved.get("users", {}).get(reference)
-        return Person(reference, user.get("global_name") or user["username"]) if user else None
-
-    def channel_id(self, reference: str) -> str | None:
-        """A thread stands for its channel."""
-        guild = self._interaction.guild
-        if match := re.fullmatch(r"<#(\d{1,20})>|(\d{1,20})", reference):
-            thread = guild.get_thread(int(match[1] or match[2])) if guild else None
-            return str(thread.parent_id) if thread else match[1] or match[2]
-        named = (c for c in (guild.channels if guild else ()) if f"#{c.name}" == reference)
-        return next((str(channel.id) for channel in named), None)
-
-    def message_key(self, reference: str) -> tuple[str | None, str] | None:
-        if match := _LINK.fullmatch(reference):
-            return self.channel_id(match[1]), match[2]
-        return (None, reference) if re.fullmatch(r"\d{15,20}", reference) else None
-
-    async def file(self, reference: str) -> tuple[str, bytes]:
-        raw = self._resolved["attachments"][reference]
-        attachment = discord.Attachment(data=raw, state=self._interaction._state)
-        if attachment.size > LARGEST_UPLOAD:
-            raise Refusal(f"That file is over {LARGEST_UPLOAD >> 20} MB; split it.")
-        try:
-            return attachment.filename, await attachment.read()
-        except discord.HTTPException as error:
-            raise Refusal(
-                f"Discord would not give me the file ({error.status}); try again."
-            ) from None

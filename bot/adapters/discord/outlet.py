@@ -25,7 +25,7 @@ from bot.adapters.discord.incoming import Translator
 from bot.adapters.discord.reading import DiscordReading
 from bot.adapters.edited_stream import EditedStream
 from bot.errors import DeliveryError, EditError, PassingError
-from bot.outlet import Attachment, Outlet, Reply, Stream
+from bot.outlet import Attachment, Button, Outlet, Reply, Stream
 from core.conversation.events import Message, Person, Space, Visibility
 from core.text.splitting import split_message
 
@@ -125,13 +125,15 @@ class DiscordOutlet(DiscordReading, Outlet):
         return [Attachment(file.filename, file.size, partial(read, file)) for file in files]
 
     async def announce(self, space: Space, text: str) -> str | None:
+        return await self.ask_staff(space, text, ())
+
+    async def ask_staff(self, space: Space, text: str, buttons: Sequence[Button]) -> str | None:
         if not space.thread and self._known(space) is None:
             raise DeliveryError(f"Server {space.server} has no channel {space.channel} to post in.")
         try:
             pings = discord.AllowedMentions.none()
-            sent = await self._channel(space).send(
-                text, allowed_mentions=pings, suppress_embeds=True
-            )
+            send = partial(self._channel(space).send, allowed_mentions=pings, suppress_embeds=True)
+            sent = await (send(text, view=view_of(buttons)) if buttons else send(text))
         except (discord.HTTPException, *_PASSING) as error:
             raise DeliveryError(_explain(error, space)) from None
         return str(sent.id)

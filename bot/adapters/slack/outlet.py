@@ -22,7 +22,7 @@ from bot.adapters.slack.reading import SlackReading
 from bot.adapters.slack.streaming import SlackStream
 from bot.concurrency import KeyedLocks
 from bot.errors import DeliveryError, EditError
-from bot.outlet import Attachment, Outlet, Reply, Stream
+from bot.outlet import Attachment, Button, Outlet, Reply, Stream
 from bot.runtime.platform_clock import date_of
 from core.conversation.events import Message, Person, Space, Visibility
 from core.formats import mrkdwn
@@ -130,6 +130,12 @@ class SlackOutlet(SlackReading, Outlet):
 
     async def announce(self, space: Space, text: str) -> str | None:
         return await self._send(space.channel, space.thread, mrkdwn.to_mrkdwn(text))
+
+    async def ask_staff(self, space: Space, text: str, buttons: Sequence[Button]) -> str | None:
+        written = mrkdwn.to_mrkdwn(_split(text, LONGEST_SECTION)[0])
+        return await self._send(
+            space.channel, space.thread, written, with_buttons(written, buttons)
+        )
 
     async def retract(self, space: Space, message_id: str) -> None:
         try:

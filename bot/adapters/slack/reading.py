@@ -49,6 +49,14 @@ async def paged(
     return found[:most]
 
 
+async def joined_channels(client: AsyncWebClient, user_id: str | None = None) -> list[Payload]:
+    """The bot's, or a member's."""
+    kinds = "public_channel,private_channel"
+    return await paged(
+        client.users_conversations, "channels", _MOST_CHANNELS, types=kinds, user=user_id
+    )
+
+
 class SlackReading:
     """The part of the outlet that only reads."""
 
@@ -266,8 +274,7 @@ class SlackReading:
         return found, set(), is_limited
 
     async def _joined(self, client: AsyncWebClient) -> list[Channel]:
-        kinds = "public_channel,private_channel"
-        joined = await paged(client.users_conversations, "channels", _MOST_CHANNELS, types=kinds)
+        joined = await joined_channels(client)
         self._directory.learn(joined)
         return [_described(c["id"], c) for c in joined]
 

@@ -58,7 +58,7 @@ class Set(_Request):
 
 
 class Signal(_Request):
-    type: Literal["here", "typing", "sample"]
+    type: Literal["here", "typing", "sample", "console"]
 
 
 Request = Say | OnMessage | Press | Set | Signal

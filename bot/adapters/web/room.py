@@ -2,9 +2,12 @@
 
 import asyncio
 import base64
+import re
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 from dataclasses import replace
+
+from pydantic import ValidationError
 
 from bot.adapters.demo import has_demo_docs, sample_for
 from bot.adapters.local_commands import person_called, run_in_room
@@ -25,6 +28,7 @@ from bot.commands.typed import command_in
 from bot.pages.views import Seen, View, milliseconds
 from bot.runtime.live import LiveDriver
 from bot.runtime.services import Services
+from bot.settings.layers import SERVER
 from core.conversation.events import (
     Content,
     Deletion,
@@ -52,6 +56,7 @@ class Room:
         self.board = Board(replace(person_called(self._settings.name), is_bot=True))
         self._driver = LiveDriver(services, self.board, watcher=self.board)
         self._pipeline = self._driver.pipeline
+        self._has_a_zone = "time_zone" in self._settings.model_fields_set
         self._sample: asyncio.Task[None] | None = None
 
     @asynccontextmanager
@@ -94,6 +99,7 @@ class Room:
         if person == self.board.me:
             raise Refusal(f"{person.name} is the bot's name; choose another.")
         visitor.name, self.board.zones[person.id] = person.name, request.zone
+        await self._take_the_first_zone(request.zone)
         match request:
             case Say() if (line := command_in(self._commands, request.text)) is not None:
                 response = await self._command(person, line, request.file)
@@ -122,9 +128,19 @@ class Room:
             case _ if request.type == "typing":
                 self.board.broadcast("typing", name=person.name, on=True)
                 return
+            case _ if request.type == "console":
+                key = re.search("#key=\\w+", (await self._command(person, "console")).text)
+                visitor.send("console", key=key[0] if key else "")
             case _ if request.type == "sample" and not self._sample:
                 self._sample = asyncio.create_task(self._play_sample())
         self.board.changed.set()
+
+    async def _take_the_first_zone(self, zone: str) -> None:
+        """The room has one clock. Unless that is set, it is the first visitor's."""
+        if zone and not self._has_a_zone:
+            self._has_a_zone = True
+            with suppress(ValidationError):
+                await self._pipeline.services.rulebook.set(_ROOM.home, SERVER, "time_zone", zone)
 
     async def _say(self, person: Person, text: str, reply_to: str | None = None) -> None:
         target = seen.message if (seen := self.board.seen.get(reply_to or "")) else None
@@ -220,7 +236,11 @@ class Room:
         rules = await self._pipeline.rules.at(_ROOM, Visibility.PUBLIC)
         now = self._pipeline.clock.now()
         waiting = self._pipeline.agenda.select(lambda intent: intent.reason.is_unprompted)
+        hushed_until = await self._store.replies.hushed_until(_ROOM, now)
         return {
+            "zone": rules.time_zone,
+            "hushedUntil": hushed_until and milliseconds(hushed_until),
+            "drafts": len(await self._store.reviews.waiting(_ROOM.home, now, 99)),
             "now": milliseconds(now),
             "mode": rules.mode,
             "chattiness": rules.chattiness,

@@ -8,9 +8,7 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 
 from aiohttp import WSCloseCode, WSMsgType, web
-from aiohttp.typedefs import Handler
 from pydantic import ValidationError
-from yarl import URL
 
 from bot.adapters.web.access import Access
 from bot.adapters.web.board import Visitor
@@ -18,27 +16,14 @@ from bot.adapters.web.requests import LARGEST_FILE, LONGEST_TEXT, REQUEST
 from bot.adapters.web.room import Room
 from bot.commands.spec import Refusal
 from bot.concurrency import first_of
+from bot.console.server import FOLDER, LARGEST_REQUEST, console_routes
 from bot.errors import SettingsError
-from bot.pages.views import ASSETS
+from bot.pages.serving import address_of, file_routes, guard
 from bot.runtime.services import Services
 from bot.settings.model import WebSettings
 
 _log = logging.getLogger(__name__)
 
-_FILES = {
-    "/": ("room.html", "text/html"),
-    "/icon.svg": ("icon.svg", "image/svg+xml"),
-    **{f"/{name}.css": (f"{name}.css", "text/css") for name in ("common", "room")},
-    **{f"/{n}.js": (f"{n}.js", "text/javascript") for n in ("common", "composer", "room")},
-}
-_HEADERS = {
-    "Content-Security-Policy": "default-src 'none'; script-src 'self'; style-src 'self'; "
-    "img-src 'self'; connect-src 'self'; base-uri 'none'; form-action 'none'; "
-    "frame-ancestors 'none'",
-    "X-Content-Type-Options": "nosniff",
-    "Referrer-Policy": "no-referrer",
-    "Cache-Control": "no-cache",
-}
 _NEEDS_TOKEN = 4401
 _SECONDS_FOR_TOKEN = 10
 _MOST_PAGES = 200
@@ -63,43 +48,28 @@ def listening_socket(settings: WebSettings) -> socket.socket:
 async def serving(services: Services, listener: socket.socket) -> AsyncIterator[str]:
     """Yields the room's address."""
     room = Room(services)
-    site = _Site(room, Access(services.settings.web))
-    app = web.Application(middlewares=[site.guard])
-    app.add_routes([web.get("/socket", site.connect), *(web.get(p, _file) for p in _FILES)])
+    access = Access(services.settings.web)
+    check = guard(access.knows_host, "add it to names in [web]")
+    app = web.Application(middlewares=[check], client_max_size=LARGEST_REQUEST)
+    app.add_routes([web.get("/socket", _Site(room, access).connect)])
+    app.add_routes(file_routes("/", "room.html", "room.css", "composer.js", "room.js"))
+    app.add_routes(console_routes(services.shared.console, has_a_room=True))
     runner = web.AppRunner(app, access_log=None, shutdown_timeout=0.5)
     await runner.setup()
     try:
         async with room.open():
             await web.SockSite(runner, listener).start()
-            host, port = listener.getsockname()[:2]
-            shown = "localhost" if host in ("0.0.0.0", "::") else host
-            yield str(URL.build(scheme="http", host=shown, port=port, path="/"))
+            address = address_of(*listener.getsockname()[:2])
+            services.shared.console.address = f"{address}{FOLDER}"
+            yield address
     finally:
         await runner.cleanup()
-
-
-async def _file(request: web.Request) -> web.Response:
-    name, kind = _FILES[request.path]
-    text = (ASSETS / name).read_text(encoding="utf-8")
-    return web.Response(text=text, content_type=kind, headers=_HEADERS)
 
 
 class _Site:
     def __init__(self, room: Room, access: Access) -> None:
         self._room = room
         self._access = access
-
-    @web.middleware
-    async def guard(self, request: web.Request, handler: Handler) -> web.StreamResponse:
-        host, origin = request.headers.get("Host", ""), request.headers.get("Origin")
-        if not self._access.knows_host(host):
-            raise web.HTTPForbidden(
-                text="The room does not go by this name; add it to names in [web]."
-            )
-        needs_origin = origin is not None or request.path == "/socket"
-        if needs_origin and not self._access.is_own_origin(origin or "", host):
-            raise web.HTTPForbidden(text="Only the room's own page may use it.")
-        return await handler(request)
 
     async def connect(self, request: web.Request) -> web.WebSocketResponse:
         """The first frame is the access token, which so stays out of addresses and their logs."""

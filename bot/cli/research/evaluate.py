@@ -12,6 +12,7 @@ from bot.cli.research import (
     evaluate_reminders,
     evaluate_requests,
     evaluate_sources,
+    unanswered,
 )
 
 app = typer.Typer(help="Measure the bot beside simpler rules.", no_args_is_help=True)
@@ -34,3 +35,4 @@ for command in (
     evaluate_sources.sources,
 ):
     app.command()(command)
+app.command("questions")(unanswered.evaluate)

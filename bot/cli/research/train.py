@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from bot.cli.research import train_answering
+from bot.cli.research import train_answering, unanswered
 from bot.cli.research.corpus import load_logs
 from bot.cli.research.options import DataOption, DeviceOption
 from core.errors import ChimeinError
@@ -25,6 +25,7 @@ app.command()(train_answering.request_kinds)
 app.command()(train_answering.bridge)
 app.command()(train_answering.line_judges)
 app.command()(train_answering.ranking)
+app.command("questions")(unanswered.train)
 
 Corpus = Annotated[Path, typer.Option(help="Folder from `corpus build`.")]
 Out = Annotated[Path, typer.Option(help="Folder for the weights.")]

@@ -1,4 +1,4 @@
-// Drawing messages, for the room and the report. Text only ever becomes text nodes, never markup.
+// Drawing messages, for the room, the console and the report. Text only ever becomes text nodes, never markup.
 "use strict";
 
 const HUES = [212, 28, 152, 322, 262, 178, 352, 78];
@@ -18,6 +18,9 @@ const byId = (id) => document.getElementById(id);
 const counted = (count, noun, plural = `${noun}s`) => `${count.toLocaleString("en")} ${count === 1 ? noun : plural}`;
 const inWords = (outcome) => outcome.replaceAll("_", " ");
 
+const figure = (value, label, isLead = false) =>
+  el(isLead ? "li.lead" : "li", {}, el("b", {}, value.toLocaleString("en")), el("span.soft", {}, label));
+
 /** `selector` is like "span.to". Attributes that start with "on" are listeners. */
 function el(selector, attributes = {}, ...children) {
   const [tag, ...classes] = selector.split(".");
@@ -27,11 +30,14 @@ function el(selector, attributes = {}, ...children) {
     if (name.startsWith("on")) element.addEventListener(name.slice(2), value);
     else if (value !== false && value != null) element.setAttribute(name, value);
   }
-  element.append(...children.flat().filter((child) => child || child === 0));
+  element.append(...children.flat(2).filter((child) => child || child === 0));
   return element;
 }
 
 const INLINE = /(<t:\d{1,10}:F>|`[^`\n]+`|\*\*[^*\n]+\*\*|(?<![\p{L}\p{N}])@[\p{L}\p{M}\p{N}_-]+|\\[^\p{L}\p{N}\s]|\[[^[\]\n]{1,200}\]\(https?:\/\/[^\s()]{1,2000}\))/u;
+
+/** The zone of the times that are shown. By default it is the browser's. */
+const clock = { timeZone: undefined };
 
 function inline(text, isBots) {
   return text.split(INLINE).map((part, index) => {
@@ -40,7 +46,7 @@ function inline(text, isBots) {
     if (part[0] === "*") return el("strong", {}, part.slice(2, -2));
     if (part[0] === "@") return el("span.mention", {}, part);
     if (!isBots) return part;
-    if (part[0] === "<") return new Date(1000 * part.slice(3, -3)).toLocaleString([], { dateStyle: "full", timeStyle: "short" });
+    if (part[0] === "<") return new Date(1000 * part.slice(3, -3)).toLocaleString([], { dateStyle: "full", timeStyle: "short", ...clock });
     if (part[0] === "\\") return part[1];
     const [label, href] = part.slice(1, -1).split("](");
     return el("a", { href, target: "_blank", rel: "noopener noreferrer" }, label);

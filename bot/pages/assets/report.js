@@ -24,6 +24,18 @@ const replies = messages.filter((message) => message.givenFor);
 const said = messages.filter((message) => !message.givenFor);
 const unanswered = findings.unanswered.map((place) => messages[place]);
 
+/** By a key that the address can hold: its name, and its questions. */
+const SUBJECTS = new Map(["subjects", "gaps"].flatMap((table) => {
+  const { named, others } = findings[table];
+  const rest = others.length ? [{ name: named.length ? "All the others" : "All of them", questions: others }] : [];
+  return [...named, ...rest].map(({ name, questions }, number) => [`${table}-${number}`, {
+    table,
+    name: name.replace(/\s+/g, " ").replace(/^(.{140}).+/u, "$1…"),
+    questions: new Set(questions.map((place) => messages[place])),
+    isRest: number >= named.length,
+  }]);
+}));
+
 function tally(values) {
   const counts = new Map();
   for (const value of values) counts.set(value, (counts.get(value) ?? 0) + 1);
@@ -48,12 +60,11 @@ function drawSummary() {
   ].filter(Boolean).join(" · ");
   const share = said.length ? (100 * replies.length / said.length).toFixed(1) : 0;
   const unprompted = replies.filter((reply) => ["unanswered", "social", "reaction"].includes(reply.givenFor));
-  const figure = (tag, count, label) => el(tag, {}, el("b", {}, count.toLocaleString("en")), el("span.soft", {}, label));
   byId("figures").append(
-    figure("li", said.length, `messages in ${counted(channels.length, "channel")}`),
-    figure("li.lead", replies.length, `replies, ${share} to each 100 messages`),
-    figure("li", unprompted.length, "of them unprompted"),
-    figure("li", unanswered.length, "questions that nobody answered"));
+    figure(said.length, `messages in ${counted(channels.length, "channel")}`),
+    figure(replies.length, `replies, ${share} to each 100 messages`, true),
+    figure(unprompted.length, "of them unprompted"),
+    figure(unanswered.length, "questions that nobody answered"));
 
   drawBars("reasons", tally(replies.map((reply) => REASONS[reply.givenFor])).map((row) => [...row, true]));
   drawBars("silences", tally(said.filter((message) => !message.reply).map((message) => inWords(message.outcome ?? "not read"))));
@@ -70,19 +81,20 @@ function drawSummary() {
 }
 
 function drawQuestions() {
-  for (const id of ["subjects", "gaps"]) {
-    drawBars(id, findings[id].map(({ name, questions }) => {
-      const onclick = () => {
-        byId("search").value = "";
-        show({ view: "unanswered", subject: name, items: questions.map((place) => messages[place]) });
-        byId("browser").scrollIntoView();
-      };
-      return [el("button", { onclick }, name), questions.length, true];
-    }));
+  for (const table of ["subjects", "gaps"]) {
+    const own = [...SUBJECTS].filter(([, subject]) => subject.table === table);
+    drawBars(table, own.map(([key, { name, questions, isRest }]) =>
+      [el("button", { value: key, onclick: () => go({ view: "questions", subject: key, talk: "" }, true) }, el("bdi", {}, name)), questions.size, !isRest]));
+    const total = sum(own.map(([, subject]) => subject.questions.size));
+    if (total) byId(table).append(el("tr", {}, el("th.soft", { scope: "row" }, "In all"), el("td"), el("td.count", {}, total.toLocaleString("en"))));
   }
+  if (findings.searched < findings.questions.length) {
+    byId("subjects-about").append(` These are ${findings.searched.toLocaleString("en")} of the ${counted(findings.questions.length, "question")}: the open ones, and the latest.`);
+  }
+  if (findings.covered) byId("gaps-about").append(` They may answer ${counted(findings.covered, "other open question")}.`);
   if (!findings.hasDocuments) {
     byId("gaps-title").textContent = "What to document";
-    byId("gaps-about").textContent = "Questions that nobody answered. With --mode help --docs, those that your documents answer are left out.";
+    byId("gaps-about").textContent = "Questions that nobody answered. With --docs, those that your documents answer are left out.";
   }
   if (!findings.digest) return;
   const { channel, messages: count, text } = findings.digest;
@@ -111,8 +123,15 @@ function drawTimeline() {
       part.style.height = share ? `max(${100 * share}%, 2px)` : "0";
       return part;
     });
-    return el("button", { title: label, "aria-label": label, disabled: !bar.first, onclick: () => showInLog(bar.first) }, parts);
+    return el("button", { title: label, "aria-label": label, disabled: !bar.first, tabindex: index ? -1 : 0, onclick: () => showInLog(bar.first) }, parts);
   }));
+  byId("timeline").addEventListener("keydown", ({ key, target }) => {
+    const buttons = [...byId("timeline").querySelectorAll("button:enabled")];
+    const next = buttons[buttons.indexOf(target) + { ArrowRight: 1, ArrowLeft: -1 }[key]];
+    if (!next) return;
+    [target.tabIndex, next.tabIndex] = [-1, 0];
+    next.focus();
+  });
   const span = !minutes ? counted(days, "day") : minutes < 60 ? counted(minutes, "minute") : counted(minutes / 60, "hour");
   byId("timeline-about").textContent =
     `Each bar is ${span}. Messages go up, to ${mostSaid.toLocaleString("en")}, and replies down, to ${mostReplies.toLocaleString("en")}. Choose one to read it.`;
@@ -123,12 +142,12 @@ function drawn(message, { place, quotes = true } = {}) {
   const item = drawMessage(message, {
     target: targetOf(message),
     conversation: message.talk,
-    onConversation: () => show({ view: "log", talk: message.talk }, message),
+    onConversation: () => showInLog(message, message.talk),
     time: place ? utc(message.time) : utc(message.time).slice(11),
     place: place && channels.length > 1 && channelOf(message),
     quotes,
   });
-  item.classList.toggle("marked", message === shown.marked);
+  item.classList.toggle("marked", message === messages[shown.mark]);
   return item;
 }
 
@@ -163,7 +182,14 @@ const VIEWS = {
     label: "Unanswered",
     items: unanswered,
     size: 30,
-    about: "What the listener took for a question to the room, where no other person then spoke in its conversation.",
+    about: "Questions to the room that no person answered, and that their askers did not drop.",
+    draw: (items) => items.map((question) => excerpt(question, 0, 2)),
+  },
+  questions: {
+    label: "All questions",
+    items: findings.questions.map((place) => messages[place]),
+    size: 30,
+    about: "Questions to the room or to the bot, each with what followed.",
     draw: (items) => items.map((question) => excerpt(question, 0, 2)),
   },
   log: {
@@ -175,67 +201,85 @@ const VIEWS = {
   },
 };
 
-let shown = {};
+/** What is shown is kept in the address, so Back and Forward go through it. */
+const FIRST = { view: replies.length ? "replies" : "log", subject: "", talk: "", channel: "", search: "", page: "0", mark: "" };
+let shown = FIRST;
 
-/** `shown` may narrow its own view to one conversation, or to one subject. */
-function matching(view = shown.view, items = shown.items ?? talks[shown.talk] ?? VIEWS[view].items) {
-  const channel = byId("channel").value;
-  const query = byId("search").value.trim().toLowerCase();
-  const holds = (message) => message && `${message.author}\n${message.text ?? ""}`.toLowerCase().includes(query);
-  return items.filter((message) =>
+const folded = (text) => text.normalize("NFKD").replace(/\p{M}/gu, "").toLowerCase();
+
+/** Every filter holds at once. A search finds its words in any order, whatever their accents. */
+function matching({ view, subject, talk, channel, search }) {
+  const words = folded(search).split(/\s+/).filter(Boolean);
+  const textOf = (message) => message ? message.folded ??= folded(`${message.author}\n${message.text ?? ""}`) : "";
+  const about = SUBJECTS.get(subject)?.questions;
+  return VIEWS[view].items.filter((message) =>
     (!channel || message.channel === Number(channel)) &&
-    (!query || holds(message) || (view === "replies" && holds(targetOf(message)))));
+    (!talk || message.talk === Number(talk)) &&
+    (!about || about.has(message) || about.has(targetOf(message))) &&
+    words.every((word) => textOf(message).includes(word) || (view === "replies" && textOf(targetOf(message)).includes(word))));
 }
 
-/** With a message to mark, the filters are cleared as far as is needed to show it. */
-function show(what, marked) {
-  if (marked) {
-    byId("search").value = "";
-    if (byId("channel").value) byId("channel").value = marked.channel;
-  }
-  shown = { page: 0, ...what, marked };
-  const view = VIEWS[shown.view];
-  const items = matching();
-  if (marked) shown.page = Math.floor(items.indexOf(marked) / view.size);
-  const start = shown.page * view.size;
+function go(changes, takesFocus = false, isPassing = false) {
+  const next = Object.entries({ ...shown, page: "0", mark: "", ...changes }).filter(([key, value]) => String(value) !== FIRST[key]);
+  history[isPassing ? "replaceState" : "pushState"](null, "", `#${new URLSearchParams(next)}`);
+  show(takesFocus);
+}
+
+function show(takesFocus) {
+  shown = { ...FIRST, ...Object.fromEntries(new URLSearchParams(location.hash.slice(1))) };
+  if (!Object.hasOwn(VIEWS, shown.view)) shown.view = FIRST.view;
+  const [view, items, subject] = [VIEWS[shown.view], matching(shown), SUBJECTS.get(shown.subject)];
+  const start = (Number(shown.page) || 0) * view.size;
   const page = items.slice(start, start + view.size);
   byId("page").replaceChildren(...view.draw(page));
-  byId("view-about").textContent = shown.subject ? `Questions about “${shown.subject}”.`
-    : shown.talk === undefined ? view.about : `Conversation ${shown.talk + 1} alone.`;
-  byId("position").textContent = items.length
+  byId("channel").value = shown.channel;
+  if (byId("search").value !== shown.search) byId("search").value = shown.search;
+  byId("view-about").textContent = view.about;
+  byId("narrowed").hidden = !(subject || shown.talk);
+  byId("narrowed").textContent = `Only ${subject ? `“${subject.name}”` : `conversation ${Number(shown.talk) + 1}`} · Show all`;
+  byId("position").textContent = page.length
     ? `${(start + 1).toLocaleString("en")} to ${(start + page.length).toLocaleString("en")} of ${items.length.toLocaleString("en")}`
     : "Nothing to show.";
   byId("earlier").disabled = !start;
   byId("later").disabled = start + view.size >= items.length;
   for (const button of byId("views").children) {
-    button.setAttribute("aria-pressed", String(button.value === shown.view && shown.talk === undefined && !shown.subject));
-    button.textContent = `${VIEWS[button.value].label} (${matching(button.value, VIEWS[button.value].items).length.toLocaleString("en")})`;
+    button.setAttribute("aria-pressed", String(button.value === shown.view));
+    button.textContent = `${VIEWS[button.value].label} (${matching({ ...shown, view: button.value }).length.toLocaleString("en")})`;
   }
-  const item = marked && document.querySelector(".marked");
-  if (item) {
-    item.tabIndex = -1;
-    item.focus({ preventScroll: true });
-    item.scrollIntoView({ block: "center" });
-  }
+  for (const button of document.querySelectorAll("#subjects button, #gaps button")) button.setAttribute("aria-pressed", String(button.value === shown.subject));
+  if (!takesFocus) return;
+  const marked = document.querySelector(".marked");
+  if (marked) marked.tabIndex = -1;
+  (marked ?? byId("view-about")).focus({ preventScroll: true });
+  (marked ?? byId("browser")).scrollIntoView({ block: marked ? "center" : "start" });
 }
 
-function showInLog(message) { show({ view: "log" }, message); }
-
-function turnPage(step) {
-  show({ ...shown, page: shown.page + step });
-  byId("browser").scrollIntoView();
+/** Among its neighbours, so only the channel's filter stays. Back brings the others back. */
+function showInLog(message, talk = "") {
+  const filters = { view: "log", subject: "", search: "", talk: String(talk), channel: shown.channel && String(message.channel) };
+  const page = Math.floor(matching(filters).indexOf(message) / VIEWS.log.size);
+  go({ ...filters, page, mark: messages.indexOf(message) }, true);
 }
 
 drawSummary();
 drawQuestions();
 drawTimeline();
-byId("views").append(...Object.keys(VIEWS).map((view) => el("button", { value: view, onclick: () => show({ view }) })));
+for (const [view, { label }] of Object.entries(VIEWS)) {
+  byId("views").append(el("button", { value: view, onclick: () => go({ view }) }));
+  byId("jumps").append(el("a", { href: `#view=${view}`, onclick(event) { event.preventDefault(); go({ view }, true); } }, label));
+}
 byId("channel").append(el("option", { value: "" }, "All channels"),
   ...channels.map((name, channel) => el("option", { value: channel }, channelOf({ channel }))));
 byId("channel").hidden = channels.length < 2;
-byId("channel").addEventListener("input", () => show({ view: shown.view }));
-// Each tab counts its own matches. If the open one has none, the whole log is shown.
-byId("search").addEventListener("input", () => show({ view: matching(shown.view, VIEWS[shown.view].items).length ? shown.view : "log" }));
-byId("earlier").addEventListener("click", () => turnPage(-1));
-byId("later").addEventListener("click", () => turnPage(1));
-show({ view: replies.length ? "replies" : "log" });
+byId("channel").addEventListener("input", ({ target }) => go({ channel: target.value }));
+// Each tab counts its own matches. If only the whole log has any, that is shown.
+byId("search").addEventListener("input", ({ target: { value: search } }) => {
+  const has = (view) => matching({ ...shown, view, search }).length > 0;
+  go({ search, view: !has(shown.view) && has("log") ? "log" : shown.view }, false, Boolean(shown.search));
+});
+byId("narrowed").addEventListener("click", () => go({ subject: "", talk: "" }, true));
+byId("earlier").addEventListener("click", () => go({ page: Number(shown.page) - 1 }, true));
+byId("later").addEventListener("click", () => go({ page: Number(shown.page) + 1 }, true));
+history.scrollRestoration = "manual";
+addEventListener("popstate", () => show(true));
+show(location.hash.length > 1);

@@ -15,6 +15,7 @@ class Room {
   #shown = new Map(); // By id: the message, its element, and whether its explanation is open.
   #conversations = new Conversations();
   #alone = null;
+  #tapped; // The id of the message whose buttons a phone shows.
   #typists = new Map();
   #state = { present: [], waiting: [] };
   #clockGap = 0;
@@ -25,6 +26,10 @@ class Room {
 
   constructor() {
     byId("sample").addEventListener("click", () => this.send({ type: "sample" }));
+    byId("console").addEventListener("click", (event) => {
+      event.preventDefault();
+      this.send({ type: "console" });
+    });
     byId("modes").addEventListener("change", (event) => this.#set("mode", event.target.value));
     byId("chattiness").addEventListener("change", (event) => this.#set("chattiness", event.target.value));
     byId("chattiness").addEventListener("input", (event) => { byId("chattiness-value").textContent = event.target.value; });
@@ -41,6 +46,11 @@ class Room {
     });
     this.#list.addEventListener("keydown", (event) => this.#onKey(event));
     for (const type of ["focusin", "focusout"]) this.#list.addEventListener(type, (event) => this.#setTabStops(type === "focusin" ? event.target : event.relatedTarget));
+    this.#list.addEventListener("click", ({ target }) => {
+      this.#tapped = target.closest(".message")?.dataset.id;
+      for (const entry of this.#shown.values()) this.#mark(entry);
+      target.closest(".message")?.querySelector(".actions")?.scrollIntoView({ block: "nearest" });
+    });
     this.#followNewMessages();
     addEventListener("pagehide", () => { for (const id of this.#deleting.keys()) this.send({ type: "delete", id }); });
     setInterval(() => this.#tick(), 250);
@@ -91,6 +101,8 @@ class Room {
     socket.onmessage = ({ data }) => this.#receive(JSON.parse(data));
     socket.onclose = ({ code }) => {
       byId("sample").disabled = true;
+      this.#typists.clear();
+      this.#showState({ ...this.#state, waiting: [], loading: [], now: Date.now() }, false);
       if (code !== NEEDS_TOKEN) {
         byId("status").textContent = "The room cannot be reached. Trying again…";
         setTimeout(() => this.#connect(), 1500);
@@ -112,6 +124,7 @@ class Room {
       case "notice": this.#list.append(el("li.notice", {}, richText(frame.by ? `${frame.by}: ${frame.text}` : frame.text, true))); break;
       case "private": this.#list.append(privateAnswer(frame)); break;
       case "approval": this.#showApproval(frame); break;
+      case "console": location.assign(`console/${frame.key}`); break;
       case "refused": this.#composer.complain(frame.text); break;
     }
     byId("empty").hidden = this.#list.children.length > 0;
@@ -124,6 +137,10 @@ class Room {
     Object.assign(this, { bot, commands, limits });
     byId("door").close();
     byId("demo-hint").hidden = !hasDemoDocs;
+    for (const timer of this.#deleting.values()) clearTimeout(timer); // After a restart, its id is another message's.
+    this.#deleting.clear();
+    for (const id of this.#shown.keys()) this.#composer.forget(id);
+    clock.timeZone = state.zone;
     this.#shown.clear();
     this.#list.replaceChildren();
     this.#conversations = new Conversations();
@@ -142,7 +159,7 @@ class Room {
       target: this.#shown.get(message.replyTo)?.message,
       conversation: message.conversation && this.#conversations.numberOf(message.conversation),
       onConversation: () => this.#showAlone(this.#alone === message.conversation ? null : message.conversation),
-      time: new Date(message.time).toLocaleTimeString([], { hour: "2-digit", minute: "2-digit" }),
+      time: new Date(message.time).toLocaleTimeString([], { hour: "2-digit", minute: "2-digit", hourCycle: "h23", ...clock }),
       isOpen: entry.isOpen,
       onToggle: (isOpen) => { entry.isOpen = isOpen; },
     });
@@ -228,6 +245,7 @@ class Room {
   }
 
   #mark({ message, element }) {
+    element.classList.toggle("tapped", message.id === this.#tapped);
     element.classList.toggle("dimmed", this.#alone !== null && message.conversation !== this.#alone);
     element.querySelector(".conversation")?.setAttribute("aria-pressed", String(message.conversation === this.#alone));
   }
@@ -241,13 +259,20 @@ class Room {
     }, 300);
   }
 
-  #showState(state) {
+  #showState(state, isConnected = true) {
     const before = this.#state;
     this.#state = state;
+    if (!state.mode) return;
+    if (clock.timeZone !== state.zone) {
+      clock.timeZone = state.zone;
+      for (const { message } of [...this.#shown.values()]) this.#show(message, false);
+    }
+    byId("console").textContent = state.drafts ? `Console (${state.drafts})` : "Console";
+    byId("console").title = state.drafts ? `${counted(state.drafts, "draft")} to review` : "";
     this.#clockGap = state.now - Date.now();
     byId("loading").hidden = !state.loading.length;
     byId("loading").textContent = `Still loading ${state.loading.join(" and ")}. You can talk meanwhile.`;
-    byId("sample").disabled = state.isPlaying;
+    byId("sample").disabled = state.isPlaying || !isConnected;
     byId("sample").textContent = state.isPlaying ? "Playing…" : "Play a sample";
     byId("present").textContent = [this.bot, ...state.present].join(", ");
     if (!this.#setting.mode) document.querySelector(`#modes [value=${state.mode}]`).checked = true;
@@ -266,8 +291,11 @@ class Room {
   }
 
   #tick() {
-    const { mode, isInShadow, mutedUntil } = this.#state;
-    const flags = [isInShadow && "in shadow", mutedUntil > Date.now() + this.#clockGap && "muted"];
+    const { mode, isInShadow, mutedUntil, hushedUntil } = this.#state;
+    const now = Date.now() + this.#clockGap;
+    const flags = [isInShadow && "in shadow", mutedUntil > now && "muted", hushedUntil > now && "hushed"];
+    const hush = hushedUntil > now ? `Hushed for ${counted(Math.ceil((hushedUntil - now) / 6e4), "more minute")}: the bot answers only when it is mentioned.` : "";
+    if (byId("hush").textContent !== hush) byId("hush").textContent = hush;
     const status = [`${mode} mode`, ...flags.filter(Boolean)].join(" · ");
     const isOpen = mode && this.#socket.readyState === WebSocket.OPEN;
     if (isOpen && byId("status").textContent !== status) byId("status").textContent = status;

@@ -1,0 +1,1 @@
+"""The admins' console. It reads as its admin may, and changes things only by commands."""
