@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-_ALIKE = 0.5
+_ALIKE = 0.43
 _ROOMS_OWN_SHARE, _A_ROOMFUL = 0.7, 15
 """All of a room's questions are about its product, so what they all share counts for less."""
 _GOOD_NAME, _FOR_EACH_HUNDRED = 90, 0.1

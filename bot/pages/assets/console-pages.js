@@ -50,6 +50,8 @@ function inboxPage({ drafts, wrong, open }, app) {
 
 function overviewPage({ total, days, keptDays }) {
   const share = (count) => total.asked ? ` (${Math.round(100 * count / total.asked)}%)` : "";
+  const took = [[total.peopleTook, "people"], [total.botTook, "the bot"]]
+    .filter(([seconds]) => seconds != null).map(([seconds, who]) => `${duration(seconds)} for ${who}`).join(", and ");
   const noAnswers = "No question has been answered in this time.";
   return [
     el("ul.figures", {},
@@ -59,9 +61,9 @@ function overviewPage({ total, days, keptDays }) {
       figure(total.open, `left open${share(total.open)}`)),
     el("div.pair", {},
       chart("Questions", days, { people: "by people", bot: "by the bot", dropped: "dropped", open: "left open" },
-        { empty: "Nobody has asked anything in this time.", about: `By who answered first. ${total.dropped.toLocaleString("en")} were dropped by the asker or dismissed.` }),
+        { empty: "Nobody has asked anything in this time.", about: "By who answered first. A dropped one was taken back, or dismissed." }),
       chart("Time to answer", days, { peopleTook: "people", botTook: "the bot" },
-        { format: duration, isStacked: false, empty: noAnswers, about: `The median is ${duration(total.peopleTook)} for people, and ${duration(total.botTook)} for the bot.` }),
+        { format: duration, isStacked: false, empty: noAnswers, about: took && `The median is ${took}.` }),
       chart("Marks on the bot's answers", days, { helpful: "helpful", wrong: "wrong" },
         { empty: "Members mark an answer by thanking it, disputing it, or reacting to it.", about: `${total.helpful.toLocaleString("en")} helpful, and ${total.wrong.toLocaleString("en")} wrong.` }),
       chart("Tokens", days, { tokens: "tokens" },
@@ -123,7 +125,7 @@ function sourcesPage({ sources, fromChat, answers, largestFile }, app) {
   const row = ({ kind, name, state, fault, key }) => el("li", {},
     el("div", {}, el("bdi.author", {}, name), " ", el("span.tag", {}, kind), el("p.soft", {}, state), fault && el("div.fault", {}, richText(fault, false))),
     key ? asksFirst("Remove", "Stop using it?", (event) => app.run(event, "sources remove", { source: key })) : el("span.soft", {}, "From the config file"));
-  const address = textBox("The address of a documentation site");
+  const address = textBox("The address of a site");
   const file = el("input", { type: "file", "aria-label": "A document", required: "" });
   const faq = select("An FAQ channel", app.channelOptions(), app.channel);
   async function upload(event) {
