@@ -24,6 +24,7 @@ async def play_log(
     *,
     stand_in: bool = False,
     recording: Recording | None = None,
+    advance: Callable[[], None] = lambda: None,
 ) -> Pipeline:
     """Lines under the bot's name are its own. With `stand_in` they are its whole history."""
 
@@ -49,6 +50,7 @@ async def play_log(
             await driver.receive(event)
             if recording:
                 recording.follow(event)
+            advance()
     await driver.finish()
     return driver.pipeline
 

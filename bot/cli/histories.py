@@ -1,7 +1,7 @@
 """The log that `replay` and `listen` are given."""
 
 import sys
-from collections.abc import Generator, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
@@ -11,6 +11,7 @@ import typer
 from core.errors import ChimeinError
 
 if TYPE_CHECKING:
+    from bot.cli.progress import Meter
     from core.conversation.events import MessageEvent
     from storage.logs.history import History
 
@@ -51,9 +52,10 @@ def history_in(
         yield history
 
 
+@contextmanager
 def with_progress(
     history: "History", by_time: bool = False
-) -> Generator["MessageEvent", None, None]:
+) -> Iterator[tuple[Iterable["MessageEvent"], "Meter"]]:
     from bot.cli.progress import progress, say
 
     events: Iterable[MessageEvent] = history.events()
@@ -62,4 +64,4 @@ def with_progress(
         say(f"The messages are not oldest first. {done}.")
         events = sorted(events, key=lambda event: event.time) if by_time else events
     with progress("Messages", history.count, beside_output=True) as meter:
-        yield from meter.over(events)
+        yield events, meter

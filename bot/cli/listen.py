@@ -25,8 +25,8 @@ def listen(
 
     settings = start_up(config, quiet=True)
     shown = None
-    with history_in(file, channel, dates) as history:
-        for message, reading in follow(with_progress(history), load_listener(settings)):
+    with history_in(file, channel, dates) as history, with_progress(history) as (events, meter):
+        for message, reading in follow(meter.over(events), load_listener(settings)):
             if as_json:
                 print(_for_programs(message, reading))
             else:

@@ -3,7 +3,7 @@
 import json
 from collections import Counter
 from collections.abc import Callable, Iterable
-from contextlib import ExitStack, closing
+from contextlib import ExitStack
 from datetime import datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -124,9 +124,14 @@ async def _play(
     recording = Recording() if page else None
     async with open_services(settings, scratch_database()) as services:
         resume_collecting()
-        with closing(with_progress(history, by_time=True)) as events:
+        with with_progress(history, by_time=True) as (events, meter):
             pipeline = await play_log(
-                services, events, show, stand_in=stand_in, recording=recording
+                services,
+                events,
+                show,
+                stand_in=stand_in,
+                recording=recording,
+                advance=meter.advance,
             )
         if page and recording:
             with progress("Other settings", len(CHATTINESS)) as meter:

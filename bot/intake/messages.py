@@ -10,7 +10,6 @@ from datetime import timedelta
 from bot.concurrency import KeyedLocks
 from bot.health import Health
 from bot.history.fetches import HistoryFetches
-from bot.intake.backfill import Backfill
 from bot.intake.changes import Changes
 from bot.intake.conversations import Conversations
 from bot.intake.decision_log import DecisionLog
@@ -41,8 +40,6 @@ class Intake:
     store: Store
     conversations: Conversations
     changes: Changes
-    history: Backfill
-    """Adapters that were written for the first release reach it through here."""
     fetches: HistoryFetches
     chat_sources: ChatSources
     open_questions: OpenQuestions

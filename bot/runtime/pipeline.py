@@ -179,7 +179,6 @@ class Pipeline:
             store=store,
             conversations=conversations,
             changes=self.changes,
-            history=self.backfill,
             fetches=fetches,
             chat_sources=self.chat_sources,
             open_questions=questions,

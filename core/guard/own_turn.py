@@ -13,6 +13,8 @@ _LIST = re.compile(r"(?<=:\n)(?:[^\n:]{1,40}: [^\n]{1,40}(?<![.!?])(?:\n|$)){2,}
 """Lines of "name: value" that a colon leads into."""
 _TEMPLATE_MARK = re.compile(r"<[|｜]|</s>|<(?:start|end)_of_turn>|\[/?INST\]")
 _HEADING = re.compile(r"^\([\d -]{0,11}\d\d:\d\d [\w/+-]{1,40}, in [^\n]{1,400}\)\n\s*")
+_THE_REQUEST = re.compile(r"(?:\[\d+\] )?\d\d:\d\d [^:\n]{1,80} to you:")
+"""A weak model may copy it from the prompt."""
 _CITES = re.compile(r"\[\d{1,3}[\],]")
 _ROLES = ("user", "human", "assistant")
 _MOST_LINES_OF_A_RECAP = 200
@@ -34,6 +36,8 @@ def own_turn(text: str, request: Request) -> str:
     me = "|".join(re.escape(name) for name in ("you", *mine) if name)
     as_in_transcript = rf"^(?:\[\d+\] )?\[?\d\d:\d\d\]? (?:{me})(?: to [^:,\n]{{1,80}})?[:,]\s*"
     text = re.sub(as_in_transcript, "", text, flags=re.IGNORECASE)
+    if _THE_REQUEST.match(text):
+        return ""
     text = re.sub(rf"^{_label(mine)}\s*", "", text, flags=re.IGNORECASE)
     asker = re.escape(request.names.get(request.addressee, BLANK))
     text = re.sub(rf"^@{asker}[:,]\s+", "", text, flags=re.IGNORECASE)

@@ -12,6 +12,7 @@ from core.errors import GeneratorError
 from core.generators.endpoint import EndpointGenerator
 from core.generators.options import EndpointOptions
 from core.generators.written_calls import calls_in, split_at_calls
+from core.guard.own_turn import own_turn
 from core.prompts.request import Progress, Tool
 from tests.support.requests import request
 
@@ -47,3 +48,18 @@ async def test_a_stream_holds_a_call_back_only_if_tools_were_offered(model_serve
     (written,) = await asyncio.to_thread(generator.generate, [asked])
     assert [call.name for call in written.tool_calls] == [tool.name for tool in tools]
     assert (CALL in shown[-1]) is (CALL in written.text) is (not tools)
+
+
+@pytest.mark.parametrize("key", ["arguments", "parameters"])
+def test_a_call_without_its_marks_is_made_too_unless_it_is_shown_as_code(key):
+    bare = json.dumps({"name": "find", key: {"words": "van"}})
+    said, written = split_at_calls(f"One moment.\n{bare}\n\nI have found the van.")
+    (call,) = calls_in(written)
+    assert (said, call.name, call.arguments) == ("One moment.\n", "find", '{"words": "van"}')
+    assert not split_at_calls(f"Like so:\n```\n{bare}\n```")[1]
+
+
+def test_a_copy_of_the_request_is_no_reply():
+    asked = request("ann: where is the van?")
+    assert own_turn("09:00 ann to you:\nwhere is the van?", asked) == ""
+    assert own_turn("09:00 is when it leaves.", asked) == "09:00 is when it leaves."
