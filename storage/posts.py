@@ -2,7 +2,7 @@
 
 from collections.abc import Collection
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import datetime, timedelta
 
 import sqlalchemy as sa
 
@@ -10,12 +10,19 @@ from core.conversation.events import Message, Server, Space
 from storage.database import Database
 from storage.schema import in_channel, in_server, in_space, is_message, key_of, notices, posts
 
+_ONE_REPLY_TAKES = timedelta(seconds=30)
+
 
 @dataclass(frozen=True)
 class OwnPost:
     space: Space
     id: str
     answers_id: str
+    posted_at: datetime | None = None
+
+    def came_with(self, time: datetime | None) -> bool:
+        """The parts of one reply come together. Staff may answer the same question later."""
+        return not (self.posted_at and time) or abs(self.posted_at - time) <= _ONE_REPLY_TAKES
 
 
 class PostRepository:
@@ -102,6 +109,11 @@ class PostRepository:
         query = sa.select(posts).where(rows).order_by(posts.c.posted_at.desc())
         query = query.offset(skipped).limit(limit)
         return [
-            OwnPost(Space(r.platform, r.server, r.channel, r.thread), r.message_id, r.answers_id)
+            OwnPost(
+                Space(r.platform, r.server, r.channel, r.thread),
+                r.message_id,
+                r.answers_id,
+                r.posted_at,
+            )
             for r in await self._database.rows(query)
         ]

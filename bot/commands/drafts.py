@@ -1,5 +1,6 @@
 """The commands on drafts. The buttons in the staff channel and in the console run these."""
 
+import asyncio
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
@@ -20,7 +21,7 @@ from bot.commands.values import counted, when, whole_number
 from bot.reply.reviews import LAPSED, NotPosted
 from core.conversation.addressing import without_address
 from core.conversation.events import Message
-from core.sources.reviews import Choice, Review
+from core.sources.reviews import Choice, Review, edited
 from core.text.excerpts import excerpt, plain_name
 from core.text.secrets import without_secrets
 
@@ -65,6 +66,7 @@ async def _pick(call: Call, number: str, result: str) -> str:
     _choice_of(review, result)
     with _as_refusals():
         await call.pipeline.reviews.show_another(review, question, whole_number(result))
+    await call.audit("chose another result for a draft", question.space.channel)
     return f"The staff channel now shows result {whole_number(result)}."
 
 
@@ -84,8 +86,8 @@ async def _edit(call: Call, number: str, text: str = "", result: str = "1") -> R
         return Response(f"{how}\n{draft}", form=form)
     if len(text) > LONGEST_IN_A_FORM:
         raise Refusal(f"An answer may hold {LONGEST_IN_A_FORM:,} characters; shorten it.")
-    own = without_secrets(text)
-    return await _posted(call, review, question, Choice(own, own), "wrote")
+    own = await asyncio.to_thread(edited, review.choices, without_secrets(text))
+    return await _posted(call, review, question, own, "wrote")
 
 
 async def _dismiss(call: Call, number: str) -> str:

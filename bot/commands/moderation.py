@@ -77,13 +77,13 @@ async def _retract(
     )
     if not (posts := [post for post in posts if await _may_see(call, post)]):
         raise Refusal("I find no reply of mine there to retract.")
-    done = 0
+    done = copies = 0
     try:
         for post in posts[:_MOST_RETRACTED]:
             await call.outlet.retract(post.space, post.id)
             await call.pipeline.receive(Deletion(post.space, post.id, call.now))
             await call.store.posts.remove(post)
-            await _drop_its_copy(call, post)
+            copies += await _drop_its_copy(call, post)
             done += 1
     except DeliveryError as error:
         raise Refusal(f"I retracted {counted(done, 'message')}, then failed. {error}") from None
@@ -95,15 +95,21 @@ async def _retract(
                 channels.pop() if len(channels) == 1 else "",
             )
     more = f" Run it again for the other {len(posts) - done:,}." if len(posts) > done else ""
-    return f"Retracted {counted(done, 'message')}.{more}"
+    dropped = f" I also dropped {counted(copies, 'saved answer')}." * bool(copies)
+    return f"Retracted {counted(done, 'message')}.{dropped}{more}"
 
 
-async def _drop_its_copy(call: Call, post: OwnPost) -> None:
+async def _drop_its_copy(call: Call, post: OwnPost) -> int:
     """A draft that staff approved was saved under its question."""
     key = (post.space.channel, post.answers_id, post.answers_id)
-    saved = await call.store.answers.of(call.server)
-    copies = [a.number for a in saved if (a.post.space.channel, a.post.id, a.question_id) == key]
-    await call.store.answers.drop(call.server, copies if post.answers_id else [])
+    copies = [
+        each.number
+        for each in (await call.store.answers.of(call.server) if post.answers_id else ())
+        if (each.post.space.channel, each.post.id, each.question_id) == key
+        and post.came_with(each.post.time)
+    ]
+    await call.store.answers.drop(call.server, copies)
+    return len(copies)
 
 
 async def _posts_since(call: Call, since: str, where: str) -> list[OwnPost]:
@@ -118,6 +124,8 @@ async def _one_reply(call: Call, message: str | None) -> list[OwnPost]:
         latest = [post for post in latest[:20] if await _may_see(call, post)]
         key = (latest[0].space, latest[0].id) if latest else None
     found = await posts.reply_holding(*key) if key else []
+    if meant := next((post for post in found if key and post.id == key[1]), None):
+        found = [post for post in found if post.came_with(meant.posted_at)]
     if not found and call.target and call.target.author == call.outlet.me:
         return [OwnPost(call.target.space, call.target.id, "")]  # Older than the record.
     return found

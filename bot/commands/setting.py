@@ -127,7 +127,7 @@ def settings_of(generators: Sequence[str]) -> list[Setting]:
         Setting(
             "review",
             "review",
-            "Which unprompted answers wait for staff",
+            "Which unprompted answers wait for staff. An approved one never does",
             "unsure, all or off",
             choices=list(Reviewing),
         ),

@@ -15,10 +15,12 @@ from core.conversation.addressing import without_address
 from core.conversation.events import Message
 from core.evidence import Post
 from core.questions.tracking import Fate, Question
-from core.text.markup import CODE
 from core.text.times import Period
 
 _SHOWN_OF_A_SUBJECT, _EXPORT_SECONDS = 8, 60
+_CODE = re.compile(r"(```[\w+#.-]*\n[^`]*\n```|(?<!`)`[^`\n]+`(?!`))")
+"""Only what every reader of Markdown takes for code."""
+_MARKS = re.compile(r"[<\\`\[~]|^[#=-](?! )|^#", re.MULTILINE)
 _ONE_ANSWER_LASTS = timedelta(minutes=3)
 
 
@@ -52,7 +54,9 @@ async def faq(call: Call, asking: Asking) -> View:
     for subject in missing.subjects:
         replies = [await _as_markdown(call, each.question) for each in subject[:3]]
         if body := "\n\n".join(filter(None, replies)):
-            entries.append(f"## {_inert(' '.join(subject[0].asked.text.split())[:300])}\n\n{body}")
+            entries.append(
+                f"## {inert_markdown(' '.join(subject[0].asked.text.split())[:300])}\n\n{body}"
+            )
     if not entries:
         raise Refusal("In that time staff have answered no question that the sources lack.")
     await call.audit(f"exported a draft FAQ of {counted(len(entries), 'question')}")
@@ -86,7 +90,7 @@ async def _listed(call: Call, subjects: Sequence[Sequence[Searched]], rows: slic
 async def _as_markdown(call: Call, question: Question) -> str:
     if not (question.by_a_person and (lines := await _whole_reply(call, question.by_a_person))):
         return ""
-    text = "\n\n".join(_inert(without_address(line).strip()) for line in lines)
+    text = "\n\n".join(inert_markdown(without_address(line).strip()) for line in lines)
     place = await call.name_of(lines[0].space.channel)
     return f"{text}\n\n*From {place}, {lines[0].time:%Y-%m-%d}.*"
 
@@ -106,11 +110,10 @@ async def _whole_reply(call: Call, first: Post) -> list[Message]:
     return await call.visible(lines)
 
 
-def _inert(text: str) -> str:
-    """Outside its code, it can hold no HTML, no image and no heading."""
-    code = [found.span() for found in CODE.finditer(text)]
-
-    def escaped(mark: re.Match[str]) -> str:
-        return "\\" * all(not start <= mark.start() < end for start, end in code) + mark[0]
-
-    return re.sub(r"(?m)[<\\]|(?<=!)\[|^#|^(?:-{3,}|={3,})\s*$", escaped, text)
+def inert_markdown(text: str) -> str:
+    """Outside its code, it can hold no HTML, no image, no heading and no link with a label."""
+    parts = _CODE.split(text)
+    parts[::2] = (_MARKS.sub(r"\\\g<0>", prose) for prose in parts[::2])
+    # A fence needs lines of its own.
+    parts[1::2] = (f"\n\n{code}\n\n" if "\n" in code else code for code in parts[1::2])
+    return "".join(parts).strip()

@@ -13,10 +13,20 @@ async def replies(call: Call, asking: Asking) -> View:
     wanted = (key for key in channels if asking.channel in ("", key))
     readable = [key for key in wanted if await call.is_a_readable_channel(key)]
     posts = await call.store.posts.latest(call.server, readable, asking.rows.start, PAGE_SIZE + 1)
-    parts: dict[tuple[str, str], list[OwnPost]] = {}
+    whole: list[list[OwnPost]] = []
     for post in posts[:PAGE_SIZE]:
-        parts.setdefault((post.space.channel, post.answers_id or post.id), []).append(post)
-    shown = [await _reply(call, own) for own in parts.values()]
+        same = (
+            own
+            for own in whole
+            if (own[0].space, own[0].answers_id) == (post.space, post.answers_id)
+        )
+        if post.answers_id and (
+            own := next((e for e in same if post.came_with(e[-1].posted_at)), None)
+        ):
+            own.append(post)
+        else:
+            whole.append([post])
+    shown = [await _reply(call, own) for own in whole]
     return {"items": list(filter(None, shown)), "hasMore": len(posts) > PAGE_SIZE}
 
 

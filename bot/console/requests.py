@@ -60,6 +60,7 @@ async def line_of(call: Call, message: Message, text: str | None = None) -> View
         "channel": message.space.channel,
         "message": message.id,
         "place": await call.name_of(message.space.channel),
+        "isPublic": message.visibility is Visibility.PUBLIC,
         "author": message.author.name,
         "time": milliseconds(message.time),
         "text": (message.content.full_text if text is None else text)[:4000],

@@ -42,6 +42,7 @@ _PAGES: dict[str, Page] = {
 }
 _FILES = ("console.css", "console-parts.js", "console-pages.js", "console.js")
 _ENDED = "This link has been used, or its time is up. Run `/chimein console` for a new one."
+_FROM_THE_ROOM = "Go to the room, and choose **Console** there."
 _UNCHECKED = "I could not check your rights with the platform. Try again in a moment."
 
 
@@ -96,7 +97,10 @@ def console_routes(keys: ConsoleKeys, has_a_room: bool) -> list[web.RouteDef]:
             return _json(await _PAGES[name](call, Asking.model_validate_json(await request.read())))
         except _ShutOut as refusal:
             keys.end(key)
-            return _json({"shutOut": str(refusal)}, 401)
+            return _json(
+                {"shutOut": _FROM_THE_ROOM if has_a_room else str(refusal), "hasRoom": has_a_room},
+                401,
+            )
         except web.HTTPRequestEntityTooLarge:
             return _json({"refused": f"That file is over {LARGEST_UPLOAD >> 20} MB; split it."})
         except ValidationError:
@@ -113,7 +117,9 @@ def console_routes(keys: ConsoleKeys, has_a_room: bool) -> list[web.RouteDef]:
 
 async def _as_they_now_stand(granted: Call | None) -> Call:
     if not granted or granted.pipeline.is_closed or not isinstance(granted.desk, LastingDesk):
-        raise _ShutOut("Your session is over. Run `/chimein console` for a new link.")
+        raise _ShutOut(
+            "Run `/chimein console` on your server, and open the link that it gives you."
+        )
     try:
         desk = await granted.desk.afresh()
         is_admin = await desk.is_admin()

@@ -19,7 +19,6 @@ async def visitor(call: Call, asking: Asking) -> View:
     ]
     return {
         "name": call.caller.name,
-        "bot": call.outlet.me.name,
         "home": channels[0]["id"] if channels else "",
         "channels": sorted(channels, key=lambda channel: channel["name"].casefold()),
     }

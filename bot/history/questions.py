@@ -24,7 +24,7 @@ from storage.records import RecordRepository
 
 _log = logging.getLogger(__name__)
 
-_ROWS_AT_ONCE, _MOST_CHANNELS = 1000, 5000
+_ROWS_AT_ONCE, _MOST_CHANNELS, _MARGIN = 1000, 5000, 200
 
 Reading = Callable[[Space], Awaitable[None]]
 """Has the listener read the stored messages of a channel that it did not hear."""
@@ -34,7 +34,7 @@ Reading = Callable[[Space], Awaitable[None]]
 class _Followed:
     tracker: QuestionTracker
     since: datetime
-    latest: deque[tuple[int, str]] = field(default_factory=lambda: deque([(-1, "")], 200))
+    latest: deque[tuple[int, str]] = field(default_factory=lambda: deque([(-1, "")], _MARGIN))
     """The position and the id of the last rows taken. SQLite uses a deleted last one's again."""
     deleted: set[str] = field(default_factory=set)
     task: asyncio.Task[None] | None = None
@@ -115,8 +115,11 @@ class QuestionLedger:
         self, channel: Space, followed: _Followed
     ) -> tuple[int, dict[int, StoredMessage]]:
         after, reader = followed.latest[-1][0], await self._indexes.reader()
+        near_the_end = await self._records.position_before(channel, _MARGIN) if after < 0 else None
         rows = await self._records.rows_after(channel, after, _ROWS_AT_ONCE, followed.since)
         if not rows:
+            if near_the_end is not None:  # All are older, and need not be gone through again.
+                followed.latest.append((near_the_end, ""))
             return 0, {}
         return len(rows), await asyncio.to_thread(self._records.stored_messages, rows, reader)
 

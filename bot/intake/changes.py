@@ -114,6 +114,8 @@ class Changes:
         if not await self.conversations.revise(message, edit.time):
             return None
         await self.log.record(self.policy.revise(message))
+        if before.text != message.text:
+            await self.store.reviews.lapse(edit.space, [edit.id])
         # Most edits mend a typo or add a link's preview, which is no reason to forget a reply.
         removed = set(keywords(before.content.full_text)) - set(keywords(edit.content.full_text))
         if not removed:

@@ -10,7 +10,7 @@ from bot.outlet import Button
 from core.conversation.events import Message, Person
 from core.listening.reading import Reading
 from core.policy.decisions import Decision, Reason
-from core.policy.explaining import explained
+from core.policy.explaining import LEFT_A_DRAFT, explained
 
 ASSETS = Path(__file__).with_name("assets")
 
@@ -53,6 +53,7 @@ def view_of(seen: Seen, me: Person) -> View:
             ]
     if decision:
         view |= {"outcome": decision.outcome, "why": explained(decision), "draft": decision.draft}
+        view["isWithStaff"] = decision.cause == LEFT_A_DRAFT
     return {name: value for name, value in view.items() if value}
 
 

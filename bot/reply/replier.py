@@ -40,13 +40,14 @@ from core.policy.agenda import Agenda, Intent
 from core.policy.budgets import veto
 from core.policy.decisions import Decision, Outcome, Reason
 from core.policy.doubts import is_in_doubt
+from core.policy.explaining import LEFT_A_DRAFT
 from core.policy.rules import Reviewing, Rules
 from core.sources.verdicts import Verdict
 from core.text.phrases import Phrase
 from storage.errors import UnavailableError
 from storage.replies import ReplyState
 
-_MOST_DRAFTS = 3
+_MOST_DRAFTS, _A_HEADING = 3, 20
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -198,7 +199,7 @@ class Replier:
         if intent.reason is Reason.UNANSWERED and await self.reviews.offer(
             intent, rules, found, draft
         ):
-            return replace(decision, cause=decision.cause or "I left a draft for staff.")
+            return replace(decision, cause=decision.cause or LEFT_A_DRAFT)
         return decision
 
     async def _post(self, job: Job, found: Findings, draft: Draft) -> Decision:
@@ -272,6 +273,9 @@ def _posts_behind(draft: Draft, job: Job) -> list[Post]:
     origins = [each.origin if isinstance(each, Passage) else Post.of(each) for each in pieces]
     if not job.model_calls:  # Code shows each note that it draws on, and a model may show none.
         origins += [each.origin for each in draft.basis.evidence if each.kind is Kind.NOTE]
+    # A saved answer is headed by its question, which is its asker's words.
+    questions = (each for each in draft.basis.evidence if each.kind is Kind.QUESTION)
+    origins += (each.origin for each in questions if each.text[:_A_HEADING] in (draft.text or ""))
     return [origin for origin in origins if isinstance(origin, Post)]
 
 

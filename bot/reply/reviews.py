@@ -1,6 +1,6 @@
 """Drafts for staff: making them in place of a reply, and posting the one that they approve."""
 
-from collections.abc import Sequence
+from collections.abc import Sequence, Set
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 
@@ -27,7 +27,7 @@ from core.conversation.events import Message, Person, Visibility
 from core.errors import ChimeinError
 from core.evidence import Evidence, Post
 from core.passages import Passage
-from core.policy.agenda import Intent
+from core.policy.agenda import Agenda, Intent
 from core.policy.decisions import Outcome, Reason
 from core.policy.rules import Mode, Reviewing, Rules
 from core.search.results import sections_in
@@ -50,6 +50,7 @@ LAPSED = "That draft has lapsed: it was settled, somebody answered, or its quest
 
 @dataclass(frozen=True, kw_only=True)
 class Reviews:
+    agenda: Agenda
     store: Store
     clock: Clock
     rules: ChannelRules
@@ -90,7 +91,8 @@ class Reviews:
         await self.store.evidence.record(
             question.space, question.id, basis.evidence, self.clock.now()
         )
-        if not (review := await self.store.reviews.add(question, choices, self.clock.now())):
+        review = await self.store.reviews.add(question, choices, self.clock.now())
+        if not (review and review.state is ReviewState.WAITING and review.choices):
             return False
         if not await self.usable.still_stands(basis, here):
             await self.store.reviews.lapse(question.space, [question.id])
@@ -121,8 +123,7 @@ class Reviews:
             await self.open_questions.show_draft(question, review, number, basis.evidence, rules)
 
     async def dismiss(self, review: Review) -> None:
-        if not await self.store.reviews.take(review, self.clock.now()):
-            raise NotPosted(LAPSED)
+        await self._take(review)
         await self._settle(review, ReviewState.DISMISSED)
 
     async def post(self, review: Review, question: Message, choice: Choice, by: Person) -> None:
@@ -130,20 +131,34 @@ class Reviews:
         rules = await self.rules.at(question.space, question.visibility)
         if rules.mode is Mode.OFF or rules.is_muted(self.clock.now()):
             raise NotPosted("I am off or muted in that channel, so I cannot post there.")
-        await self.reconciler.confirm([Post.of(question)])
-        if not self.reconciler.is_confirmed(Post.of(question)):
-            raise NotPosted("I could not check that the question is still there. Try again soon.")
-        if (sections := await self._sections_of(choice, question)) is None:
+        sections = await self._sections_of(choice, question)
+        cited = [await self.store.messages.get(question.space, key) for key in choice.messages]
+        quoted = [*_posts_among(sections or ()), *(Post.of(each) for each in cited if each)]
+        await self.reconciler.confirm(used := [Post.of(question), *filter(lambda p: p.id, quoted)])
+        if not all(map(self.reconciler.is_confirmed, used)):
+            raise NotPosted("I could not check that its messages are still there. Try again soon.")
+        if sections is None or not all(cited):
             await self.standing(review, question)
             raise NotPosted("Its source has changed since I drafted that, so I did not post it.")
-        if await self._is_answered(question, bool(review.choices)):
-            await self.open_questions.close(question.space, [question.id])
-        if not await self.store.reviews.take(review, now := self.clock.now()):
+        # With no draft, the bot's own answer may be the very thing that staff are mending.
+        is_in_doubt = review.state is ReviewState.POSTING
+        if await self._is_answered(question, by_the_bot_too=bool(review.choices) or is_in_doubt):
+            await self._take(review)
+            await self._settle(review, ReviewState.POSTED)
             raise NotPosted(LAPSED)
-        cited = [await self.store.messages.get(question.space, key) for key in choice.messages]
-        intent = Intent(question, Reason.UNANSWERED, [question], now, now)
-        if not await self.poster.post(intent, _reply(question, review, choice, sections, cited)):
-            await self.store.reviews.give_back(review)
+        await self._take(review)
+        intent = Intent(question, Reason.UNANSWERED, [question], now := self.clock.now(), now)
+        if review.choices:  # Until now the record was of every choice.
+            here = await self.mirrors.destination(question.space, question.visibility)
+            basis = await self.usable.basis_of(sections, here)
+            said = map(Evidence.of, filter(None, (question, *cited)))
+            await self.store.evidence.record(
+                question.space, question.id, [*said, *basis.evidence], now
+            )
+        before = await self.store.posts.reply_holding(question.space, question.id)
+        if not await self.poster.post(intent, _reply(question, review, choice, sections, quoted)):
+            if before == await self.store.posts.reply_holding(question.space, question.id):
+                await self.store.reviews.give_back(review)
             raise NotPosted("The platform would not take the post. The bot's log says why.")
         await self._settle(review, ReviewState.POSTED)
         await self.log.record([intent.decided(Outcome.REPLIED, "Staff approved the answer.")])
@@ -156,11 +171,14 @@ class Reviews:
     ) -> tuple[list[Choice], Basis]:
         results, quoter = found.situation.results, found.quoter
         close = [each for each in sections_in(results) if each.chance >= _WORTH_A_LOOK]
+        answers = await self.store.answers.of(found.destination.space.home)
+        # Staff typed these, or posted them from a draft.
+        by_staff = {a.post for a in answers if a.post.id in ("", a.question_id)}
         choices, basis = [], draft.basis if draft else Basis()
         if draft and draft.text:
-            choices.append(
-                _choice(draft.text, draft.cited, found, intent.reason is Reason.UNANSWERED)
-            )
+            choices.append(_choice(draft.text, draft.cited, found, by_staff))
+            if intent.reason is not Reason.UNANSWERED:  # It answers nobody else.
+                choices = [replace(choices[0], to_save="")]
         elif not close or close[0].chance < _WORTH_A_DRAFT:
             return [], basis
         elif draft and found.situation.abilities.is_large_model and not is_near(close[0]):
@@ -170,7 +188,7 @@ class Reviews:
         for result in others[: MOST_SHOWN - len(choices)]:
             quoted = shown.answer([result], results, quoter)
             basis += await self.usable.basis_of(quoted.pieces, found.destination)
-            choices.append(_choice(quoted.text, quoted.pieces, found, True))
+            choices.append(_choice(quoted.text, quoted.pieces, found, by_staff))
         return choices, basis
 
     async def _sections_of(self, choice: Choice, question: Message) -> list[Passage] | None:
@@ -190,22 +208,37 @@ class Reviews:
             if question.id in each.parts
         )
 
+    async def _take(self, review: Review) -> None:
+        """The bot may have been about to answer it itself."""
+        if not await self.store.reviews.take(review, self.clock.now()):
+            raise NotPosted(LAPSED)
+        channel, key = review.space.parent, review.question_id
+        for intent in self.agenda.select(lambda i: i.space.parent == channel and i.covers(key)):
+            self.agenda.close(intent)
+            await self.log.record([intent.decided(Outcome.TAKEN_UP)])
+
     async def _settle(self, review: Review, state: ReviewState) -> None:
         await self.store.reviews.settle(review, state)
         await self.open_questions.close(review.space, [review.question_id])
 
 
 def _choice(
-    text: str, cited: Sequence[Passage | Message], found: Findings, is_kept: bool
+    text: str, cited: Sequence[Passage | Message], found: Findings, by_staff: Set[Post]
 ) -> Choice:
     sections = [piece for piece in cited if isinstance(piece, Passage)]
     messages = [piece.id for piece in cited if isinstance(piece, Message)]
     sources = list(dict.fromkeys(map(found.quoter.reference, sections)))
     is_a_quotation = len(sections) == 1 and text.startswith(quotation(sections[0]))
-    own = f"{sections[0].text}\n({sources[0]})" if is_a_quotation else text
+    own, posts = text, _posts_among(sections)
+    if is_a_quotation:
+        own = sections[0].text if posts else f"{sections[0].text}\n({sources[0]})"
     # Another member's words must not outlast their erasure in a saved answer.
-    to_save = own if is_kept and not messages else ""
+    to_save = "" if messages or not by_staff >= set(posts) else own
     return Choice(text, to_save, sources, list(dict.fromkeys(map(digest_of, sections))), messages)
+
+
+def _posts_among(sections: Sequence[Passage]) -> list[Post]:
+    return [each.origin for each in sections if isinstance(each.origin, Post)]
 
 
 def _reply(
@@ -213,16 +246,15 @@ def _reply(
     review: Review,
     choice: Choice,
     sections: Sequence[Passage],
-    cited: Sequence[Message | None],
+    quoted: Sequence[Post],
 ) -> Reply:
-    posts = [each.origin for each in sections if isinstance(each.origin, Post)]
     return Reply(
         question,
         Reason.UNANSWERED,
         choice.text,
         source=next(iter(sections), None),
         cited=[each.name for each in sections],
-        quoted=[*posts, *(Post.of(each) for each in cited if each)],
+        quoted=quoted,
         occasion=f"review {review.number}",
     )
 

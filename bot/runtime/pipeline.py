@@ -322,6 +322,7 @@ class Pipeline:
             verifier=verifier,
         )
         self.reviews = Reviews(
+            agenda=self.agenda,
             store=store,
             clock=clock,
             rules=self.rules,

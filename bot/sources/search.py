@@ -111,7 +111,8 @@ class SourceSearch:
             await asyncio.to_thread(self._indexer.search.encoders.multilingual)
         async with self._queue.take(destination.space.home, reason):
             found = await self._run(lambda: self._indexer.search.search(query, indexes))
-        return [each for each in found if await self._still_holds(each.found, destination)]
+        found = [each for each in found if await self._still_holds(each.found, destination)]
+        return self._without_twins(found, destination.space.home)
 
     async def meaning_of(self, text: str) -> NDArray[np.float32]:
         encoders = self._indexer.search.encoders
@@ -173,6 +174,19 @@ class SourceSearch:
             for audience, index in indexes
             if index and may_see(destination, audience) and _holds(index.passages, passage)
         ][:1]
+
+    def _without_twins(self, found: list[Result[Passage]], server: Server) -> list[Result[Passage]]:
+        """A draft that staff approved, and its section, would each make the other look doubtful."""
+        held, twins = self._servers.held.get(server), set[int]()
+        for copy in found if held else ():
+            answer = held and held.owners.get(id(copy.found))
+            for each in found if answer and answer.rests_on else ():
+                if answer and each.asked == copy.asked and digest_of(each.found) in answer.rests_on:
+                    if each.signals["score"] <= copy.signals["score"]:
+                        twins.add(id(each))
+                    elif each.found.text in answer.text:
+                        twins.add(id(copy))
+        return [each for each in found if id(each) not in twins]
 
     async def _still_holds(self, passage: Passage, destination: Destination) -> bool:
         """A draft that staff approved is no truer than the sections that it was made from."""

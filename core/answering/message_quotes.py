@@ -87,9 +87,10 @@ class MessageQuoter:
         until: datetime | None = None,
         is_personal: bool = True,
     ) -> str:
-        def listed(heading: Phrase, lines: Sequence[StoredMessage]) -> str:
+        def listed(heading: Phrase, lines: Sequence[StoredMessage], more: int = 0) -> str:
             quotes = (self._talk([line], ()) for line in lines)
-            return "\n".join((f"**{self.phrase(heading)}**", *quotes)) if lines else ""
+            part = f" ({len(lines)}/{len(lines) + more})" * bool(more)
+            return "\n".join((f"**{self.phrase(heading)}**{part}", *quotes)) if lines else ""
 
         parts = [listed(Phrase.FOR_YOU, found.for_them)]
         talks = [self._talk(talk, found.people.get(talk[0].message.id, ())) for talk in found.talks]
@@ -99,7 +100,7 @@ class MessageQuoter:
             if until and until < self.now:
                 heading = f"{start} – {self.moment(until)} {zone}"
             parts.append("\n".join((f"**{heading}**", *talks)))
-        parts.append(listed(Phrase.STILL_OPEN, found.open))
+        parts.append(listed(Phrase.STILL_OPEN, found.open, found.more_open))
         if not found.lines:
             return self.phrase(Phrase.NOTHING_TO_RECAP)
         parts.append(

@@ -56,8 +56,15 @@ _OUTCOMES = {
 }
 
 
+LEFT_A_DRAFT = "I left a draft for staff."
+
+
 def explained(decision: Decision) -> str:
-    parts = [_OUTCOMES[decision.outcome], decision.cause]
+    is_unsure = decision.outcome is Outcome.NO_SOURCE and decision.cause == LEFT_A_DRAFT
+    parts = [
+        "I was not sure enough of a source." if is_unsure else _OUTCOMES[decision.outcome],
+        decision.cause,
+    ]
     if decision.reason:
         parts.append(f"It called for a reply because {_CALLED[decision.reason]}.")
     scores = decision.scores

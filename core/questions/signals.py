@@ -23,7 +23,7 @@ from core.text.markup import CODE, LINK, own_words
 WEIGHTS_FILE = Path(__file__).parents[1] / "weights" / "questions.json"
 
 _SOCIAL = (Purpose.GREETS, Purpose.JOKES, Purpose.GOOD_NEWS, Purpose.INVITES, Purpose.THANKS)
-_LONG_AGO = 86_400.0
+_LONG_AGO, _AN_HOUR, _PLAINLY = 86_400.0, 3600, 0.8
 
 
 @dataclass(frozen=True, slots=True)
@@ -84,8 +84,13 @@ def asking_signals(line: Said, member: Member, before: Said | None) -> Signals:
     chance, size = line.chances, math.log1p(min(len(line.terms), 30))
     follows = before is not None and before.author != line.author
     soon = _nearness(line.seconds - before.seconds) if before else 0.0
+    is_plain = chance[Purpose.ASKS] >= _PLAINLY and line.has_a_mark and len(line.terms) >= 2
+    is_new = line.seconds - max(member.spoke, member.was_spoken_to) > _AN_HOUR
     return {
         "bias": 1.0,
+        "is_plain": is_plain,
+        "is_plain_and_new": is_plain and is_new,
+        "is_new_after_a_question": is_new * soon * (before.chances[Purpose.ASKS] if before else 0),
         **{name: _odds(chance[name]) for name in (Purpose.ASKS, Purpose.WANTS_REPLY)},
         **{name: chance[name] for name in (Purpose.FOLLOWS_ON, Purpose.INVITES, Purpose.INFORMS)},
         **{name: chance[name] for name in (Purpose.GREETS, Purpose.JOKES, Purpose.CALLS)},
@@ -123,11 +128,13 @@ def answering_signals(
         "names_another": bool(line.named) and not is_named,
         "seems_for_another": bool(line.addressee) and not is_to_them,
         "is_linked": any(line.parent == part.id for part in parts),
-        "same_conversation": any(line.conversation == part.conversation for part in parts),
+        "same_conversation": is_named or any(line.conversation == e.conversation for e in parts),
         "delay": delay,
         "named_late": is_named * delay,
-        "lines_between": math.log1p(lines_between),
-        "newer_questions": math.log1p(newer_questions),
+        # With the asker's name on it, what others have said since hardly matters.
+        "lines_between": math.log1p(lines_between) * (not is_named),
+        "newer_questions": math.log1p(newer_questions) * (not is_named),
+        "named_to_inform": is_named * chance[Purpose.INFORMS],
         "has_newer_own": has_newer_own,
         "likeness": likeness,
         "shared": math.log1p(len(shared)),

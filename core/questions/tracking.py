@@ -65,8 +65,8 @@ class Question:
     @property
     def answer(self) -> Post | None:
         """The first."""
-        given = filter(None, (self.by_a_person, self.by_the_bot))
-        return min(given, key=lambda post: post.time, default=None)
+        person, bot = self.by_a_person, self.by_the_bot
+        return bot if bot and not (person and person.time <= bot.time) else person
 
     @property
     def fate(self) -> Fate:

@@ -1,7 +1,7 @@
 """A catch-up made by choosing lines: what is for the member, what mattered, and what is open."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
 
 import numpy as np
@@ -44,6 +44,8 @@ class CatchUp:
     """The whole stretch, for a model that reads more than is quoted."""
     people: Mapping[str, Sequence[str]] = field(default_factory=dict)
     """By the id of the first line of each talk, the names of those who took part."""
+    more_open: int = 0
+    """How many earlier questions are open too."""
 
     @property
     def lines(self) -> list[StoredMessage]:
@@ -54,7 +56,7 @@ class CatchUp:
             return [line for line in some if line in lines]
 
         talks = list(filter(None, map(kept, self.talks)))
-        return CatchUp(kept(self.for_them), talks, kept(self.open), self.by_worth, self.people)
+        return replace(self, for_them=kept(self.for_them), talks=talks, open=kept(self.open))
 
 
 def since_last_spoke(
@@ -127,6 +129,7 @@ def catch_up(
         [lines[n] for n in still_open],
         [*(lines[n] for n in order), *untold],
         {lines[talk[0]].message.id: conversations.people(talk) for talk in talks},
+        len(open_ones) - len(still_open),
     )
 
 

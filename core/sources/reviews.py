@@ -1,10 +1,14 @@
 """A reply that waits for staff, who may post it, change it or dismiss it."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from difflib import SequenceMatcher
 from enum import StrEnum
 
 from core.conversation.events import Space
+
+_A_QUOTATION = 40
+"""In characters."""
 
 
 class ReviewState(StrEnum):
@@ -38,3 +42,12 @@ class Review:
     question_id: str
     state: ReviewState
     choices: Sequence[Choice] = ()
+
+
+def edited(choices: Sequence[Choice], text: str) -> Choice:
+    """What still quotes one of the choices rests on the same sources."""
+    for choice in choices:
+        runs = SequenceMatcher(None, choice.text, text, autojunk=False)
+        if runs.find_longest_match().size >= min(_A_QUOTATION, len(choice.text)):
+            return replace(choice, text=text, to_save=text * bool(choice.to_save))
+    return Choice(text, text)

@@ -1,5 +1,6 @@
 """The recipes work as they are written."""
 
+import asyncio
 import re
 from pathlib import Path
 
@@ -7,6 +8,7 @@ import pytest
 
 from bot.adapters.local_commands import run_in_room
 from bot.settings import load_settings
+from bot.settings.layers import Channel
 from core.conversation.events import Space, Visibility
 from tests.support.messages import ANN, ROOM
 from tests.support.running import ROOT
@@ -22,6 +24,7 @@ async def test_its_config_loads_and_each_of_its_commands_is_done(recipe):
     plain = {name: getattr(settings, name) for name in ("mode", "shadow", "time_zone")}
     async with stage(**plain) as room:
         room.services.shared.console.address = "http://127.0.0.1/" * bool(settings.console.port)
+        room.outlet.channels = lambda server: asyncio.sleep(0, [Channel("main", "main", False)])
         await room.say(ANN, "hello", space=Space(*ROOM.home, "staff"))
         for line in re.findall(r"`/chimein ([^`]+)`", recipe):
             done = await run_in_room(room.driver.pipeline, ANN, ROOM, line, None)

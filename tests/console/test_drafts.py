@@ -8,7 +8,7 @@ from tests.support.console import SURE, UNKNOWN, UNSURE, left_alone, notice_of, 
 from tests.support.history import command
 from tests.support.messages import ANN, BO, CY
 from tests.support.running import rows, stored_text, until
-from tests.support.sources import helping, manual
+from tests.support.sources import CACHE, CURE, exchange, helping, manual, trusting
 
 OWN_WORDS = "Ask IT to open port 8443, then run `lantern restart`."
 
@@ -71,7 +71,9 @@ async def test_another_result_is_shown_before_it_is_posted(place):
     assert " ".join(words) not in " ".join(place.text_of(first).split())
 
 
-@pytest.mark.parametrize("how", ["answered", "deleted", "edited", "forgotten", "dismissed"])
+@pytest.mark.parametrize(
+    "how", ["answered", "deleted", "edited", "added to", "forgotten", "dismissed"]
+)
 async def test_a_draft_lapses_and_its_notice_goes(place, how):
     async with supported(place) as services:
         asked = await left_alone(place, place.bo, UNSURE)
@@ -80,6 +82,7 @@ async def test_a_draft_lapses_and_its_notice_goes(place, how):
             "answered": lambda: place.say(place.ann, "set LANTERN_PROXY", reply_to=asked),
             "deleted": lambda: place.delete(asked),
             "edited": lambda: place.edit(asked, "never mind"),
+            "added to": lambda: place.edit(asked, f"{UNSURE} EDIT: solved"),
             "forgotten": lambda: place.run(place.bo, "me forgetme"),
             "dismissed": lambda: place.press_under(place.ann, "Dismiss", notice),
         }[how]()
@@ -87,7 +90,7 @@ async def test_a_draft_lapses_and_its_notice_goes(place, how):
         assert "lapsed" in await place.run(place.ann, "answers post-draft", number="1")
         assert "No drafts" in await place.run(place.ann, "answers drafts")
         assert ("office network" in await stored_text(services)) == (
-            how in ("answered", "dismissed")
+            how in ("answered", "added to", "dismissed")
         )
     assert not replies(place)
 
@@ -157,3 +160,57 @@ async def test_the_next_asker_gets_an_approved_answer_with_no_review(review, eng
         assert [reply.to.author for reply in room.replies] == [ANN, CY]
         assert "open port 8443" in room.replies[1].text
         assert "No drafts" in await command(room, "answers drafts")
+
+
+@pytest.mark.parametrize("how", ["edit-draft 1 Restore it from the Bin.", "dismiss-draft 1"])
+async def test_what_staff_settle_while_the_bot_waits_it_leaves_alone(how):
+    async with helping(generator="none", share_of_messages=1) as room:
+        asked = await room.say(ANN, SURE)
+        await room.services.store.reviews.add(asked, [], room.clock.now())  # As the inbox does.
+        await command(room, f"answers {how}", BO)
+        await room.wait()
+    assert [reply.text for reply in room.replies] == ["Restore it from the Bin."] * ("Bin" in how)
+
+
+@pytest.mark.parametrize("is_edited", [False, True])
+async def test_a_members_words_in_a_posted_draft_go_when_they_do(is_edited):
+    async with trusting(BO, generator="none", review="all", share_of_messages=1) as room:
+        await exchange(room)
+        await room.say(CY, f"does anyone know {CACHE}", 4000)
+        await room.wait()
+        how = f"edit-draft 1 As ever: {CURE}" if is_edited else "post-draft 1"
+        assert "Posted" in await command(room, f"answers {how}")
+        await command(room, "me forgetme", BO)
+        assert ".cache/build" not in await stored_text(room.services)
+        assert any(room.posts[-1].id in text and "retracted" in text for _, text in room.told)
+
+
+async def test_the_first_askers_question_goes_from_later_replies_when_they_do():
+    async with helping(generator="none", share_of_messages=1) as room:
+        await room.say(ANN, UNSURE)
+        await room.wait()
+        await command(room, f"answers edit-draft 1 {OWN_WORDS}", BO)
+        assert "nothing uploads" in (await room.ask(CY, UNSURE, 4000)).text
+        await command(room, "me forgetme", ANN)
+        assert any(room.posts[-1].id in text and "retracted" in text for _, text in room.told)
+
+
+async def test_a_crash_just_after_posting_does_not_lead_to_a_second_post(monkeypatch):
+    async with helping(generator="none", share_of_messages=1) as room:
+        await room.say(ANN, UNSURE)
+        await room.wait()
+        with monkeypatch.context() as patch:
+            patch.setattr(room.services.store.reviews, "settle", None)
+            assert "went wrong" in await command(room, "answers post-draft 1")
+        await room.wait(3600)
+        assert "lapsed" in await command(room, "answers post-draft 1") and len(room.replies) == 1
+
+
+async def test_a_draft_that_is_posted_as_it_is_does_not_compete_with_its_own_section():
+    async with helping(generator="none", share_of_messages=1) as room:
+        await room.say(ANN, "anyone know how to get it running on a Mac?")
+        await room.wait()
+        await command(room, "answers post-draft 1", BO)
+        await room.say(CY, "does anyone know how I get this running on a Mac?", 4000)
+        await room.wait()
+    assert ["brew install lantern" in reply.text for reply in room.replies] == [True, True]

@@ -67,6 +67,19 @@ async def test_two_admins_settle_one_draft_by_keyboard_and_by_phone(place):
         await expect(phone.locator("#title")).to_have_text("Signed out")
 
 
+async def test_what_was_typed_for_one_draft_outlasts_settling_another(place):
+    place.make_admin(place.ann)
+    async with supported(place, staff_channel="", review="all"), chromium() as visit:
+        await left_alone(place, place.bo, UNSURE)
+        await left_alone(place, place.bo, SURE, place.faq)
+        page = await visit(await link_for(place, place.ann))
+        await card(page, "office network").get_by_role("button", name="Edit").click()
+        await page.get_by_label("The answer").fill("Half a thought")
+        await card(page, "#faq").get_by_role("button", name="Dismiss").click()
+        await expect(page.locator("article")).to_have_count(1)
+        await expect(page.get_by_label("The answer")).to_have_value("Half a thought")
+
+
 async def test_each_page_shows_what_happened_and_changes_it(discord_server):
     (place := Discord(discord_server)).make_admin(place.ann)
     async with supported(place, staff_channel="") as services, chromium() as visit:

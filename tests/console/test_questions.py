@@ -1,10 +1,14 @@
 """What became of each question. The console, the commands and the report all go by this."""
 
+import re
+
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from markdown_it import MarkdownIt
 
+from bot.console.gaps import inert_markdown
 from core.questions.subjects import grouped
 from core.questions.tracking import Fate, questions_in
 from core.research.evaluation.history import read_by
@@ -78,3 +82,13 @@ async def test_the_report_searches_for_what_a_budget_kept_from_the_bot_and_group
         assert report.count("transfer") == 1 and "and 1 like it" in report
         await room.delete(last)
         assert "3 open questions" in await command(room, "unanswered")
+
+
+@given(
+    st.lists(
+        st.sampled_from(["`", "``", "```", "\n", " ", "\\", "<b>", "[a](b)", "# ", "~~~", "x", "!"])
+    )
+)
+def test_nothing_in_the_draft_faq_becomes_markup_but_code(parts):
+    page = MarkdownIt().render(inert_markdown("".join(parts)))
+    assert set(re.findall(r"<(\w+)", page)) <= {"p", "pre", "code", "br"}

@@ -83,7 +83,7 @@ function addressee(message) {
 /** The button that says what the bot did, and the explanation that it opens. */
 function verdict(message, target, isOpen, onToggle) {
   const about = message.givenFor ? target : message;
-  const label = message.givenFor ? REASONS[message.givenFor] : inWords(message.outcome ?? "not read");
+  const label = message.givenFor ? REASONS[message.givenFor] : message.isWithStaff ? "draft for staff" : inWords(message.outcome ?? "not read");
   const spoke = message.givenFor || message.outcome === "replied";
   const unread = message.givenFor === "digest" ? "An admin has scheduled a digest here."
     : message.givenFor === "scheduled" ? "An admin has scheduled this request."

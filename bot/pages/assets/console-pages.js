@@ -13,7 +13,7 @@ function draftCard({ number, question, choices }, app) {
       shown.replaceChildren(richText(choice.text, true));
     } }),
     richText(choice.sources.join(", ") || "The bot's own words", false));
-  return el("article.card", {}, line(question), shown,
+  return el("article.card", { "data-id": `draft ${number}` }, line(question), shown,
     choices.length > 1 && el("fieldset", {}, el("legend.soft", {}, "Answer from"), choices.map(option)),
     el("div.buttons", {},
       button("Post", run("answers post-draft", () => ({ result: String(chosen.result) })), true),
@@ -28,7 +28,7 @@ function retractButton(reply, app) {
 
 function questionCard({ question, reply }, app) {
   const settle = (event, text = "") => app.act(event, "settle", { ...keyOf(question), text });
-  return el("article.card", {}, line(question), reply && line(reply, true),
+  return el("article.card", { "data-id": `${question.channel} ${question.message}` }, line(question), reply && line(reply, true),
     el("div.buttons", {},
       opensEditor("Answer", { fields: () => [answerBox()], about: SAVED_FOR_THE_NEXT, submit: "Post", send: (event, text) => text.trim() && settle(event, text) }),
       button("Dismiss", (event) => settle(event)),
@@ -58,7 +58,8 @@ function overviewPage({ total, days, keptDays }) {
       figure(total.asked, "questions asked"),
       figure(total.people, `answered by people${share(total.people)}`),
       figure(total.bot, `answered by the bot${share(total.bot)}`, true),
-      figure(total.open, `left open${share(total.open)}`)),
+      figure(total.open, `left open${share(total.open)}`),
+      total.dropped > 0 && figure(total.dropped, `dropped${share(total.dropped)}`)),
     el("div.pair", {},
       chart("Questions", days, { people: "by people", bot: "by the bot", dropped: "dropped", open: "left open" },
         { empty: "Nobody has asked anything in this time.", about: "By who answered first. A dropped one was taken back, or dismissed." }),
@@ -73,19 +74,19 @@ function overviewPage({ total, days, keptDays }) {
 }
 
 function gapCard({ count, questions: [first, ...others], nearest, reply }, app) {
-  const oneLine = first.text.replace(/\s+/g, " ").slice(0, 400);
-  return el("article.card", {},
+  const oneLine = first.isPublic ? first.text.replace(/\s+/g, " ").slice(0, 400) : "";
+  return el("article.card", { "data-id": `${first.channel} ${first.message}` },
     count > 1 && el("h4", {}, `Asked ${count.toLocaleString("en")} times`),
     line(first),
     others.length > 0 && el("details", {}, el("summary", {}, `${counted(count - 1, "question")} like it`), others.map((each) => line(each))),
     reply && el("div.choice", {}, line(reply)),
     nearest && el("p.soft", {}, "The nearest section is ", el("bdi", {}, nearest), "."),
     el("div.buttons", {}, opensEditor("Write an answer", {
-      fields: () => [textBox("The question", oneLine, { maxlength: 400 }), answerBox(reply?.text.slice(0, 3000))],
-      about: "Nothing is posted now. The bot may give both of these to anybody on the server who asks.",
+      fields: () => [textBox("The question", oneLine, { maxlength: 400 }), answerBox()],
+      about: "Nothing is posted now. Both are saved as your words, and the bot may give them to anybody on the server.",
       submit: "Save",
       send: (event, question, answer) => app.run(event, "answers save", { question, answer }),
-    })));
+    }), reply && button("Save this reply", (event) => app.run(event, "answers save", {}, keyOf(reply)))));
 }
 
 function gapsPage({ open, answered, covered, unsearched }, app) {
@@ -178,7 +179,7 @@ function settingsPage({ settings, mutedUntil }, app) {
       : choices.map((choice) => [choice, choice]);
     const box = options.length ? select(name, options, typed) : textBox(name, typed, { placeholder: hint, "data-key": name });
     const set = (event, value) => app.run(event, `set ${name}`, { value, where: isOfAChannel ? "here" : "server" });
-    return el("li", {},
+    return el("li", { "data-id": name },
       el("div", {},
         el("p", {}, el("b", {}, name), ": ", el("bdi", {}, shown.replace(/^`|`$/g, "")), " ", el("span.tag", {}, origin ? `from ${origin}` : "default")),
         el("p.soft", {}, `${about}.`, !options.length && ` ${hint}.`)),

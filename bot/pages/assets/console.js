@@ -15,6 +15,7 @@ class Console {
 
   constructor() {
     addEventListener("hashchange", () => this.#start());
+    for (const type of ["input", "change"]) byId("page").addEventListener(type, ({ target }) => target.closest("[data-id]")?.classList.add("touched"));
     byId("leave").addEventListener("click", async () => {
       await this.#ask("leave").catch(() => {});
       this.#shutOut("You have signed out. Run `/chimein console` for a new link.");
@@ -45,6 +46,7 @@ class Console {
     try {
       const answer = await this.#ask(name, body);
       this.tell(onDone ? onDone(answer) : answer.text);
+      if (!onDone) part.closest("[data-id]")?.removeAttribute("data-id");
       if (!onDone) await this.#draw(sectionNumber);
     } catch (error) {
       this.#complain(error);
@@ -70,7 +72,6 @@ class Console {
         Object.assign(sessionStorage, { session, hasRoom });
         this.#visitor = null;
       }
-      if (!sessionStorage.session) return this.#shutOut("Run `/chimein console` on your server, and open the link that it gives you.");
       const isFirst = !this.#visitor;
       this.#visitor ??= await this.#ask("visitor");
       await this.#open(isFirst);
@@ -91,7 +92,7 @@ class Console {
     const page = PAGES[this.place.tab];
     const hasRoom = sessionStorage.hasRoom === "true";
     [byId("places").hidden, byId("leave").hidden, byId("tabs").hidden] = [!hasRoom, hasRoom, false];
-    byId("who").textContent = `${this.#visitor.bot}, as seen by ${this.#visitor.name}`;
+    byId("who").textContent = this.#visitor.name;
     document.title = `${byId("title").textContent = page.title} · Chimein`;
     const isNewPage = isFirst || before.tab !== this.place.tab;
     const focused = document.activeElement.dataset.key;
@@ -103,7 +104,7 @@ class Console {
       page.hasDays && select("Time", DAYS.map((days) => [days, `The last ${days} days`]), this.place.days, (days) => this.go({ days })),
       el("button", { "data-key": "refresh", onclick: () => this.#draw() }, "Refresh"),
     ].filter(Boolean));
-    if (isNewPage) byId("page").replaceChildren();
+    if (isNewPage || before.channel !== this.place.channel) byId("page").replaceChildren();
     if (!isFirst && (isNewPage || before.page !== this.place.page)) byId("title").focus();
     else focusOn(focused);
     await this.#draw();
@@ -121,12 +122,15 @@ class Console {
       const isInUse = byId("page").contains(focused) || byId("page").querySelector(".editor, details[open]");
       if (!(isUnasked && isInUse)) {
         const hadFocus = byId("page").contains(focused) || sectionNumber >= 0 && focused === document.body;
+        const begun = [...byId("page").querySelectorAll("[data-id]:is(.touched, :has(.editor))")];
         byId("page").replaceChildren(...PAGES[tab].draw(data, this).filter(Boolean));
+        // What has been typed or chosen in another part stays.
+        for (const part of begun) byId("page").querySelector(`[data-id="${CSS.escape(part.dataset.id)}"]`)?.replaceWith(part);
         if (hadFocus && !focusOn(focused.dataset.key)) (byId("page").querySelectorAll("h3")[sectionNumber] ?? byId("title")).focus({ preventScroll: true });
       }
       byId("progress").textContent = data.isWhole === false ? "The bot is still going over the messages, so this is not all yet."
         : isUnasked && isInUse ? "The bot has gone over the rest. Refresh to see it all." : "";
-      if (data.isWhole === false) this.#timers.again = setTimeout(() => this.#draw(-1, true), ASKS_AGAIN_AFTER);
+      if (data.isWhole === false) this.#timers.again = setTimeout(() => this.#draw(-1, true), ASKS_AGAIN_AFTER / (isUnasked ? 1 : 4));
     } catch (error) {
       if (turn === this.#turn) this.#complain(error, true);
     }
@@ -137,6 +141,7 @@ class Console {
     const answer = await fetch(`api/${name}`, { method: "POST", headers, body: JSON.stringify(body), referrerPolicy: "same-origin" })
       .then((response) => response.json())
       .catch(() => ({ refused: "The bot cannot be reached. Try again in a moment." }));
+    if (answer.hasRoom) byId("places").hidden = false;
     if (answer.shutOut) this.#shutOut(answer.shutOut);
     if (answer.shutOut || answer.refused) throw new Refusal(answer.refused ?? "");
     return answer;

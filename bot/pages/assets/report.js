@@ -235,8 +235,9 @@ function show(takesFocus) {
   byId("channel").value = shown.channel;
   if (byId("search").value !== shown.search) byId("search").value = shown.search;
   byId("view-about").textContent = view.about;
-  byId("narrowed").hidden = !(subject || shown.talk);
-  byId("narrowed").textContent = `Only ${subject ? `“${subject.name}”` : `conversation ${Number(shown.talk) + 1}`} · Show all`;
+  const filters = [subject && `about “${subject.name}”`, shown.talk && `in conversation ${Number(shown.talk) + 1}`, shown.search && `with “${shown.search}”`].filter(Boolean);
+  byId("narrowed").hidden = !filters.length;
+  byId("narrowed").textContent = `Only those ${filters.join(", and ")} · Show all`;
   byId("position").textContent = page.length
     ? `${(start + 1).toLocaleString("en")} to ${(start + page.length).toLocaleString("en")} of ${items.length.toLocaleString("en")}`
     : "Nothing to show.";
@@ -277,7 +278,7 @@ byId("search").addEventListener("input", ({ target: { value: search } }) => {
   const has = (view) => matching({ ...shown, view, search }).length > 0;
   go({ search, view: !has(shown.view) && has("log") ? "log" : shown.view }, false, Boolean(shown.search));
 });
-byId("narrowed").addEventListener("click", () => go({ subject: "", talk: "" }, true));
+byId("narrowed").addEventListener("click", () => go({ subject: "", talk: "", search: "" }, true));
 byId("earlier").addEventListener("click", () => go({ page: Number(shown.page) - 1 }, true));
 byId("later").addEventListener("click", () => go({ page: Number(shown.page) + 1 }, true));
 history.scrollRestoration = "manual";
