@@ -14,7 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from core.conversation.events import Space
-from core.listening.purposes import Purpose
+from core.listening.purposes import LIKELY, Purpose
 from core.search.message_records import PURPOSES, StoredMessage
 from core.search.results import Signals
 from core.search.revisions import terms_held
@@ -84,7 +84,9 @@ def asking_signals(line: Said, member: Member, before: Said | None) -> Signals:
     chance, size = line.chances, math.log1p(min(len(line.terms), 30))
     follows = before is not None and before.author != line.author
     soon = _nearness(line.seconds - before.seconds) if before else 0.0
-    is_plain = chance[Purpose.ASKS] >= _PLAINLY and line.has_a_mark and len(line.terms) >= 2
+    is_small_talk = max(chance[Purpose.GREETS], chance[Purpose.JOKES]) >= LIKELY
+    is_whole = line.has_a_mark and len(line.terms) >= 2 and not is_small_talk
+    is_plain = is_whole and chance[Purpose.WANTS_REPLY] >= _PLAINLY
     is_new = line.seconds - max(member.spoke, member.was_spoken_to) > _AN_HOUR
     return {
         "bias": 1.0,

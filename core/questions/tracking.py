@@ -28,6 +28,7 @@ from core.text.phrases import Phrase
 
 # These were chosen on the dev rooms.
 ASKS, ANSWERS, _MAY_ANSWER, _WORTH_WEIGHING = 0.55, 0.45, 0.08, 0.05
+_ASKS_ON_ARRIVAL = 0.2
 _ONE_BREATH_SECONDS, _ONE_SITTING_SECONDS, _MOST_PARTS = 180, 1200, 5
 _STILL_ABOUT_IT_SECONDS, _WAITS_SECONDS = 3600, 7 * 86_400
 _LINES_WEIGHED, _MOST_WAITING, _MOST_MEMBERS = 30, 200, 5000
@@ -180,7 +181,9 @@ class QuestionTracker:
             signals = asking_signals(line, member, self._latest[-1] if self._latest else None)
             if self.observer and not going_on:
                 self.observer(line, None, signals)
-            is_one = chance_from(signals, self.weights["asking"]) >= ASKS
+            chance = chance_from(signals, self.weights["asking"])
+            # Whoever comes in with a whole question, and names nobody, is asking the room.
+            is_one = chance >= (_ASKS_ON_ARRIVAL if signals["is_plain_and_new"] else ASKS)
         if not going_on and is_one and not is_for_the_bot:
             going_on = next((each for each in own[-1:] if _asks_again(line, each)), None)
         if going_on and not _opens_another_subject(line, going_on):
