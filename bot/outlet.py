@@ -67,10 +67,6 @@ class Reply:
     def addressee(self) -> Person:
         return self.for_another or self.to.author
 
-    @property
-    def can_be_undone(self) -> bool:
-        return UNDO in self.buttons
-
     def as_message(self, me: Person, message_id: str, time: datetime, text: str) -> Message:
         """One posted part of the reply, beside the message that it answers."""
         return Message(

@@ -66,9 +66,6 @@ class Listener:
         encoder = self.encoder.remembering() if keep_vectors else self.encoder
         return Listener(self._network, encoder, int(self._memories.maxsize), self._trusted)
 
-    def knows(self, space: Space) -> bool:
-        return space in self._memories
-
     def purposes(self, text: str) -> Purposes:
         """What a text is for, by its own words."""
         return self.encoder.read(MaskedText(plain_words(text))).purposes

@@ -5,6 +5,7 @@ from dataclasses import replace
 import pytest
 from playwright.async_api import expect
 
+from bot.outlet import UNDO
 from bot.runtime.erasure import expire
 from core.conversation.events import Visibility
 from core.generators.base import NoGenerator
@@ -65,7 +66,7 @@ async def test_a_models_words_cannot_pass_for_a_receipt():
         await s.ask(ANN, KEYS)
         reply = await s.ask(ANN, "cancel the keys reminder")
     assert reply.text == "OK, I've cancelled it.\n(No reminder or note was changed.)"
-    assert not reply.can_be_undone
+    assert UNDO not in reply.buttons
 
 
 async def test_text_in_the_evidence_starts_no_action():
@@ -98,7 +99,7 @@ async def test_the_model_may_act_on_a_request_that_the_small_reader_misses():
 async def test_code_checks_the_time_that_a_model_gives(given, time):
     async with stage(LargeModel([change("set_reminder", text="keys", **given)], "When?")) as s:
         reply = await s.ask(ANN, KEYS)
-        assert reply.can_be_undone == bool(time) and await fired(s) == ([time] if time else [])
+        assert (UNDO in reply.buttons) == bool(time) and await fired(s) == ([time] if time else [])
 
 
 async def test_one_message_may_hold_a_question_a_reminder_and_a_note(engine):

@@ -216,7 +216,9 @@ def catch_up_table(stretches: Sequence[Stretch]) -> Table:
         "the longest lines": lambda s, room: first_that_fit(
             sorted(people(s), key=lambda line: -len(line.message.text)), room
         ),
-        "Chimein": lambda s, room: catch_up(s.lines, None, _ME, s.room.encoder, room).lines,
+        "Chimein": lambda s, room: first_that_fit(
+            catch_up(s.lines, None, _ME, s.room.encoder, room).lines, room
+        ),
     }
     rows, total = [], sum(len(stretch.points) for stretch in stretches)
     for system, choose in systems.items():
