@@ -101,6 +101,8 @@ def endpoint_options(settings: Settings, name: str) -> EndpointOptions:
     values = given.model_dump(exclude={"api_key", "fallbacks"})
     if recipe.prompt_tokens and "prompt_tokens" not in given.model_fields_set:
         values["prompt_tokens"] = recipe.prompt_tokens
+        if "reply_tokens" not in given.model_fields_set:
+            values["reply_tokens"] = recipe.reply_tokens
     return EndpointOptions(
         **values, api_key=given.api_key.get_secret_value() if given.api_key else None
     )

@@ -63,7 +63,8 @@ class RequestShape:
             request = replace(request, images=(), has_image=True)
         if "tools" in refused:
             request = replace(request, tools=(), tool_results=())
-        tools = _tools(request)
+        is_offered = request.may_call_tools or RECIPES[options.provider].heeds_tool_choice
+        tools = _tools(request) if is_offered else {}
         budget = self.prompt_tokens - (estimate(json.dumps(tools)) if tools else 0)
         # Whatever the tools have returned, the instructions and the question keep their place.
         least = _LEAST_PROMPT + (estimate(request.briefing.instructions) if request.briefing else 0)
@@ -119,7 +120,7 @@ class RequestShape:
         suspects = {
             _THINKING_WITH_TOOLS: wants_no_effort
             and "tools" in body
-            and "reasoning_effort" not in body,
+            and "reasoning_effort" not in {*body, *self.refused},
             "max_tokens": "max_tokens" in body and "max_completion_tokens" in said,
             **{
                 name: name in body and (name in said or (must_think and name in _AGAINST_THINKING))
@@ -144,8 +145,11 @@ _MAY_BE_DROPPED = ("temperature", "stream_options", *_AGAINST_THINKING)
 _THINKING_WITH_TOOLS = "thinking beside tools"
 _NO_EFFORT_WITH_TOOLS = re.compile(r"tools with reasoning_effort")
 """OpenAI's reasoning models think by default, and take tools only if told not to."""
-_MUST_THINK = re.compile(r"thinking.?(?:mode|budget|level)|budget 0|reasoning is mandatory")
-"""Gemini's Pro models, also through OpenRouter."""
+_MUST_THINK = re.compile(
+    r"thinking.?(?:mode|budget|level)|budget 0|reasoning is mandatory|invalid reasoning value"
+    r"|request contains an invalid argument"
+)
+"""Gemini's Pro models, also through OpenRouter, and an older Ollama."""
 
 
 def _is_lacking(ability: str, said: str) -> bool:

@@ -25,13 +25,17 @@ class Recipe:
     """The request fields that turn thinking off."""
     prompt_tokens: int | None = None
     """For a server that silently drops what is beyond its usual context."""
+    reply_tokens: int | None = None
+    heeds_tool_choice: bool = True
 
 
 _BY_EFFORT = {"reasoning_effort": "none"}
 _BY_TEMPLATE = {"chat_template_kwargs": {"enable_thinking": False}}
 
 RECIPES: Mapping[Provider | None, Recipe] = {
-    Provider.OLLAMA: Recipe("http://127.0.0.1:11434/v1", _BY_EFFORT, prompt_tokens=3000),
+    Provider.OLLAMA: Recipe(
+        "http://127.0.0.1:11434/v1", _BY_EFFORT, 3000, 1000, heeds_tool_choice=False
+    ),
     Provider.LLAMA_CPP: Recipe("http://127.0.0.1:8080/v1", _BY_TEMPLATE),
     Provider.VLLM: Recipe("http://127.0.0.1:8000/v1", _BY_TEMPLATE),
     Provider.OPENAI: Recipe("https://api.openai.com/v1", _BY_EFFORT),

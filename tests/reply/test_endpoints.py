@@ -5,8 +5,14 @@ from dataclasses import replace
 import pytest
 from aiohttp import web
 
+from core.generators.endpoint_requests import RequestShape
+from core.generators.options import EndpointOptions
+from core.generators.providers import Provider
+from core.prompts.chat import chat_for
+from core.prompts.request import Tool
 from tests.support.messages import ANN, BO, CY, ROOM
 from tests.support.model_server import ModelServer, completion
+from tests.support.requests import request
 from tests.support.running import connected
 from tests.support.stage import endpoint_stage
 
@@ -113,3 +119,23 @@ async def test_the_reasoning_behind_a_call_is_sent_back_with_it(model_server):
         await room.ask(ANN, "who booked the hall?")
     turn = model_server.posts[-1]["messages"][-2]
     assert turn["reasoning_details"] == details and "reasoning_details" not in turn["tool_calls"][0]
+
+
+def test_a_model_that_takes_tools_neither_with_thinking_nor_without_is_used_without_them():
+    shape = RequestShape(EndpointOptions("http://127.0.0.1/v1", "big"))
+    asked = replace(request("ann: where is the van?"), tools=[Tool("find", "Find a thing.", {})])
+    for _ in range(3):
+        body, _ = shape.for_request(asked, chat_for, False)
+        is_told = "reasoning_effort" in body
+        refusal = "Function tools with reasoning_effort are not supported for this model."
+        shape.learn_from("Unsupported value: 'reasoning_effort'" if is_told else refusal, body)
+    assert "tools" not in shape.for_request(asked, chat_for, False)[0]
+
+
+@pytest.mark.parametrize(("provider", "is_offered"), [(Provider.OLLAMA, False), (None, True)])
+def test_a_server_that_ignores_tool_choice_is_offered_no_tools_once_they_are_used_up(
+    provider, is_offered
+):
+    shape = RequestShape(EndpointOptions("http://127.0.0.1/v1", "big", provider=provider))
+    asked = replace(request("ann: hi"), tools=[Tool("find", "Find.", {})], may_call_tools=False)
+    assert ("tools" in shape.for_request(asked, chat_for, False)[0]) is is_offered
