@@ -169,8 +169,12 @@ async def test_a_gap_is_answered_and_staffs_replies_make_an_faq(place):
 
         await gaps.get_by_role("button", name="Write an answer").click()
         await page.get_by_label("The answer").fill("Hold its reset button for ten seconds.")
-        await page.get_by_role("button", name="Save").click()
+        await page.get_by_role("button", name="Save", exact=True).click()
         await expect(gaps).to_contain_text("No gaps")
+        await card(page, "invoices").get_by_role("button", name="Save this reply").click()
+        await expect(card(page, "invoices")).to_have_count(0)
+        await place.run(place.ann, "me forgetme")
+        assert "Dana" not in await place.run(place.ann, "answers list")
 
 
 async def test_it_is_a_tab_of_the_room_and_keeps_text_as_text():

@@ -1,6 +1,7 @@
 """Setting and managing reminders and notes in words, with no model."""
 
 from dataclasses import replace
+from datetime import UTC, datetime, timedelta
 
 import pytest
 
@@ -173,7 +174,8 @@ async def test_a_large_model_sets_a_repeat_and_may_not_act_in_a_standing_request
 
 async def test_a_button_gives_the_time_for_the_asker_alone_and_times_show_in_each_zone(place):
     async with connected(place.server, NoGenerator()):
-        question = await place.ask(place.ann, "remind me tomorrow at 6 to renew my passport")
+        day = f"{datetime.now(UTC) + timedelta(days=3):%A}"  # After midnight, "tomorrow" is two.
+        question = await place.ask(place.ann, f"remind me on {day} at 6 to renew my passport")
         assert any(mark in place.text_of(question) for mark in ("<t:", "<!date^"))
         label = place.buttons_under(question)[1]
         assert "no such choice" in await place.press_under(place.bo, label, question)

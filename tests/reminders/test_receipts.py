@@ -18,6 +18,8 @@ from tests.support.stage import stage
 from tests.support.web_room import message, room, say
 
 KEYS = "remind me tomorrow at 10:00 to return the keys"
+AT_ANY_HOUR = "remind me in 3 hours to rotate the keys"
+"""For tests on the real clock. Just after midnight, "tomorrow" gets a question."""
 
 
 def change(name, **arguments):
@@ -152,7 +154,7 @@ async def test_21_a_reminder_from_a_dm_is_not_shown_in_a_channel():
 
 async def test_the_undo_button_works_for_the_asker_alone_and_after_a_restart(place):
     async with connected(place.server, NoGenerator()):
-        receipt = await place.ask(place.ann, KEYS)
+        receipt = await place.ask(place.ann, AT_ANY_HOUR)
         assert "/chimein undo" not in place.text_of(receipt)
     async with connected(place.server, NoGenerator()):
         assert "nothing of yours" in await place.press_under(place.bo, "Undo", receipt)
@@ -164,7 +166,7 @@ async def test_the_undo_button_works_for_the_asker_alone_and_after_a_restart(pla
 async def test_the_web_room_has_an_undo_button():
     async with room(generator="none") as address, chromium() as visit:
         page = await visit(address)
-        await say(page, f"@chime {KEYS}")
+        await say(page, f"@chime {AT_ANY_HOUR}")
         await message(page, "Reminder set").get_by_role("button", name="Undo").click()
         await expect(page.locator(".private")).to_contain_text("Undone")
         await say(page, "/chimein me notes")
