@@ -8,6 +8,7 @@ from cachetools import LRUCache
 
 from core.conversation.events import Message, Server, Space
 from storage.database import Database
+from storage.derived import among, in_runs
 from storage.message_rows import from_row
 from storage.schema import (
     MESSAGE_KEY,
@@ -65,10 +66,19 @@ class OpenQuestionRepository:
             (self._askers.get(space.home) or {}).get(space.channel, {}).pop(key, None)
 
     async def latest(self, server: Server, limit: int) -> list[Message]:
-        query = sa.select(messages).join(open_questions, same_message(open_questions))
-        query = query.where(in_server(open_questions, server))
-        rows = await self._database.rows(query.order_by(messages.c.sent_at.desc()).limit(limit))
-        return self._database.readable(rows, lambda row: from_row(row, self._database.cipher))
+        """With a join, SQLite would go through all the server's messages."""
+        keys = sa.select(open_questions.c.channel, open_questions.c.message_id)
+        keys = keys.where(in_server(open_questions, server))
+        listed = await self._database.rows(
+            keys.order_by(open_questions.c.noted_at.desc()).limit(limit)
+        )
+        found: list[Message] = []
+        for run in in_runs([(channel, key) for channel, key in listed]):
+            rows = await self._database.rows(
+                sa.select(messages).where(among(messages, server, run))
+            )
+            found += self._database.readable(rows, lambda row: from_row(row, self._database.cipher))
+        return sorted(found, key=lambda message: message.time, reverse=True)
 
     async def count_since(self, server: Server, time: datetime) -> int:
         query = sa.select(sa.func.count()).where(in_server(open_questions, server))

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
+from functools import cached_property
 
 from bot.commands.call import Call
 from bot.sources.gaps import Asked, Searched, by_subject
@@ -29,9 +30,9 @@ class Survey:
     def fates(self) -> Counter[Fate]:
         return Counter(question.fate for question in self.questions)
 
-    @property
+    @cached_property
     def open(self) -> list[Question]:
-        return [question for question in self.questions if question.fate is Fate.OPEN]
+        return [q for q in self.questions if not (q.by_a_person or q.by_the_bot or q.is_dropped)]
 
     @property
     def helpful(self) -> list[Mark]:
@@ -55,19 +56,18 @@ class Lacking:
 async def survey(call: Call, since: datetime, seconds: float) -> Survey:
     """What the messages show, set right by what the bot knows of its own answers."""
     store, server = call.store, call.server
-    channels = await store.messages.channels(server)
+    heard = await store.messages.channels(server)
+    channels = [each for each in heard if await call.is_a_readable_channel(each.channel)]
     tracked, is_whole = await call.pipeline.history.questions(channels, since, seconds)
     listed = await store.open_questions.latest(server, _MOST_LISTED_BY_THE_BOT)
     left = {(m.space.channel, m.id): Post.of(m) for m in listed if m.time >= since}
     marks = await store.given_answers.since(server, since)
-    in_use = {*(q.post.space.channel for q in tracked), *(key[0] for key in left)}
-    in_use |= {mark.channel for mark in marks}
-    readable = {key for key in in_use if await call.is_a_readable_channel(key)}
+    readable = {each.channel for each in channels}
     marks = [mark for mark in marks if mark.channel in readable]
     given = {(mark.channel, mark.message_id): mark.given_at for mark in marks}
     dismissed = await store.reviews.dismissed(server)
     special = {key[1] for key in (*left, *given, *dismissed)}
-    unmet, questions = {*left, *given}, []
+    unmet = {*left, *given}
 
     def set_right(question: Question) -> Question:
         keys = {(question.post.space.channel, part) for part in question.parts}
@@ -79,14 +79,15 @@ async def survey(call: Call, since: datetime, seconds: float) -> Survey:
         answer = replace(question.post, time=min(given[key] for key in keys & given.keys()))
         return replace(question, by_the_bot=question.by_the_bot or answer)
 
-    for question in (each for each in tracked if each.post.space.channel in readable):
+    def is_special(question: Question) -> bool:
         keys = ((question.post.space.channel, part) for part in question.parts)
-        is_special = not special.isdisjoint(question.parts) and any(
-            key in left or key in given or key in dismissed for key in keys
-        )
-        own = set_right(question) if is_special else question
-        # A request that got results, or a reminder, was no question left open.
-        questions += [own] * bool(own.answer or not own.is_for_the_bot)
+        return any(key in left or key in given or key in dismissed for key in keys)
+
+    every = (
+        q if special.isdisjoint(q.parts) or not is_special(q) else set_right(q) for q in tracked
+    )
+    # A request that got results, or a reminder, was no question left open.
+    questions = [each for each in every if not each.is_for_the_bot or each.answer]
     for key in [key for key in unmet if key[0] in readable]:
         post = left.get(key) or Post(Space(*server, key[0]), key[1], Person("", ""), given[key])
         questions.append(set_right(Question(post, [key[1]], is_for_the_bot=True)))

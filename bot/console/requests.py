@@ -12,7 +12,7 @@ from bot.commands.spec import Refusal
 from bot.pages.views import View, milliseconds
 from core.conversation.events import Message, Space, Visibility
 
-PATIENCE_SECONDS = 0.4
+PATIENCE_SECONDS = 0.2
 """What takes longer goes on in the background, and the page asks again."""
 PAGE_SIZE = 20
 

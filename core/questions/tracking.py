@@ -28,7 +28,7 @@ from core.text.phrases import Phrase
 
 # These were chosen on the dev rooms.
 ASKS, ANSWERS, _MAY_ANSWER, _WORTH_WEIGHING = 0.55, 0.45, 0.08, 0.05
-_ASKS_ON_ARRIVAL = 0.2
+_ASKS_ON_ARRIVAL, _IN_DOUBT = 0.2, 0.15
 _ONE_BREATH_SECONDS, _ONE_SITTING_SECONDS, _MOST_PARTS = 180, 1200, 5
 _STILL_ABOUT_IT_SECONDS, _WAITS_SECONDS = 3600, 7 * 86_400
 _LINES_WEIGHED, _MOST_WAITING, _MOST_MEMBERS = 30, 200, 5000
@@ -62,6 +62,8 @@ class Question:
     by_a_person: Post | None = None
     by_the_bot: Post | None = None
     is_dropped: bool = False
+    may_be_answered: bool = False
+    """Somebody said something that might be an answer, though it is not likely."""
 
     @property
     def answer(self) -> Post | None:
@@ -233,6 +235,7 @@ class QuestionTracker:
                 self._answer(each, _post_of(message))
             elif chance > each.chance:
                 each.best, each.chance = _post_of(message), chance
+                each.question.may_be_answered |= chance >= _IN_DOUBT
 
     def _answer(self, waiting: _Waiting, answer: Post) -> None:
         waiting.question.by_a_person = answer

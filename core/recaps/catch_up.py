@@ -112,7 +112,9 @@ def catch_up(
     chosen = _chosen(lines, conversations, np.where(is_wanted, scores, -np.inf), room)
     chosen = [n for n in chosen if n not in theirs]
     places = {(line.message.space.channel, line.message.id): n for n, line in enumerate(lines)}
-    left = (places.get((q.post.space.channel, q.post.id)) for q in asked if q.fate is Fate.OPEN)
+    # Nobody reviews a catch-up, so it calls a question open only where that is plain.
+    plainly = (q.post for q in asked if q.fate is Fate.OPEN and not q.may_be_answered)
+    left = (places.get((post.space.channel, post.id)) for post in plainly)
     open_ones = [
         n
         for n in left

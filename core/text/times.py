@@ -42,6 +42,10 @@ _SPELT_OUT = (
     (r"(?<=\d)d\b", " days"),
     (r"\bin (\d+) ?s(?:ecs?)?\b", r"in \1 seconds"),
 )
+_SATURDAY = 5
+_WEEKEND = re.compile(
+    r"\b(?:(?P<earlier>last|this past)|this|(?:over|at) the) weekend\b(?:['’]s)?", re.I
+)
 _UNTIL_NOW = re.compile(r"\b(?:last|past) \d", re.IGNORECASE)
 _SINCE = re.compile(r"\b(?:since|seit|desde|depuis|sinds|dal?|с|со)\b[^.?!,]{0,16}$|自从?$", re.I)
 _ONWARDS = re.compile("以来|以降")
@@ -72,6 +76,12 @@ class _Found(NamedTuple):
 
 def past_period(text: str, now: datetime) -> tuple[Period | None, str]:
     """The stretch of the past that the text names, in the zone of `now`, and the other words."""
+    if now.weekday() >= _SATURDAY and (weekend := _WEEKEND.search(text := text[:_LONGEST])):
+        # dateparser takes today's name for a week ago.
+        back = now.weekday() - _SATURDAY + 7 * bool(weekend["earlier"])
+        start = datetime.combine(now - timedelta(back), time(), now.tzinfo)
+        is_open = _SINCE.search(text[: weekend.start()])
+        return Period(start, now if is_open else start + timedelta(2)), _WEEKEND.sub(" ", text)
     rest, clock, part = _without_time_of_day(text)
     found = list(_dates_in(rest, now))[:2] or list(_days_of_the_month(rest, now))
     midnight = now.replace(hour=0, minute=0, second=0, microsecond=0)

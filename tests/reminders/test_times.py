@@ -253,3 +253,13 @@ def test_a_far_move_takes_the_usual_half_of_the_day_and_a_near_one_keeps_its_own
     due = NOW.replace(hour=18)
     assert moved_moment("make it tomorrow 10:30", due, NOW).hour == 10
     assert moved_moment("make it tomorrow at 8", due, NOW).hour == 20
+
+
+@pytest.mark.parametrize("today", [7, 8])
+def test_during_a_weekend_this_one_is_the_one_that_has_begun(today):
+    now = datetime(2026, 3, today, 20, tzinfo=UTC)
+    asked = ("what happened this weekend?", "last weekend's talk")
+    days = [
+        (period.start.day, period.end.day) for period, _ in (past_period(t, now) for t in asked)
+    ]
+    assert days == [(7, 9), (28, 2)]
