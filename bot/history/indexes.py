@@ -199,8 +199,7 @@ class MessageIndexes:
 
 
 def _is_plainly_answered(question: MessageQuery, hits: Sequence[Result[int]]) -> bool:
-    """A list, a count, or a search by person or by time must see everything."""
-    is_open = question.has_subject and not (
-        question.is_strict or question.people or question.period
-    )
-    return is_open and any(hit.signals["coverage"] >= _PLAINLY_HELD for hit in hits)
+    """A list, a count, or a search by time must see everything."""
+    is_open = question.has_subject and not (question.is_strict or question.period)
+    plain = (hit.signals for hit in hits if hit.signals["coverage"] >= _PLAINLY_HELD)
+    return is_open and any(not each["is_by_another"] or each["is_to_them"] for each in plain)

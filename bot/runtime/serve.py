@@ -7,6 +7,7 @@ import signal
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import AbstractAsyncContextManager, contextmanager, nullcontext
+from importlib import import_module
 
 from bot.concurrency import first_of
 from bot.plugins import platforms
@@ -75,12 +76,13 @@ async def _get_ready_and_keep_watch(services: Services) -> None:
     """The documents are read while the platforms connect, so no message waits for them."""
     await services.sources.open()
     services.health.is_reading_documents = False
-    asyncio.get_running_loop().run_in_executor(None, _load_the_readers_of_times)
+    asyncio.get_running_loop().run_in_executor(None, _load_what_replies_need)
     await keep_watch(services)
 
 
-def _load_the_readers_of_times() -> None:
-    """They take a second, which would otherwise slow the first reply and all beside it."""
+def _load_what_replies_need() -> None:
+    """That takes a second, which would otherwise slow some reply, and every message beside it."""
+    import_module("onnx")  # For the first text in another language. It holds the interpreter.
     Wording("in an hour")
     past_period("on 3 March", SystemClock().now())
 

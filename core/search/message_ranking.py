@@ -217,6 +217,7 @@ class _Search:
             "score": scores,
             "is_by_them": self._by_them[rows],
             "is_by_another": ~self._by_them[rows] & bool(question.people),
+            "is_to_them": _among(self._index["addressee"][rows], question.people),
             "is_in_time": self._in_time[rows],
             "is_out_of_time": ~self._in_time[rows] & bool(question.period),
             "length": np.full(len(rows), math.log1p(len(question.terms))),

@@ -80,7 +80,7 @@ def past_period(text: str, now: datetime) -> tuple[Period | None, str]:
         # dateparser takes today's name for a week ago.
         back = now.weekday() - _SATURDAY + 7 * bool(weekend["earlier"])
         start = datetime.combine(now - timedelta(back), time(), now.tzinfo)
-        is_open = _SINCE.search(text[: weekend.start()])
+        is_open = bool(_SINCE.search(text[: weekend.start()]))
         return Period(start, now if is_open else start + timedelta(2)), _WEEKEND.sub(" ", text)
     rest, clock, part = _without_time_of_day(text)
     found = list(_dates_in(rest, now))[:2] or list(_days_of_the_month(rest, now))

@@ -257,7 +257,7 @@ def test_a_far_move_takes_the_usual_half_of_the_day_and_a_near_one_keeps_its_own
 
 @pytest.mark.parametrize("today", [7, 8])
 def test_during_a_weekend_this_one_is_the_one_that_has_begun(today):
-    now = datetime(2026, 3, today, 20, tzinfo=UTC)
+    now = NOW.replace(month=3, day=today, hour=20)
     asked = ("what happened this weekend?", "last weekend's talk")
     days = [
         (period.start.day, period.end.day) for period, _ in (past_period(t, now) for t in asked)
