@@ -3,7 +3,7 @@
 import gc
 from collections.abc import Callable
 
-_NEW_OBJECTS_WHILE_LOADING = 100_000
+_NEW_OBJECTS_WHILE_LOADING, _NEW_OBJECTS_WHILE_SERVING = 100_000, 10_000
 
 
 def pause_collecting() -> Callable[[], None]:
@@ -19,3 +19,8 @@ def pause_collecting() -> Callable[[], None]:
         gc.set_threshold(*usual)
 
     return resume
+
+
+def collect_seldom() -> None:
+    """For a live bot. A full collection stops every message for a tenth of a second."""
+    gc.set_threshold(_NEW_OBJECTS_WHILE_SERVING)

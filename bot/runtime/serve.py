@@ -12,7 +12,7 @@ from importlib import import_module
 from bot.concurrency import first_of
 from bot.plugins import platforms
 from bot.runtime.erasure import sweep_for_ever
-from bot.runtime.garbage import pause_collecting
+from bot.runtime.garbage import collect_seldom, pause_collecting
 from bot.runtime.leftovers import leftovers
 from bot.runtime.monitor import keep_watch, monitoring
 from bot.runtime.services import Services, live_database, open_services
@@ -53,6 +53,7 @@ async def serve(
             for warning in leftovers(settings):
                 _log.warning("%s", warning)
             resume_collecting()
+            collect_seldom()
             sys.setswitchinterval(_SWITCH_SECONDS)
             sweeper = asyncio.create_task(sweep_for_ever(services, SystemClock()))
             services.health.is_reading_documents = True

@@ -38,7 +38,7 @@ _SIGNS = {
 the wrong sign by chance."""
 _OF_THE_QUERY = ("sounds_like_talk", "sounds_like_howto", "is_for_a_part", "is_foreign", "length")
 """They are the same for all that one search finds, so they bear on the chance alone."""
-_NOT_FITTED = ("merit", "share", "suits_platform", "revises")
+_NOT_FITTED = ("merit", "share", "suits_platform", "revises", "is_to_them")
 _KINDS = {"section": Passage, "message": StoredMessage}
 
 Labelled = tuple[Signals, bool]
