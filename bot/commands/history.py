@@ -8,7 +8,7 @@ from bot.commands.spec import ROOT, Command, Kind, Parameter, Refusal, UsageErro
 from bot.commands.values import counted, moment
 from bot.history.messages import Reader
 from bot.intake.deep_backfill import Progress
-from core.answering.plans import is_worth_showing
+from core.answering.sureness import is_worth_showing
 from core.conversation.events import Space
 from core.search.message_results import shown_of, what_was_said
 from core.search.results import messages_in, ranked

@@ -9,7 +9,7 @@ from bot.commands.values import counted
 from bot.settings.fields import web_address
 from bot.settings.layers import SERVER
 from bot.sources.site_addresses import prefix_of
-from core.answering.plans import MOST_SHOWN, is_sure_of, is_worth_showing
+from core.answering.sureness import MOST_SHOWN, has_an_answer, is_worth_showing
 from core.answering.without_a_model import answer, closest
 from core.conversation.events import Space, Visibility
 from core.evidence import Post, may_see
@@ -217,7 +217,7 @@ async def _try(call: Call, question: str) -> str:
     if results[0] not in readable:
         return "The nearest source is in an FAQ channel that you cannot read."
     quoter = await call.pipeline.history.quoter(call.space, call.now, "en")
-    if is_sure_of(results[0]):
+    if has_an_answer(results):
         return f"I would answer from this:\n{answer(results[:1], results, quoter).text}"
     shown = closest(readable[:MOST_SHOWN], results, quoter).text
     return f"No source answers that surely enough, so I would show results:\n{shown}"

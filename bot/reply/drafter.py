@@ -26,9 +26,9 @@ from core.answering.plans import (
     ShowNotes,
     Silence,
     Write,
-    is_near,
     plan_for,
 )
+from core.answering.sureness import is_near
 from core.answering.without_a_model import Shown
 from core.errors import GeneratorError
 from core.evidence import Evidence

@@ -28,6 +28,7 @@ from core.evidence import Post
 from core.generators.base import Written
 from core.guard.composing import Composed, composed, retry_of
 from core.guard.guard import Fault, Guard
+from core.guard.links import REMOVED
 from core.guard.unread import needs_what_is_unread
 from core.policy.agenda import Agenda
 from core.policy.decisions import Outcome, Reason
@@ -190,9 +191,7 @@ class _CheckedDraft(_SmallModelDraft):
         draft, job, findings = await super().make(), self._job, self._findings
         if not draft.text or draft.outcome is not Outcome.REPLIED or draft.cause:
             return draft
-        async with self._parts.writer.turn(job.intent, job.rules):
-            step = checking_step(findings.situation.asked.text, draft.text)
-            claim = claim_in((await self._parts.writer.step(job.intent, job.rules, step)).chances)
+        claim = await self._claim_in(draft.text)
         if job.intent.reason.is_unprompted:
             posts = (e.origin for e in draft.basis.evidence if isinstance(e.origin, Post))
             names = {post.author.name for post in posts if post.author != job.intent.addressee}
@@ -201,6 +200,14 @@ class _CheckedDraft(_SmallModelDraft):
             return draft if adds else Draft(None, outcome=Outcome.NOTHING_TO_ADD)
         phrase = _IN_PLACE_OF.get(claim)
         return replace(draft, text=findings.quoter.phrase(phrase)) if phrase else draft
+
+    async def _claim_in(self, text: str) -> Claim:
+        if REMOVED in text:  # It has made up a link, and most likely what the link leads to.
+            return Claim.NO_ANSWER
+        writer, job = self._parts.writer, self._job
+        async with writer.turn(job.intent, job.rules):
+            step = checking_step(self._findings.situation.asked.text, text)
+            return claim_in((await writer.step(job.intent, job.rules, step)).chances)
 
     async def _with_evidence(self, gathered: Gathered) -> tuple[Request, Basis, bool]:
         request, basis, is_sensitive = await super()._with_evidence(gathered)

@@ -13,8 +13,9 @@ from bot.reply.gather import Gatherer
 from bot.reply.usable import UsableEvidence
 from bot.workers.request_reader import RequestReading
 from core.answering.briefing import pages_of, period_tokens
-from core.answering.plans import Situation, is_worth_showing
+from core.answering.plans import Situation
 from core.answering.request_kinds import Asked, RequestKind
+from core.answering.sureness import is_worth_showing
 from core.conversation.events import Space, Visibility
 from core.evidence import Destination
 from core.policy.rules import Rules

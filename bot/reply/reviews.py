@@ -19,8 +19,8 @@ from bot.sources.mirrors import Mirrors
 from bot.sources.open_questions import OpenQuestions, question_of
 from bot.sources.search import SourceSearch
 from core.answering import without_a_model as shown
-from core.answering.plans import MOST_SHOWN, is_near, is_sure_of
 from core.answering.source_quotes import quotation
+from core.answering.sureness import MOST_SHOWN, has_an_answer, is_near
 from core.clock import Clock
 from core.conversation.addressing import without_address
 from core.conversation.events import Message, Person, Visibility
@@ -68,8 +68,8 @@ class Reviews:
         """Staff have reviewed that already."""
         answers = await self.store.answers.of(found.destination.space.home)
         approved = {each.post for each in answers if each.standing is Standing.APPROVED}
-        best = sections_in(found.situation.results)[:1]
-        return any(e.found.origin in approved and is_sure_of(e, is_unprompted=True) for e in best)
+        best = sections_in(found.situation.results)
+        return has_an_answer(best, is_unprompted=True) and best[0].found.origin in approved
 
     async def offer(
         self, intent: Intent, rules: Rules, found: Findings, draft: Draft | None

@@ -14,8 +14,9 @@ from bot.rules import guard_for
 from bot.settings import Settings
 from core.answering import room_reading as reading
 from core.answering import without_a_model as shown
-from core.answering.plans import MOST_SHOWN, is_near, is_worth_showing
+from core.answering.plans import is_plainly_general
 from core.answering.room_reading import Picked, RoomQuestion
+from core.answering.sureness import MOST_SHOWN, closest_among, is_near
 from core.conversation.events import Message
 from core.generators.base import Written
 from core.prompts.request import request_to
@@ -55,7 +56,8 @@ class RoomDrafter:
             picked = await reading.picked_for(question, consult)
             results = _as_results(picked, findings)
             if not picked.is_sure:
-                is_wanted = shows_closest or picked.may_answer
+                is_general = is_plainly_general(findings.situation.asked)
+                is_wanted = shows_closest or (picked.may_answer and not is_general)
                 return await self._closest(results, basis, findings) if is_wanted else None
             results = results[:MOST_SHOWN]
             if later := reading.later_word_on(next(iter(picked.lines)), question):
@@ -105,7 +107,7 @@ class RoomDrafter:
         return basis
 
     async def _show_what_was_found(self, job: Job, findings: Findings) -> None:
-        if close := list(filter(is_worth_showing, findings.situation.results)):
+        if close := closest_among(findings.situation.results, findings.situation.asked):
             draft = await self._closest(close, Basis(), findings)
             await job.streamer.show_meanwhile(findings.destination, draft)
 
@@ -122,11 +124,18 @@ class RoomDrafter:
 
 
 def _as_results(picked: Picked, findings: Findings) -> list[AnyResult]:
-    """Those near the best."""
+    """Those near the best. One that has no bearing on the question must stand out by itself."""
+    found = closest_among(findings.situation.results, findings.situation.asked)
     if picked.is_hopeless:  # Its order then means nothing.
-        return list(filter(is_worth_showing, findings.situation.results))
+        return found
     least = _SHARE_OF_THE_BEST * max(picked.lines.values())
-    return [_as_result(line, findings) for line, chance in picked.lines.items() if chance > least]
+    bearing = {e.found.message for e in messages_in(findings.situation.results) if e.has_a_bearing}
+    lines = [
+        line
+        for line, chance in picked.lines.items()
+        if chance > least and (line in bearing or chance >= reading.STANDS_OUT)
+    ]
+    return [_as_result(line, findings) for line in lines] or found
 
 
 def _as_result(line: Message, findings: Findings) -> AnyResult:

@@ -11,7 +11,7 @@ from datetime import datetime, timedelta
 
 from bot.pages.views import Seen
 from bot.runtime.pipeline import Pipeline
-from core.answering.plans import is_sure_of
+from core.answering.sureness import has_an_answer
 from core.clock import ManualClock
 from core.conversation.context import Context
 from core.conversation.events import Deletion, Message, Server, Space, Visibility
@@ -110,8 +110,7 @@ class Simulation:
             here = await self._pipeline.mirrors.destination(intent.space, intent.message.visibility)
             found = await self._pipeline.replier.searcher.sections(query_in(request), here, intent)
             asked, _ = await self._pipeline.services.requests.read(request.question)
-            best = ranked(found, [], asked.signals)[:1]
-            self._sourced[key] = any(is_sure_of(each, is_unprompted=True) for each in best)
+            self._sourced[key] = has_an_answer(ranked(found, [], asked.signals), is_unprompted=True)
         return self._sourced[key]
 
     async def _rules_for(self, message: Message) -> Rules:

@@ -14,8 +14,8 @@ from bot.sources.mirrors import Mirrors
 from bot.sources.search import SourceSearch
 from bot.workers.fair_queue import WithheldError
 from bot.workers.request_reader import RequestReading
-from core.answering.plans import is_near, is_worth_showing
 from core.answering.source_quotes import label_of
+from core.answering.sureness import is_near, is_worth_showing
 from core.conversation.addressing import without_address
 from core.conversation.events import Message, Server, Space
 from core.evidence import Destination, Document

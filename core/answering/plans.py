@@ -8,6 +8,15 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from core.answering.request_kinds import ACTIONS, CHANGES, Asked, RequestKind
+from core.answering.sureness import (
+    MOST_SHOWN,
+    NEAR,
+    closest_among,
+    has_an_answer,
+    is_near,
+    is_sure_of,
+    is_worth_showing,
+)
 from core.generators.base import Abilities
 from core.listening.purposes import Purpose, Purposes, is_likely
 from core.policy.decisions import Outcome, Reason
@@ -16,15 +25,10 @@ from core.search.results import AnyResult, messages_in, sections_in
 from core.sources.learning import verdict_in
 from core.text.phrases import Phrase
 
-MOST_SHOWN = 3
 NO_MODEL = Abilities(leaves_host=False, writes=False)
 
-# These are chances that a result is the right one, and were chosen on the dev questions.
-_SURE, _SURE_UNPROMPTED, _SURE_OF_A_MESSAGE = 0.5, 0.55, 0.85
-"""The first two are for a section. A first result's chance understates how often it is right."""
-_NEAR, _NEAR_A_HOWTO = 0.2, 0.03
-"""A section this close is shown, where a small model would otherwise improvise beside it."""
-_WORTH_SHOWING, _SHARE_OF_THE_BEST = 0.015, 0.1
+_NEAR_A_HOWTO = 0.03
+"""A section with this chance is shown, where a small model would improvise beside it."""
 # These are chances that a request is of a kind.
 _PLAINLY, _SURE_TO_ACT, _LIKELY, _MAY_WELL_BE, _MAY_BE = 0.9, 0.7, 0.5, 0.25, 0.1
 _SURELY_AN_ERRAND = 0.8
@@ -170,26 +174,13 @@ def has_own_tools(abilities: Abilities) -> bool:
     return abilities.is_large_model and abilities.calls_tools and fits
 
 
+def is_plainly_general(asked: Asked) -> bool:
+    return asked.chance(RequestKind.GENERAL) >= _PLAINLY
+
+
 def sounds_like_a_change(situation: Situation) -> bool:
     chance = (situation.action or situation.asked).chance(*CHANGES)
     return situation.is_own_request and chance >= _SURE_TO_ACT
-
-
-def is_sure_of(result: AnyResult, is_unprompted: bool = False) -> bool:
-    if messages_in([result]):
-        return result.chance >= _SURE_OF_A_MESSAGE
-    if any(each.found.is_hearsay for each in sections_in([result])):
-        return False
-    return result.chance >= (_SURE_UNPROMPTED if is_unprompted else _SURE)
-
-
-def is_near(result: AnyResult) -> bool:
-    return result.chance >= _NEAR
-
-
-def is_worth_showing(result: AnyResult) -> bool:
-    """Even the best of a poor lot has some chance, so it must also bear on the question."""
-    return result.chance >= _WORTH_SHOWING and result.has_a_bearing
 
 
 def is_sure_to_act(asked: Asked, abilities: Abilities) -> bool:
@@ -207,7 +198,7 @@ def _unprompted(situation: Situation) -> Plan:
         # Each open question would cost a call, so one that nothing comes near is passed over.
         is_hopeless = not any(map(is_worth_showing, sections))
         return Silence(Outcome.NO_SOURCE) if needs_a_source and is_hopeless else Write()
-    if sections and is_sure_of(sections[0], is_unprompted=True):
+    if has_an_answer(sections, is_unprompted=True):
         return Quote(sections[:1])
     if needs_a_source:
         return Silence(Outcome.NO_SOURCE)
@@ -238,11 +229,11 @@ def _with_the_room_read(situation: Situation, plan: Plan) -> Plan:
         return Read()
     of_talk = asked.chance(RequestKind.TALK, RequestKind.RECAP)
     is_found = any(map(is_near, messages_in(situation.results)))
-    of_an_errand = asked.chance(RequestKind.CANNOT)
     is_in_doubt = is_found or of_talk >= _MAY_BE or asked.kind is RequestKind.CANNOT
-    if situation.mode is Mode.HELP or not is_in_doubt or of_an_errand >= _SURELY_AN_ERRAND:
+    is_an_errand = asked.chance(RequestKind.CANNOT) >= _SURELY_AN_ERRAND
+    if situation.mode is Mode.HELP or not is_in_doubt or is_an_errand:
         return plan
-    if isinstance(plan, Show) and sections_in(plan.results[:1]) and of_talk < _MAY_WELL_BE:
+    if isinstance(plan, Show) and sections_in(plan.results[:2]) and of_talk < _MAY_WELL_BE:
         return plan
     if plan == Say(Phrase.CANNOT_DO) and of_talk >= _MAY_BE:
         return Read(Say(Phrase.NOTHING_FOUND))
@@ -293,27 +284,27 @@ def _from_what_was_found(situation: Situation) -> Plan:
         return plan
     # In `help` mode, what a member once answered is no source for somebody with the same problem.
     results = sections_in(situation.results) if is_help and not is_about_talk else situation.results
-    if results and is_sure_of(results[0]):
+    if has_an_answer(results):
         return Quote(_answers_among(results))
     if asked.chance(*ACTIONS) >= _LIKELY and situation.is_own_request and not is_about_talk:
         return Say(Phrase.UNSURE_OF_ACTION)
-    close = list(filter(is_worth_showing, results))
-    close = [each for each in close if each.chance >= _SHARE_OF_THE_BEST * close[0].chance]
+    close = closest_among(results, asked)
     unanswered = Outcome.NO_SOURCE if is_help else Outcome.REPLIED
     if is_about_talk and not situation.brings_its_subject:
         return Show(close, unanswered) if close else Say(Phrase.NOTHING_FOUND, unanswered)
-    near = _NEAR_A_HOWTO if asked.kind is RequestKind.HOWTO else _NEAR
+    near = _NEAR_A_HOWTO if asked.kind is RequestKind.HOWTO else NEAR
     if any(result.chance >= near for result in sections_in(close)):
         return Show(close, unanswered)
     is_for_the_manual = situation.has_documents and asked.kind is RequestKind.HOWTO
     if may_write and not (is_for_the_manual and sections_in(close)):
-        return Write()
+        # Members seldom use the manual's words, and a small model would invent its commands.
+        faint = [each for each in results if each.chance >= _NEAR_A_HOWTO]
+        return Show(faint, unanswered) if is_for_the_manual and sections_in(faint) else Write()
     if situation.needs_the_image:
         return Say(Phrase.CANNOT_SEE, unanswered)
     if asked.kind is RequestKind.REMARK or not asked.text:
         return _to_a_remark(situation)
-    is_beside_the_point = asked.chance(RequestKind.GENERAL) >= _PLAINLY
-    if close and not (is_beside_the_point and close[0].chance < _NEAR):
+    if close and (is_near(close[0]) or not is_plainly_general(asked)):
         return Show(close, unanswered)
     return Say(Phrase.DONT_KNOW, unanswered)
 

@@ -8,6 +8,7 @@ import zlib
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from enum import StrEnum
+from itertools import dropwhile
 from pathlib import Path
 
 import numpy as np
@@ -166,7 +167,8 @@ class RequestReader:
         for place in range(least, len(said) - least + 1):
             if said[place - 1][-1] not in _BREAKS and said[place].casefold() not in JOINING_WORDS:
                 continue
-            first, second = (self.read(" ".join(part)) for part in (said[:place], said[place:]))
+            rest = dropwhile(lambda word: word.casefold() in JOINING_WORDS, said[place:])
+            first, second = (self.read(" ".join(part)) for part in (said[:place], rest))
             pairs += [(first, second), (second, first)]
         return max(pairs, key=_fit, default=None)
 

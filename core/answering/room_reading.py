@@ -20,6 +20,7 @@ from core.listening.purposes import Purpose, PurposeReader
 from core.prompts.escaping import escaped, plain_label, quoted
 from core.prompts.instructions import reply_in
 from core.prompts.steps import Step
+from core.reminders.time_phrases import Wording
 from core.text.excerpts import shortened
 from core.text.words import subject_words, words
 
@@ -63,11 +64,12 @@ _CHARACTERS_A_TOKEN, _TOKENS_A_LABEL, _TOKENS_A_SENTENCE = 3.5, 14, 60
 _SECONDS_FOR_FOUND, _SECONDS_FOR_RECENT = 5.0, 2.0
 """How long each part may take to read. The second has mostly been read ahead."""
 _LEAST_FOUND, _MOST_FOUND, _LEAST_RECENT, _MOST_RECENT = 400, 2500, 200, 1200
+_CLOCK_OF_A_LINE, _COMMAS_OF_A_LIST = re.compile(r"(?m)^(\S+ \S+ \S+) \S+"), 3
 _STILL_RECENT, _ONE_START_IN = timedelta(hours=12), 4
 # These were chosen on the scorecard's dev half.
 _CHANCE_IF_ONLY_RECENT, _SEARCHS_SHARE = 0.01, 0.5
 _CHANCE_IF_NAMED, _LINES_OF_THE_NAMED = 0.2, 3
-_NONE_MAY_BE, _NONE_IS_LIKELY, _STANDS_OUT = 0.2, 0.6, 0.25
+_NONE_MAY_BE, _NONE_IS_LIKELY, STANDS_OUT = 0.2, 0.6, 0.25
 _SURE = ((1, 0.5, 0.6), (1, 0.4, 0.8), (2, 0.7, 0.8))
 """Of the best line, or of a plan and its correction: the least chance from the model alone, and
 from the model and search together."""
@@ -99,7 +101,7 @@ class Picked:
     @property
     def may_answer(self) -> bool:
         """Whether the lines are worth more than an answer that ignores them."""
-        return self.of_none < _NONE_IS_LIKELY / 2 and max(self.lines.values()) >= _STANDS_OUT
+        return self.of_none < _NONE_IS_LIKELY / 2 and max(self.lines.values()) >= STANDS_OUT
 
     @property
     def is_hopeless(self) -> bool:
@@ -219,7 +221,10 @@ async def sentence_for(
     consult: Consult,
     may_post: Callable[[str], bool] = lambda text: True,
 ) -> str:
-    """Nothing, if it holds a name, a number, a command or a link that the lines do not."""
+    """Nothing, if it holds a name, a number, a command or a link that the lines do not.
+
+    Nor is a list worded, since the model drops items from one.
+    """
     zone, asked = question.now.tzinfo, quoted(shortened(question.text, _LONGEST_QUESTION))
     lines = "\n".join(_line(m, zone, _LINE_TO_WORD) for m in sorted(shown, key=lambda m: m.time))
     language = "" if question.language == "en" else f" {reply_in(question.language)}"
@@ -227,15 +232,28 @@ async def sentence_for(
     step = Step(instructions=_WORDING, examples=_WORDED, text=text, most_tokens=_TOKENS_A_SENTENCE)
     written = await consult(step)
     sentence = " ".join(written.text.split())
-    grounds = Grounds(lines, lines, [*map(link_key, links_in(lines))], question.text)
+    # The clock in front of a line would vouch for almost any small number.
+    facts = _CLOCK_OF_A_LINE.sub(r"\1", lines)
+    grounds = Grounds(facts, facts, [*map(link_key, links_in(lines))], question.text)
     everybody = {line.author.name for line in (*question.recent, *question.found)}
     strangers = names_in(sentence, everybody) - names_in(f"{lines} {question.text}", everybody)
     new = set(words(sentence)) - set(words(f"{lines} {question.text}"))
     is_misspelt = any(m.author.name.casefold()[:-1] in new for m in shown if m.author.name[3:])
-    is_sound = written.finished and not (
-        strangers or is_misspelt or unsupported_in(sentence, grounds)
+    is_old = any(m.time.astimezone(zone).date() != question.now.date() for m in shown)
+    is_faulty = (
+        strangers
+        or is_misspelt
+        or unsupported_in(sentence, grounds)
+        or (is_old and _counts_from_today(sentence))
+        or len(re.findall("[,，、] ?\\D", sentence)) >= _COMMAS_OF_A_LIST
     )
-    return sentence if is_sound and may_post(sentence) else ""
+    return sentence if written.finished and not is_faulty and may_post(sentence) else ""
+
+
+def _counts_from_today(sentence: str) -> bool:
+    """A "tomorrow" that is copied from an old line has become false."""
+    times = (piece.said for chain in Wording(sentence).chains for piece in chain)
+    return any(said.day is not None or said.week for said in times)
 
 
 def names_in(text: str, names: set[str]) -> set[str]:

@@ -21,9 +21,10 @@ _LABELS = {
     "knowledge": "general knowledge, advice, ideas, writing, sums or jokes",
     "you": "about the bot's own life, tastes, plans or abilities",
     "errand": "needs the internet or hands: book, buy, send, moderate, weather, news, scores",
+    "follow": "asks where the bot's last answer came from, or for it shorter",
     "thanks": "a greeting, thanks or a comment that asks for nothing",
 }
-_KINDS = {
+KINDS_BY_LABEL = {
     "reminder": (
         Kind.SET_REMINDER,
         Kind.MOVE_REMINDER,
@@ -38,6 +39,7 @@ _KINDS = {
     "knowledge": (Kind.GENERAL,),
     "you": (Kind.ABOUT_BOT, Kind.AS_A_PERSON),
     "errand": (Kind.CANNOT,),
+    "follow": (Kind.SOURCE, Kind.SHORTER),
     "thanks": (Kind.REMARK,),
 }
 _INSTRUCTIONS = "You label messages that members of a group chat send to its bot.\n" + "\n".join(
@@ -57,6 +59,7 @@ _EXAMPLES = (
     ("scrap the dentist one", "reminder"),
     ("va a llover mañana en Lima?", "errand"),
     ("haha fair", "thanks"),
+    ("hm where did u get that from", "follow"),
     ("what r u wearing to the wedding", "you"),
     ("qui a écrit Germinal ?", "knowledge"),
     ("what does lena do for work", "members"),
@@ -68,8 +71,8 @@ _EXAMPLES = (
     ("how do i pin a version in the config", "software"),
 )
 _LONGEST = 300
-_MODELS_SHARE, _LEAST, _WITH_NO_LABEL = 0.5, 1e-3, 0.1
-"""The first was chosen on held-out lines. The last stands in for kinds such as "shorter"."""
+_MODELS_SHARE, _LEAST = 0.6, 1e-3
+"""The first was chosen on held-out lines."""
 
 
 def sorting_step(text: str) -> Step:
@@ -84,14 +87,15 @@ def sorting_step(text: str) -> Step:
 
 
 def with_opinion(asked: Asked, chances: Sequence[float]) -> Asked:
-    """`chances` are the model's, for `sorting_step`. Within a label, kinds keep their shares."""
-    groups = [*zip(_KINDS.values(), chances, strict=True)]
-    labelled = {kind for kinds in _KINDS.values() for kind in kinds}
-    groups += [((kind,), _WITH_NO_LABEL) for kind in asked.chances if kind not in labelled]
+    """`chances` are the model's, for `sorting_step`. Within a label, kinds keep their shares.
+
+    A kind with no label, such as "undo", keeps its chance.
+    """
     weights: dict[Kind, float] = {}
-    for kinds, chance in groups:
+    for kinds, chance in zip(KINDS_BY_LABEL.values(), chances, strict=True):
         own = [asked.chance(kind) + _LEAST / len(kinds) for kind in kinds]
         both = sum(own) ** (1 - _MODELS_SHARE) * (chance + _LEAST) ** _MODELS_SHARE
         weights |= {kind: both * part / sum(own) for kind, part in zip(kinds, own, strict=True)}
-    total = sum(weights.values())
-    return Asked(asked.text, {kind: weight / total for kind, weight in weights.items()})
+    others = {kind: chance for kind, chance in asked.chances.items() if kind not in weights}
+    scale = (1 - sum(others.values())) / sum(weights.values())
+    return Asked(asked.text, {kind: scale * weight for kind, weight in weights.items()} | others)

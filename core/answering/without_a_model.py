@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 
 from core.answering.message_quotes import MessageQuoter
-from core.answering.plans import MOST_SHOWN
 from core.answering.source_quotes import quotation
+from core.answering.sureness import MOST_SHOWN
 from core.conversation.events import Message
 from core.evidence import Post
 from core.guard.inert import inert
@@ -37,7 +37,8 @@ def answer(chosen: Sequence[AnyResult], found: Sequence[AnyResult], quoter: Mess
     sections = [excerpt_of(result.found, result.asked) for result in sections_in(chosen)]
     parts = [f"{quotation(section)}\n{quoter.source_line(section)}" for section in sections]
     if lines := lines_behind(chosen, found):
-        parts.append(f"{quoter.phrase(Phrase.WAS_SAID)}\n{quoter.quotes(lines, chosen[0].asked)}")
+        heading = Phrase.SOME_OF_IT if len(messages_in(chosen)) > 1 else Phrase.WAS_SAID
+        parts.append(f"{quoter.phrase(heading)}\n{quoter.quotes(lines, chosen[0].asked)}")
     return Shown("\n\n".join(parts), [*sections, *(line.message for line in lines)])
 
 

@@ -24,6 +24,7 @@ from core.networks.continuing import (
     stopping_when,
 )
 from core.networks.device import CORES, batch_size_on, inference_dtype, pick_device, torch_threads
+from core.networks.fitted_labels import fitted_chances, weights_for
 from core.networks.prefixes import Prefixes
 from core.networks.pretrained import load_causal, plain_tokens
 from core.networks.quantising import is_worth_quantising, quantise, return_freed_memory
@@ -107,7 +108,7 @@ class InstructGenerator:
 
     @torch.inference_mode()
     def generate(self, requests: Sequence[Request]) -> list[Written]:
-        with self._own_threads():
+        with self.own_threads():
             try:
                 with stopping_when(
                     self.model, lambda: all(r.progress.is_stopped for r in requests)
@@ -118,7 +119,7 @@ class InstructGenerator:
             finally:
                 return_freed_memory()
 
-    def _own_threads(self) -> AbstractContextManager[None]:
+    def own_threads(self) -> AbstractContextManager[None]:
         """torch's threads spin between steps, which would halve the eight-bit kernel's speed."""
         return torch_threads(1 if self._in_eight_bits else self._options.threads or CORES)
 
@@ -129,7 +130,7 @@ class InstructGenerator:
         def read() -> list[float]:
             return chances_of(self.model, ids, [[0]])
 
-        with self._own_threads():
+        with self.own_threads():
             speed = _TOKENS_TIMED / min(timeit.repeat(read, number=1, repeat=2))
         return float(round(_SPEED_STEP ** round(math.log(speed, _SPEED_STEP))))
 
@@ -154,6 +155,8 @@ class InstructGenerator:
         if step.choices:
             choices = [plain_tokens(self.tokenizer, choice) for choice in step.choices]
             unread = ids[len(prefixes[-1][1]) if prefixes else 0 :]
+            if (weights := weights_for(self.model, step)) is not None:
+                return Written("", chances=fitted_chances(self.model, weights, unread, state))
             return Written("", chances=chances_of(self.model, unread, choices, state))
         limits = Limits(step.most_tokens, self.limits.end_tokens)
         written = likeliest_continuation(self.model, ids, limits, state)
@@ -225,11 +228,11 @@ class InstructGenerator:
     def _opening(self, chat: Chat, prompt: Sequence[int]) -> Any:
         """The model's state after the instructions and the persona. It holds no member's text."""
         opening = self._shared_start(*([chat[0], {"role": "user", "content": c}] for c in "a("))
-        opening = _common_start(opening, prompt[:-1])
+        opening = common_start(opening, prompt[:-1])
         return self._prefixes.state_after([(chat[0]["content"], opening)])
 
     def _shared_start(self, one: Chat, other: Chat) -> list[int]:
-        return _common_start(self.tokens_of(one), self.tokens_of(other))
+        return common_start(self.tokens_of(one), self.tokens_of(other))
 
     def _count(self, text: str) -> int:
         return len(plain_tokens(self.tokenizer, self._defuse(text)))
@@ -257,5 +260,5 @@ class InstructGenerator:
         return [token for token in dict.fromkeys(listed) if token is not None]
 
 
-def _common_start(one: Sequence[int], other: Sequence[int]) -> list[int]:
+def common_start(one: Sequence[int], other: Sequence[int]) -> list[int]:
     return [a for a, _ in takewhile(lambda pair: pair[0] == pair[1], zip(one, other, strict=False))]

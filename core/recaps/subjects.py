@@ -10,7 +10,7 @@ from core.search.terms import terms_in
 from core.text.words import words
 
 _EVERYDAY_WORDS, _FIRST_RESULTS, _LEAST_LINES, _MOST_LINES = 2500, 10, 2, 7
-_EMPTY_WORDS = 500
+_EMPTY_WORDS = 200
 _ABOUT = re.compile(
     r"\b(?:on|about|re|regarding|über|zu[mr]?|sobre|sur|su\w{0,3}|over|про) ((?:\S+ ?){1,3})", re.I
 )

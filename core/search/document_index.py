@@ -3,7 +3,7 @@
 import hashlib
 import math
 from collections import Counter, defaultdict
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -101,7 +101,7 @@ class SearchIndex:
         """The best `count` that `admits` accepts, best first."""
         total, weight = len(self.passages), 0.0
         matches, covered = np.zeros(total), np.zeros(total)
-        for word in dict.fromkeys(terms_in(question)):
+        for word in (terms := dict.fromkeys(terms_in(question))):
             places = np.flatnonzero(self._terms == hash(word))
             rarity = math.log((total + 1) / (len(places) + 0.5))
             matches[self._owners[places]] += rarity * self._bm25[places]
@@ -121,7 +121,7 @@ class SearchIndex:
                     "keywords": float(keywords[row]),
                     "is_foreign": self._rows[row].is_foreign,
                     "title_meaning": float(titles[row]),
-                    "is_its_question": _is_its_question(passage, float(titles[row])),
+                    "is_its_question": _is_its_question(passage, float(titles[row]), terms),
                     # The share of the question's keywords that it holds, rare ones counting more.
                     "coverage": float(covered[row] / (weight or 1)),
                     # A few words under a heading are near to all that the heading is near to.
@@ -154,11 +154,14 @@ def _foreign_origins(passages: Sequence[Passage], encoders: Encoders) -> set[obj
     return foreign if foreign and encoders.multilingual() else set()
 
 
-def _is_its_question(passage: Passage, nearness: float) -> float:
+def _is_its_question(passage: Passage, nearness: float, terms: Iterable[str]) -> float:
     """From 0 to 1: how nearly the question is the very one that heads the section."""
     asks = passage.heading.endswith(("?", "？"))
     least, whole = _NEARLY_THE_SAME if asks else _AS_A_TASK
-    is_telling = passage.is_opening and (asks or len(terms_in(passage.heading)) > 1)
+    own = set(terms_in(passage.heading))
+    # "Next steps" is near to a question only through the heading above it.
+    is_borrowed = passage.title.startswith(f"{passage.parent}: ") and own.isdisjoint(terms)
+    is_telling = passage.is_opening and (asks or (len(own) > 1 and not is_borrowed))
     return is_telling * min(max(nearness - least, 0) / (whole - least), 1.0)
 
 

@@ -10,7 +10,8 @@ import numpy as np
 from core.listening.line_encoder import LineEncoder
 from core.listening.purposes import LIKELY, Purpose
 from core.search.line_judges import LineJudge
-from core.search.message_records import StoredMessage
+from core.search.message_records import StoredMessage, terms_of
+from core.search.terms import terms_in
 
 REVISES = LineJudge(Path(__file__).with_name("revising.txt"), buckets=2048)
 _MAY_REVISE = -0.1
@@ -18,7 +19,9 @@ _SURELY_REVISES = 0.3
 """Of `revising_scores`. A line by somebody else needs that much, since it seldom revises it."""
 
 _AT_ONCE, _ONE_SITTING = timedelta(minutes=3), timedelta(minutes=15)
-_SHARE_OF_TERMS, _NEAR_IN_MEANING, _SAME_IN_MEANING = 0.25, 0.5, 0.8
+_SOME_OVERLAP, _MUCH_OVERLAP, _TERMS_OF_A_SHORT_LINE = 0.18, 0.35, 16
+_AKIN_IN_MEANING, _NEAR_IN_MEANING, _SAME_IN_MEANING = 0.28, 0.5, 0.8
+_IN_ANY_LINK = frozenset(terms_of(terms_in("http https www com org net io github")))
 
 Revising = tuple[StoredMessage, float]
 """A line, and how surely it revises something."""
@@ -35,7 +38,7 @@ def revisions_of(line: StoredMessage, revising: Iterable[Revising]) -> list[Stor
     """The latest of `revising` that is about it, and what its author then made of that."""
     said = line.message
     later = [
-        each
+        (each, score >= _SURELY_REVISES)
         for each, score in sorted(revising, key=lambda pair: pair[0].message.time)
         if each.message.time > said.time
         and (each.message.author == said.author or score >= _SURELY_REVISES)
@@ -43,13 +46,15 @@ def revisions_of(line: StoredMessage, revising: Iterable[Revising]) -> list[Stor
         and not each.message.author.is_bot
         and not asks(each)
     ]
-    if not (latest := next((each for each in reversed(later) if _is_about(each, line)), None)):
+    about_it = (each for each, is_sure in reversed(later) if _is_about(each, is_sure, line))
+    if not (latest := next(about_it, None)):
         return []
     then = latest.message
     sequels = [
         each
-        for each in later
-        if timedelta() < each.message.time - then.time <= _ONE_SITTING
+        for each, is_sure in later
+        if is_sure
+        and timedelta() < each.message.time - then.time <= _ONE_SITTING
         and (each.message.author == then.author or each.record.parent == then.id)
     ]
     return [latest, *sequels[:1]]
@@ -64,20 +69,27 @@ def terms_held(line: StoredMessage) -> set[int]:
     return set(array("I", line.record.terms))
 
 
-def _is_about(later: StoredMessage, line: StoredMessage) -> bool:
+def _is_about(later: StoredMessage, surely_revises: bool, line: StoredMessage) -> bool:
+    """In a busy room many lines sound like corrections, and long ones share words by chance."""
     is_theirs = later.message.author == line.message.author
     if later.message.reply_to == line.message.id or (
         is_theirs and later.message.time - line.message.time <= _AT_ONCE
     ):
         return True
-    own, other = terms_held(line), terms_held(later)
-    shared, least = len(own & other), min(len(own), len(other))
+    own, other = (terms_held(each) - _IN_ANY_LINK for each in (line, later))
+    shared = len(own & other)
+    overlap = shared / max(len(own) * len(other), 1) ** 0.5
     first, second = (np.frombuffer(each.record.meaning, np.int8) / 127 for each in (line, later))
     nearness = float(first @ second)
-    if shared > 1 and shared >= _SHARE_OF_TERMS * least:
+    is_near, is_short = (
+        nearness >= _NEAR_IN_MEANING,
+        max(len(own), len(other)) <= _TERMS_OF_A_SHORT_LINE,
+    )
+    if nearness >= _SAME_IN_MEANING or (overlap >= _MUCH_OVERLAP and (is_near or shared > 1)):
         return True
-    if shared and (
-        nearness >= _NEAR_IN_MEANING or (is_theirs and shared >= _SHARE_OF_TERMS * least)
-    ):
-        return True
-    return nearness >= _SAME_IN_MEANING
+    if not (surely_revises and shared):
+        return False
+    if not is_theirs:
+        return is_short and is_near and overlap >= _SOME_OVERLAP
+    is_akin = overlap >= _SOME_OVERLAP and nearness >= _AKIN_IN_MEANING
+    return is_akin or (is_short and (is_near or shared > 1))

@@ -69,6 +69,7 @@ class Phrase(StrEnum):
     SCHEDULED_BY = auto()
     SINCE = auto()
     SOLVED_BEFORE = auto()
+    SOME_OF_IT = auto()
     STILL_OPEN = auto()
     THEY_REFUSE = auto()
     TOO_LONG = auto()

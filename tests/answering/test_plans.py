@@ -148,3 +148,25 @@ ABLE = Abilities(follows_prompts=True, reads_the_room=True)
 )
 def test_the_plan_of_a_model_that_reads_the_room(kind, more, expected):
     assert planned(ABLE, kind, **more) == expected
+
+
+def sections(*chances, **signals):
+    passages = (Passage(f"h{n}", "t", Document("a.md")) for n in range(len(chances)))
+    return [Result(p, signals, chance=c) for p, c in zip(passages, chances, strict=True)]
+
+
+@pytest.mark.parametrize(("second", "plan"), [(0.2, Quote), (0.5, Show)])
+def test_a_section_is_not_asserted_if_another_runs_it_close(second, plan):
+    assert isinstance(planned(NO_MODEL, "howto", results=sections(0.55, second)), plan)
+
+
+def test_faint_sections_are_shown_where_a_small_model_would_invent_the_manual():
+    faint = sections(0.06, 0.04, meaning=0.1)
+    assert planned(ABLE, "howto", results=faint, has_documents=True) == Show(faint)
+    assert planned(ABLE, "general", results=faint, has_documents=True) == Write()
+
+
+def test_a_plain_question_for_the_manual_is_not_crowded_by_talk():
+    first, second = sections(0.3, 0.08)
+    results = [first, *line(0.12)["results"], *line(0.1)["results"], second]
+    assert planned(NO_MODEL, "howto", results=results) == Show([first, second])

@@ -39,3 +39,29 @@ async def test_a_catch_up_ends_a_problem_with_the_answer_that_worked():
         await s.say(CY, "the new firmware renamed that field, so use uid", 60)
         await s.say(BO, "that fixed it, thanks cy!", 60)
         assert "use uid" in (await s.ask(ANN, "what did I miss?")).text
+
+
+@pytest.mark.parametrize(
+    "aside",
+    [
+        "sorry, wrong link, use https://github.com/lu/recipes instead",
+        "actually scratch that, we can't use the big oven, it broke and the repair takes weeks",
+    ],
+)
+async def test_a_correction_of_something_else_is_not_shown(aside):
+    async with quoting() as s:
+        await s.say(BO, "the kiln manual is at https://github.com/bo/kiln if you want to use it")
+        await bury(s, 20)
+        await s.say(CY, aside, DAY)
+        text = (await s.ask(ANN, "where did bo put the kiln manual?")).text
+    assert "github.com/bo/kiln" in text and "  - cy" not in text
+
+
+async def test_a_catch_up_does_not_hold_for_somebody_what_they_were_there_for():
+    async with quoting() as s:
+        await s.say(BO, "ann could you check the kiln today?")
+        await s.say(ANN, "sure, doing it now", 120)
+        await s.say(CY, "ann your glaze order has arrived at the studio", 6 * 3600)
+        text = (await s.ask(ANN, "what did I miss in the last 2 days?", 3600)).text
+    for_them = text.partition("\n\n")[0]
+    assert "glaze order" in for_them and "check the kiln" not in for_them

@@ -126,7 +126,7 @@ def test_the_released_example_config_loads_and_its_values_hold(release, tokens, 
 def test_the_released_checkpoints_load():
     """These files are the release's own. When one is replaced, its old copy moves here."""
     weights = {path.stem: path for path in (ROOT / "core/weights").glob("*.safetensors")}
-    for name in ("request-kinds", "bridge", "line-judges"):
+    for name in ("request-kinds", "bridge", "line-judges", "fitted-labels"):
         del weights[name]  # No setting names others, so none is stored.
     weights |= {path.stem: path for path in HERE.glob("733cd59/*.safetensors")}
     digests = {

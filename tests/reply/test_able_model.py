@@ -59,6 +59,29 @@ async def test_a_sentence_that_adds_to_its_line_gives_way_to_the_line(says):
     assert reply.text.startswith(Phrase.CLOSEST.in_language("en")) and ALLERGY in reply.text
 
 
+@pytest.mark.parametrize(
+    ("line", "says"),
+    [
+        ("the quiz is tomorrow at the pub", "The quiz is tomorrow."),
+        ("for the quiz bring pens, paper, coins, snacks and luck", "Pens, paper, coins, snacks."),
+        ("the quiz has a few rounds", "The quiz has {hour} rounds."),
+    ],
+)
+async def test_a_stale_day_a_list_or_a_number_from_the_clock_is_not_worded(line, says):
+    async with reading(model := AbleModel("members", "quiz")) as room:
+        said = await room.say(BO, line)
+        model.says = says.format(hour=said.time.hour)
+        reply = await room.ask(ANN, "what did bo say about the quiz", 3 * 86400)
+    assert reply.text.startswith(Phrase.CLOSEST.in_language("en")) and line in reply.text
+
+
+async def test_a_reply_with_a_made_up_link_is_not_posted():
+    says = "The app is called Streamr, and lives at https://streamr.example/app today."
+    async with reading(AbleModel("knowledge", says=says)) as room:
+        reply = await room.ask(ANN, "name a good app for streaming")
+    assert reply.text == Phrase.NO_GOOD_ANSWER.in_language("en")
+
+
 async def test_unsure_it_shows_the_closest_lines_and_denies_nothing():
     async with reading(AbleModel("members", says="No, everyone is fine.")) as room:
         said = await room.say(BO, ALLERGY)

@@ -24,6 +24,7 @@ app = typer.Typer(help="Train a network. The same command resumes a run.", no_ar
 app.command()(train_answering.request_kinds)
 app.command()(train_answering.bridge)
 app.command()(train_answering.line_judges)
+app.command()(train_answering.fitted_labels)
 app.command()(train_answering.ranking)
 app.command("questions")(unanswered.train)
 

@@ -1,4 +1,4 @@
-"""`chimein train request-kinds`, `bridge`, `line-judges` and `ranking`"""
+"""`chimein train request-kinds`, `bridge`, `line-judges`, `fitted-labels` and `ranking`"""
 
 import json
 from collections.abc import Iterator, Sequence
@@ -66,6 +66,24 @@ def line_judges(out: Path = Path("line-judges.safetensors")) -> None:
 
     encoder = Listener.load().encoder
     out.write_bytes(save({j.key(encoder): fitted(j, encoder) for j in (REVISES, WORTH_TELLING)}))
+
+
+def fitted_labels(out: Path = Path("fitted-labels.safetensors")) -> None:
+    """The weights that read the default model's choice of label from its state."""
+    import torch
+    from safetensors.torch import save
+
+    from core.generators.instruct import InstructGenerator
+    from core.generators.options import InstructOptions
+    from core.networks.fitted_labels import model_key, prompt_key
+    from core.research.training import fitted_labels as training
+
+    generator = InstructGenerator(InstructOptions())
+    steps, right = zip(*training.sorting_examples(), strict=True)
+    with generator.own_threads():
+        states = torch.stack([*training.states_after(generator, steps)])
+    key = f"{model_key(generator.model)} {prompt_key(steps[0])}"
+    out.write_bytes(save({key: training.fitted(states, torch.tensor(right))}))
 
 
 def ranking(

@@ -11,8 +11,8 @@ from typing import Any, NamedTuple
 
 import bm25s
 
-from core.answering.plans import MOST_SHOWN, is_sure_of
 from core.answering.request_kinds import RequestReader
+from core.answering.sureness import MOST_SHOWN, has_an_answer
 from core.conversation.events import Content, Message, Person
 from core.listening.listener import Listener
 from core.recaps.catch_up import catch_up, size_of
@@ -189,7 +189,7 @@ def quoting_table(key: str, name: str, cases: Sequence[Case], encoders: Encoders
     for case in cases:
         results = case.in_order(encoders)
         groups = shown_of(results, results, MOST_SHOWN)
-        is_asserted = bool(results) and is_sure_of(results[0])
+        is_asserted = has_an_answer(results)
         lines = [line for group in groups[: 1 if is_asserted else None] for line in group]
         replies.append((bool(case.needs), bool(case.needs) and case.is_in(lines), is_asserted))
     count = sum(has_answer for has_answer, _, _ in replies)

@@ -8,8 +8,8 @@ from dataclasses import dataclass, replace
 from itertools import cycle, islice
 from pathlib import Path
 
-from core.answering.plans import MOST_SHOWN, is_sure_of
 from core.answering.request_kinds import RequestReader
+from core.answering.sureness import MOST_SHOWN, has_an_answer
 from core.conversation.turns import Turn
 from core.errors import CorpusError
 from core.listening.listener import Listener
@@ -99,7 +99,7 @@ def rows_by_kind(found: Sequence[Answered]) -> list[Row]:
     rows = []
     for kind in dict.fromkeys(question.kind for question, _ in found):
         asked = [(question, own) for question, own in found if question.kind == kind]
-        given = [q.is_answered_by(own[0].found) for q, own in asked if own and is_sure_of(own[0])]
+        given = [q.is_answered_by(own[0].found) for q, own in asked if has_an_answer(own)]
         rows.append(
             {
                 "kind": kind,
@@ -119,7 +119,7 @@ def level_rows(found: Sequence[Answered]) -> list[Row]:
     found = [(question, own) for question, own in found if question.kind not in NAMES]
     answerable, rows = sum(question.kind == "answered" for question, _ in found), []
     for level, is_unprompted in (("asked", False), ("unprompted", True)):
-        replies = [(q, own) for q, own in found if own and is_sure_of(own[0], is_unprompted)]
+        replies = [(q, own) for q, own in found if has_an_answer(own, is_unprompted)]
         right = _right_within(1, replies)
         figures = {"precision": percent(right, len(replies)), "recall": percent(right, answerable)}
         rows.append({"level": level, "replies": len(replies), **figures})
