@@ -114,7 +114,8 @@ class RoomDrafter:
     async def _closest(self, close: Sequence[AnyResult], basis: Basis, findings: Findings) -> Draft:
         """It never denies that something was said."""
         found, quoter = findings.situation.results, findings.quoter
-        likely = [each for each in sections_in(found)[:1] if is_near(each) and each not in close]
+        sections = sections_in(closest_among(found, findings.situation.asked))
+        likely = [each for each in sections[:1] if is_near(each) and each not in close]
         place = 0 if likely and likely[0] is found[0] else MOST_SHOWN - 1
         if not (close := [*close[:place], *likely, *close[place:]]):
             return Draft(quoter.phrase(Phrase.NOTHING_FOUND), basis)

@@ -298,7 +298,8 @@ def _from_what_was_found(situation: Situation) -> Plan:
     is_for_the_manual = situation.has_documents and asked.kind is RequestKind.HOWTO
     if may_write and not (is_for_the_manual and sections_in(close)):
         # Members seldom use the manual's words, and a small model would invent its commands.
-        faint = [each for each in results if each.chance >= _NEAR_A_HOWTO]
+        usable = (each for each in results if each in close or sections_in([each]))
+        faint = [each for each in usable if each.chance >= _NEAR_A_HOWTO]
         return Show(faint, unanswered) if is_for_the_manual and sections_in(faint) else Write()
     if situation.needs_the_image:
         return Say(Phrase.CANNOT_SEE, unanswered)

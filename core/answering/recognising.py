@@ -16,6 +16,8 @@ _SIBLINGS = (
     (Kind.LIST_REMINDERS, Kind.LIST_NOTES),
 )
 """Doubt between two of these is no doubt that something is to be done."""
+_TAKING_BACK = (Kind.DROP_NOTE, Kind.CANCEL_REMINDER, Kind.UNDO)
+"""Just after something was added, these come to the same."""
 
 
 def recognised(
@@ -47,8 +49,12 @@ def _recognised(asked: Asked, request: NoteRequest) -> Asked:
         if of_setting >= least:
             return asked.settled_as(Kind.SET_REMINDER)
     if asked.kind is Kind.SET_REMINDER:
-        is_sure = of_setting >= _PLAINLY and has_time and not wording.is_a_question
+        least = _LIKELY if request.has_a_reminder_in_mind and wording.is_timed_at_once else _PLAINLY
+        is_sure = of_setting >= least and has_time and not wording.is_a_question
         return asked.settled_as(asked.kind) if is_sure else asked
+    is_taking_back = asked.kind in _TAKING_BACK and asked.chance(*_TAKING_BACK) >= _PLAINLY
+    if is_taking_back and request.has_just_changed:
+        return asked.settled_as(asked.kind)
     alike = next((kinds for kinds in _SIBLINGS if asked.kind in kinds), (asked.kind,))
     is_sure = asked.kind in ACTIONS and asked.chance(*alike) >= _PLAINLY
     return asked.settled_as(asked.kind) if is_sure else asked

@@ -31,6 +31,9 @@ KINDS_BY_LABEL = {
         Kind.CANCEL_REMINDER,
         Kind.CANCEL_ALL,
         Kind.LIST_REMINDERS,
+        Kind.SCHEDULE,
+        Kind.SET_ZONE,
+        Kind.UNDO,
     ),
     "note": (Kind.KEEP_NOTE, Kind.DROP_NOTE, Kind.LIST_NOTES, Kind.SHARE_NOTE, Kind.FORGET_ME),
     "recap": (Kind.RECAP, Kind.FOR_ME),
@@ -89,7 +92,7 @@ def sorting_step(text: str) -> Step:
 def with_opinion(asked: Asked, chances: Sequence[float]) -> Asked:
     """`chances` are the model's, for `sorting_step`. Within a label, kinds keep their shares.
 
-    A kind with no label, such as "undo", keeps its chance.
+    A kind with no label, such as "two things", keeps its chance.
     """
     weights: dict[Kind, float] = {}
     for kinds, chance in zip(KINDS_BY_LABEL.values(), chances, strict=True):

@@ -38,11 +38,12 @@ def closest_among(results: Sequence[AnyResult], asked: Asked) -> list[AnyResult]
     close = list(filter(is_worth_showing, results))
     close = [each for each in close if each.chance >= _SHARE_OF_THE_BEST * close[0].chance]
     lesser: Sequence[AnyResult] = ()
+    least = _WORTH_A_PLACE
     if asked.chance(RequestKind.HOWTO) >= _MOSTLY and sections_in(close):
         lesser = messages_in(close)
     elif asked.chance(RequestKind.TALK) >= _MOSTLY and messages_in(close):
-        lesser = sections_in(close)
-    kept = [each for each in lesser[:1] if each.chance >= _WORTH_A_PLACE]
+        lesser, least = sections_in(close), 2 * _WORTH_A_PLACE
+    kept = [each for each in lesser[:1] if each.chance >= least]
     return [each for each in close if each not in lesser or each in kept]
 
 

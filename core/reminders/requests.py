@@ -162,6 +162,10 @@ class NoteRequest:
         """One was only just set, moved or posted."""
         return self._latest([note for note in self.notes if note.due_at]) is not None
 
+    @property
+    def has_just_changed(self) -> bool:
+        return self._latest([note for note in self.notes if note.state is State.HELD]) is not None
+
     def _timed(self, subject: str, details: Details, found: Sequence[Moment]) -> Action:
         found = self._within_reach(found)
         if len(found) == 1:
