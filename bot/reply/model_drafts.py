@@ -213,6 +213,8 @@ class _CheckedDraft(_SmallModelDraft):
         request, basis, is_sensitive = await super()._with_evidence(gathered)
         if self._job.intent.reason.is_unprompted:  # It would open by reciting the place and time.
             request = replace(request, setting=None)
+        elif request.setting:
+            request = replace(request, setting=replace(request.setting, place=""))
         return with_only_their_exchange(request), basis, is_sensitive
 
     def _start_to_show(self, text_so_far: str, request: Request) -> str:

@@ -27,7 +27,7 @@ from core.text.phrases import Phrase
 
 _SLOW_SECONDS = 2.0
 """If the answer will take longer, what search found is shown meanwhile."""
-_SHARE_OF_THE_BEST = 0.12
+_SHARE_OF_THE_BEST, _BETTER_THAN_NOTHING = 0.12, 0.05
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -59,10 +59,13 @@ class RoomDrafter:
                 is_general = is_plainly_general(findings.situation.asked)
                 is_wanted = shows_closest or (picked.may_answer and not is_general)
                 return await self._closest(results, basis, findings) if is_wanted else None
-            results = results[:MOST_SHOWN]
-            if later := reading.later_word_on(next(iter(picked.lines)), question):
-                results = [*results[: MOST_SHOWN - 1], _as_result(later, findings)]
-            lines = shown.lines_behind(results, findings.situation.results)
+            best, found = next(iter(picked.lines)), findings.situation.results
+            chosen = [_as_result(best, findings), *filter(is_near, messages_in(found)[:1])]
+            if later := reading.later_word_on(best, question):
+                chosen.append(_as_result(later, findings))
+            lines = shown.lines_behind(chosen, found)
+            if not reading.may_word(question, lines):
+                return await self._closest([*chosen, *results], basis, findings)
             messages = [line.message for line in lines]
             basis += await self._basis(messages, findings)
             guard = guard_for(self.settings, job.rules)
@@ -73,7 +76,7 @@ class RoomDrafter:
                 lambda text: guard.check(Written(text), request_to(Step(instructions=""))) == text,
             )
         if not sentence:
-            return await self._closest(results, basis, findings)
+            return await self._closest([*chosen, *results], basis, findings)
         return Draft(f"{sentence}\n{quoter.quotes(lines, question.text)}", basis, cited=messages)
 
     async def _question(self, job: Job, findings: Findings) -> RoomQuestion:
@@ -117,7 +120,8 @@ class RoomDrafter:
         sections = sections_in(closest_among(found, findings.situation.asked))
         likely = [each for each in sections[:1] if is_near(each) and each not in close]
         place = 0 if likely and likely[0] is found[0] else MOST_SHOWN - 1
-        if not (close := [*close[:place], *likely, *close[place:]]):
+        faint = [each for each in sections_in(found) if each.chance >= _BETTER_THAN_NOTHING]
+        if not (close := [*close[:place], *likely, *close[place:]] or faint):
             return Draft(quoter.phrase(Phrase.NOTHING_FOUND), basis)
         closest = shown.closest(close, found, quoter, findings.solved)
         basis += await self.usable.basis_of(closest.pieces, findings.destination)

@@ -10,7 +10,6 @@ from dataclasses import dataclass, replace
 from core.answering.request_kinds import ACTIONS, CHANGES, Asked, RequestKind
 from core.answering.sureness import (
     MOST_SHOWN,
-    NEAR,
     closest_among,
     has_an_answer,
     is_near,
@@ -27,7 +26,7 @@ from core.text.phrases import Phrase
 
 NO_MODEL = Abilities(leaves_host=False, writes=False)
 
-_NEAR_A_HOWTO = 0.03
+_NEAR_A_HOWTO, _NEAR_ANY_REQUEST = 0.03, 0.1
 """A section with this chance is shown, where a small model would improvise beside it."""
 # These are chances that a request is of a kind.
 _PLAINLY, _SURE_TO_ACT, _LIKELY, _MAY_WELL_BE, _MAY_BE = 0.9, 0.7, 0.5, 0.25, 0.1
@@ -292,7 +291,7 @@ def _from_what_was_found(situation: Situation) -> Plan:
     unanswered = Outcome.NO_SOURCE if is_help else Outcome.REPLIED
     if is_about_talk and not situation.brings_its_subject:
         return Show(close, unanswered) if close else Say(Phrase.NOTHING_FOUND, unanswered)
-    near = _NEAR_A_HOWTO if asked.kind is RequestKind.HOWTO else NEAR
+    near = _NEAR_A_HOWTO if asked.kind is RequestKind.HOWTO else _NEAR_ANY_REQUEST
     if any(result.chance >= near for result in sections_in(close)):
         return Show(close, unanswered)
     is_for_the_manual = situation.has_documents and asked.kind is RequestKind.HOWTO

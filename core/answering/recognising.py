@@ -32,10 +32,10 @@ def recognised(
 
 def _recognised(asked: Asked, request: NoteRequest) -> Asked:
     """It is settled if its form agrees with the classifier, or if the classifier is very sure."""
-    is_calling_off = asked.chance(Kind.CANCEL_REMINDER, Kind.CANCEL_ALL) >= _LIKELY
-    if not is_calling_off and request.give_time() is not None:
-        return asked.settled_as(Kind.SET_REMINDER)
     wording = Wording(own_words(asked.text))
+    is_calling_off = asked.chance(Kind.CANCEL_REMINDER, Kind.CANCEL_ALL) >= _LIKELY
+    if not (is_calling_off and wording.other_words()) and request.give_time() is not None:
+        return asked.settled_as(Kind.SET_REMINDER)
     has_time = bool(wording.readings())
     is_short = wording.kinds.count("x") <= _OTHER_WORDS_OF_A_CORRECTION
     if request.has_a_reminder_in_mind and wording.chains and is_short:

@@ -21,6 +21,8 @@ from core.prompts.escaping import escaped, plain_label, quoted
 from core.prompts.instructions import reply_in
 from core.prompts.steps import Step
 from core.reminders.time_phrases import Wording
+from core.search.message_records import StoredMessage
+from core.search.revisions import asks
 from core.text.excerpts import shortened
 from core.text.words import subject_words, words
 
@@ -65,14 +67,15 @@ _SECONDS_FOR_FOUND, _SECONDS_FOR_RECENT = 5.0, 2.0
 """How long each part may take to read. The second has mostly been read ahead."""
 _LEAST_FOUND, _MOST_FOUND, _LEAST_RECENT, _MOST_RECENT = 400, 2500, 200, 1200
 _CLOCK_OF_A_LINE, _COMMAS_OF_A_LIST = re.compile(r"(?m)^(\S+ \S+ \S+) \S+"), 3
+_YOU = frozenset(words("you your du dein deine vous tú você"))
 _STILL_RECENT, _ONE_START_IN = timedelta(hours=12), 4
 # These were chosen on the scorecard's dev half.
 _CHANCE_IF_ONLY_RECENT, _SEARCHS_SHARE = 0.01, 0.5
 _CHANCE_IF_NAMED, _LINES_OF_THE_NAMED = 0.2, 3
 _NONE_MAY_BE, _NONE_IS_LIKELY, STANDS_OUT = 0.2, 0.6, 0.25
-_SURE = ((1, 0.5, 0.6), (1, 0.4, 0.8), (2, 0.7, 0.8))
-"""Of the best line, or of a plan and its correction: the least chance from the model alone, and
-from the model and search together."""
+_SURE = ((0.5, 0.6), (0.4, 0.8))
+"""Of the best line: the least chance from the model alone, and from model and search together."""
+_LINES_TO_WORD, _ITS_LANGUAGES = 2, ("en", "de", "es", "fr", "it", "pt")
 
 
 @dataclass(frozen=True)
@@ -198,13 +201,10 @@ async def picked_for(question: RoomQuestion, consult: Consult) -> Picked:
     weights = {line: chance * _prior(line, question) for line, chance in own.items()}
     total, order = sum(weights.values()) or 1.0, sorted(lines, key=lambda line: -weights[line])
 
-    def are_enough(best: Sequence[Message], by_model: float, by_both: float) -> bool:
-        return (
-            sum(own[b] for b in best) >= by_model
-            and sum(weights[b] for b in best) >= by_both * total
-        )
-
-    is_sure = of_none < _NONE_MAY_BE and any(are_enough(order[:n], *least) for n, *least in _SURE)
+    best = order[0]
+    is_sure = of_none < _NONE_MAY_BE and any(
+        own[best] >= by_model and weights[best] >= by_both * total for by_model, by_both in _SURE
+    )
     return Picked({line: weights[line] / total for line in order}, is_sure, of_none)
 
 
@@ -213,6 +213,13 @@ def _prior(line: Message, question: RoomQuestion) -> float:
     substance = min(len(line.content.full_text.encode(errors="replace")) / _A_FULL_LINE, 1.0)
     chance = max(question.found.get(line, 0.0), _CHANCE_IF_ONLY_RECENT)
     return 0.0 if line in question.requests else float(substance * chance**_SEARCHS_SHARE)
+
+
+def may_word(question: RoomQuestion, lines: Sequence[StoredMessage]) -> bool:
+    """Given what several people said, the model runs their facts together."""
+    tellers = {line.message.author for line in lines if not asks(line)}
+    is_simple = len(lines) <= _LINES_TO_WORD and len(tellers) <= 1
+    return is_simple and question.language in _ITS_LANGUAGES
 
 
 async def sentence_for(
@@ -242,12 +249,17 @@ async def sentence_for(
     is_old = any(m.time.astimezone(zone).date() != question.now.date() for m in shown)
     is_faulty = (
         strangers
+        or (_YOU & set(words(sentence)) and not any(_is_theirs(m, question.asker) for m in shown))
         or is_misspelt
         or unsupported_in(sentence, grounds)
         or (is_old and _counts_from_today(sentence))
         or len(re.findall("[,，、] ?\\D", sentence)) >= _COMMAS_OF_A_LIST
     )
     return sentence if written.finished and not is_faulty and may_post(sentence) else ""
+
+
+def _is_theirs(message: Message, member: Person) -> bool:
+    return member in (message.author, *message.addressees)
 
 
 def _counts_from_today(sentence: str) -> bool:

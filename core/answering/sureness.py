@@ -10,7 +10,7 @@ MOST_SHOWN = 3
 # These are chances that a result is the right one, and were chosen on the dev questions.
 _SURE, _SURE_UNPROMPTED, _SURE_OF_A_MESSAGE, _BEYOND_RIVALS = 0.5, 0.55, 0.85, 0.9
 """The first two are for a section. A first result's chance understates how often it is right."""
-NEAR, _WORTH_A_PLACE, _WORTH_SHOWING = 0.2, 0.15, 0.015
+_NEAR, _WORTH_A_PLACE, _WORTH_SHOWING = 0.2, 0.15, 0.015
 # These are shares of the best result's chance.
 _SHARE_OF_THE_BEST, _A_RIVAL = 0.1, 0.75
 _MOSTLY = 0.8
@@ -48,7 +48,7 @@ def closest_among(results: Sequence[AnyResult], asked: Asked) -> list[AnyResult]
 
 
 def is_near(result: AnyResult) -> bool:
-    return result.chance >= NEAR
+    return result.chance >= _NEAR
 
 
 def is_worth_showing(result: AnyResult) -> bool:

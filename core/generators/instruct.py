@@ -48,7 +48,7 @@ _REPLY_TOKENS_ON_CPU, _REPLY_TOKENS_ON_GPU = 512, 1500
 _TOKENS_KEPT = 4500
 _NO_DATE = "{% macro strftime_now(form) %}see below{% endmacro %}"
 """Some templates state the host's date, which need not be the server's, or a replay's."""
-_ENOUGH_PROSE_ON_CPU = 48
+_ENOUGH_PROSE_ON_CPU = 80
 """Small models ramble, and each token takes time. Past this, prose stops at its sentence's end."""
 _ENOUGH_SHARE = 0.25
 """The same, as a share of `reply_tokens`, where the operator has set that."""

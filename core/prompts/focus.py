@@ -30,7 +30,7 @@ def with_only_their_exchange(request: Request) -> Request:
 
     def is_theirs(index: int, turn: Turn) -> bool:
         is_their_subject = index == request.parents.get(request.focus) and (
-            turn.speaker in pair or request.is_a_reply
+            turn.speaker == request.addressee or request.is_a_reply
         )
         return is_their_subject or pair <= {turn.speaker, *turn.addressees}
 

@@ -27,9 +27,10 @@ from core.reminders.time_phrases import EVERYBODY, Wording
 from core.reminders.times import read_answer, read_move, read_reminder
 from core.reminders.zones import as_zone, zones_in
 from core.text.phrases import Phrase
-from core.text.words import subject_words
+from core.text.words import subject_words, words
 
 _MOST_CHOICES, _LONGEST_LEAD = 3, 40
+_MINE = frozenset(words("my mine mein meine mi mis mon ma mio mia mijn meu minha мой моя"))
 
 Plan = list[Action] | Phrase
 """What to do, or else why nothing is done."""
@@ -148,10 +149,11 @@ class NoteRequest:
         return moving(note, found[0]) if is_new else []
 
     def notes_on_it(self) -> list[Note]:
-        """For a question: their own notes that hold most of its subject."""
+        """For a question: their notes that hold most of its subject, or some if it says "my"."""
         wanted = subject_words(self.text)
+        least = len(wanted) / 3 if _MINE & set(words(self.text)) else (len(wanted) + 1) / 2
         held = (note for note in self.notes if note.state is State.HELD and not note.due_at)
-        return [n for n in held if 2 * len(wanted & subject_words(n.text)) > len(wanted) > 0]
+        return [n for n in held if len(wanted & subject_words(n.text)) >= least > 0]
 
     @property
     def untimed(self) -> Note | None:
@@ -227,15 +229,17 @@ def reread(note: Note, text: str, now: datetime) -> Note:
     """The note as an edit of its request to `text` leaves it. The rest stays."""
     details, old = note.details, note.details.request or note.text
     gone = subject_words(old) - subject_words(text)
-    words = text if note.text == old or gone & subject_words(note.text) else note.text
+    subject = text if note.text == old or gone & subject_words(note.text) else note.text
     if note.due_at:
         then = Setting(note.message.time.astimezone(as_zone(details.zone)), is_own_zone=True)
         names = [details.whom.name] if details.whom else []
         before, after = (read_reminder(each, then, names) for each in (old, text))
-        words = (after.subject or text) if words == text or note.text == before.subject else words
+        subject = (
+            (after.subject or text) if subject == text or note.text == before.subject else subject
+        )
         if len(after.moments) == 1 and after.moments != before.moments:
             due, repeat = after.moments[0]
             if due - now <= FURTHEST:
                 note, details = replace(note, due_at=due), replace(details, repeat=repeat)
-    message = replace(note.message, content=replace(note.message.content, text=words))
+    message = replace(note.message, content=replace(note.message.content, text=subject))
     return replace(note, message=message, details=replace(details, request=text))

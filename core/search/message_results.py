@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from datetime import timedelta
 
 from core.listening.line_encoder import LineEncoder
 from core.listening.purposes import LIKELY, Purpose
@@ -16,7 +17,7 @@ LONGEST_LINE = 400
 """In characters. A longer message is shown in part."""
 
 _CHARACTERS_A_TOKEN, _TOKENS_A_LABEL = 3.6, 12
-_MOST_OF_A_THREAD, _MOST_REVISIONS = 8, 2
+_MOST_OF_A_THREAD, _MOST_REVISIONS, _PROMPTLY = 8, 2, timedelta(minutes=15)
 _MOST_LISTED, _MOST_LINKED, _AS_GOOD = 8, 8, 0.85
 
 
@@ -172,6 +173,9 @@ def _partner(result: MessageResult, results: Sequence[MessageResult]) -> Message
         return max(in_thread, key=lambda each: each.found.record.chance(Purpose.INFORMS))
     if asks(result.found):
         replies = (each for each in here if each.found.record.parent == message.id)
-        return next((each for each in replies if not asks(each.found)), None)
+        answers = [each for each in replies if not asks(each.found)]
+        # The later a line comes, the likelier it is that the listener has linked it wrongly.
+        soon = [e for e in answers if e.found.message.time - message.time <= _PROMPTLY]
+        return next(iter(soon or answers), None)
     leans = result.signals["own_coverage"] < 0.6 * result.signals["coverage"]
     return next((each for each in here if leans and each.found.message.id == record.parent), None)

@@ -41,14 +41,16 @@ def revisions_of(line: StoredMessage, revising: Iterable[Revising]) -> list[Stor
         (each, score >= _SURELY_REVISES)
         for each, score in sorted(revising, key=lambda pair: pair[0].message.time)
         if each.message.time > said.time
-        and (each.message.author == said.author or score >= _SURELY_REVISES)
+        and (each.message.author == said.author or score >= _SURELY_REVISES or _follows(each, line))
         and each.message.space.parent == said.space.parent
         and not each.message.author.is_bot
         and not asks(each)
     ]
-    about_it = (each for each, is_sure in reversed(later) if _is_about(each, is_sure, line))
-    if not (latest := next(about_it, None)):
+    about_it = [pair for pair in later if _is_about(*pair, line)]
+    if not about_it:
         return []
+    # A remark that follows a correction must not take its place.
+    latest, _ = max(reversed(about_it), key=lambda pair: pair[1] or _is_long_after(pair[0], line))
     then = latest.message
     sequels = [
         each
@@ -69,12 +71,21 @@ def terms_held(line: StoredMessage) -> set[int]:
     return set(array("I", line.record.terms))
 
 
+def _follows(later: StoredMessage, line: StoredMessage) -> bool:
+    """It is a reply to it. The listener's guess counts only within one sitting."""
+    is_guessed = later.record.parent == line.message.id and not _is_long_after(later, line)
+    return later.message.reply_to == line.message.id or is_guessed
+
+
+def _is_long_after(later: StoredMessage, line: StoredMessage) -> bool:
+    return later.message.time - line.message.time > _ONE_SITTING
+
+
 def _is_about(later: StoredMessage, surely_revises: bool, line: StoredMessage) -> bool:
     """In a busy room many lines sound like corrections, and long ones share words by chance."""
     is_theirs = later.message.author == line.message.author
-    if later.message.reply_to == line.message.id or (
-        is_theirs and later.message.time - line.message.time <= _AT_ONCE
-    ):
+    at_once = _ONE_SITTING if surely_revises else _AT_ONCE
+    if _follows(later, line) or (is_theirs and later.message.time - line.message.time <= at_once):
         return True
     own, other = (terms_held(each) - _IN_ANY_LINK for each in (line, later))
     shared = len(own & other)

@@ -7,6 +7,7 @@ from tests.support.messages import ANN, BO, CY
 
 REVISED = [
     ("we're buying the kiln, the budget is 900 euros", "sorry typo, 1100", 60),
+    ("the code for the side door is 4471", "sorry typo, 4417", 420),
     (
         "I'll drive to the quarry on Saturday",
         "my car died so I can't drive Saturday after all",
@@ -14,7 +15,12 @@ REVISED = [
     ),
     ("drinks are at the Red Lion on Friday", "the Red Lion is shut, so it's the Swan instead", DAY),
 ]
-ASKED = ["what's the budget for the kiln?", "who's going to the quarry?", "where are drinks?"]
+ASKED = [
+    "what's the budget for the kiln?",
+    "what's the code for the side door?",
+    "who's going to the quarry?",
+    "where are drinks?",
+]
 
 
 @pytest.mark.parametrize(("lines", "question"), list(zip(REVISED, ASKED, strict=True)))

@@ -46,6 +46,12 @@ async def test_it_asks_when_and_takes_the_next_line(mode, request_, answer, time
         ("remind me at 5pm to go to the gym", "don't remind me about the gym", []),
         ("remind me at 5pm to go to the gym", "cancel all my reminders", []),
         ("remind me every friday at 9 to pay", "make it 10", ["06 10:00"]),
+        (
+            "remind me at 3pm to eat",
+            "also one for thursday 8pm, bins out",
+            ["02 15:00", "05 20:00"],
+        ),
+        ("remind me at 3pm to call the bank", "nvm, just rang them", []),
     ],
 )
 async def test_a_reminder_is_moved_or_cancelled(first, then, times):

@@ -75,6 +75,28 @@ async def test_a_stale_day_a_list_or_a_number_from_the_clock_is_not_worded(line,
     assert reply.text.startswith(Phrase.CLOSEST.in_language("en")) and line in reply.text
 
 
+async def test_where_two_people_disagree_both_are_shown_and_nothing_is_worded():
+    async with reading(AbleModel("members", "Wednesday", "It is on Wednesday.")) as room:
+        said = await room.say(BO, "the last glaze firing is on Wednesday")
+        await room.say(CY, "no bo, it's Tuesday, it needs time to cool", 300, reply_to=said.id)
+        reply = await room.ask(ANN, "when did people say the last firing is", 3600)
+    assert reply.text.startswith(Phrase.CLOSEST.in_language("en")) and "Tuesday" in reply.text
+
+
+async def test_it_tells_the_asker_nothing_about_themselves_from_a_line_to_others():
+    async with reading(AbleModel("members", "table", "You have paid for your table.")) as room:
+        await room.say(BO, "paid for my table just now")
+        reply = await room.ask(ANN, "has anybody here paid for a table", 3600)
+    assert reply.text.startswith(Phrase.CLOSEST.in_language("en"))
+
+
+async def test_a_general_reply_sees_no_answer_that_was_for_somebody_else():
+    async with reading(model := AbleModel("knowledge", says="Dogs are not allowed.")) as room:
+        await room.ask(BO, "write a rule about dogs")
+        await room.ask(ANN, "how hot does a pizza oven get?", 20)
+    assert "Dogs" not in str(chat_for(model.replies[-1], 2000, len))
+
+
 async def test_a_reply_with_a_made_up_link_is_not_posted():
     says = "The app is called Streamr, and lives at https://streamr.example/app today."
     async with reading(AbleModel("knowledge", says=says)) as room:
