@@ -47,7 +47,7 @@ from core.reminders.notes import JUST_POSTED, Note, State
 from core.reminders.requests import NoteRequest
 from core.reminders.time_phrases import Wording
 from core.reminders.wording import NoteWriter
-from core.search.message_results import MessageResult, what_was_said
+from core.search.message_results import MessageResult, what_was_said, without_others_own
 from core.search.query import Query, earlier_query, query_in
 from core.search.results import AnyResult, Result, ranked
 from core.text.markup import CODE, LINK
@@ -123,6 +123,7 @@ class Searcher:
         is_about_talk = asked.kind in ABOUT_THE_ROOM or names_somebody
         if not (abilities.is_large_model or names_somebody):
             messages = [each for each in messages if not _is_a_request(each, self.outlet.me)]
+            messages = without_others_own(of_messages, messages) if of_messages else messages
         if asked.kind is RequestKind.RECAP:
             messages = [each for each in messages if not each.signals["is_out_of_time"]]
         listed: Sequence[AnyResult] = []

@@ -22,7 +22,7 @@ LONGEST_POINT = 160
 """In characters. A longer line is shown in part."""
 
 _SHARE, _LEAST_ROOM, _MOST_ROOM, _MOST_FOR_THEM, _MOST_OPEN = 0.1, 800, 1600, 8, 5
-_BACK_AGAIN, _STILL_THERE = timedelta(minutes=10), timedelta(minutes=90)
+_BACK_AGAIN, _ONE_TALK = timedelta(minutes=10), timedelta(minutes=30)
 _LEAST_WORTH, _LEAST_WORTH_OF_FEW, _LEAST_WORDS = -0.7, 0.25, 3
 """In a short stretch there is room for every line, so only its worth keeps banter out."""
 _REPEATS, _NEIGHBOURS, _NEAR = 1.0, 0.8, 4
@@ -178,12 +178,12 @@ def _chosen(
 def _for_member(lines: Sequence[StoredMessage], member: Person | None) -> list[int]:
     """Mentions, replies, and lines of substance that the listener took to be for them.
 
-    What they were there for is left out.
+    What they have answered is left out.
     """
     if member is None:
         return []
     name = f" {' '.join(words(member.name))} "
-    own = [line.message for line in lines if line.message.author == member]
+    own = [line for line in lines if line.message.author == member]
     found = []
     for place, (message, record) in enumerate(lines):
         is_named = member in (*message.addressees, *message.content.tagged) or (
@@ -191,10 +191,11 @@ def _for_member(lines: Sequence[StoredMessage], member: Person | None) -> list[i
         )
         has_substance = len(record.terms) > 4 or record.chance(Purpose.WANTS_REPLY) >= LIKELY
         is_meant = record.addressee == member.id and has_substance
-        was_there = (
-            each.space == message.space and timedelta() < each.time - message.time <= _STILL_THERE
-            for each in own
+        answers = (
+            its.addressee == message.author.id or its.parent == message.id
+            for each, its in own
+            if each.space == message.space and timedelta() < each.time - message.time <= _ONE_TALK
         )
-        if message.author != member and (is_named or is_meant) and not any(was_there):
+        if message.author != member and (is_named or is_meant) and not any(answers):
             found.append(place)
     return found

@@ -23,7 +23,7 @@ _ABOUT_DECIDING = ["decided", "agreed", "decision"]
 """The encoder finds the words that mean the same as these, in any language."""
 _SAME_MEANING = 0.7
 _NOT_OF_THE_PAST = frozenset(words("can could would will do"))
-_I = frozenset(words("i me my ich mir mich yo je moi io mi eu ik mij я мне меня"))
+FIRST_PERSON = frozenset(words("i me my ich mir mich yo je moi io mi eu ik mij я мне меня"))
 _YOU = frozenset(words("you u du tú tu vous você jij ты вы dijiste"))
 
 
@@ -76,11 +76,11 @@ def message_query(
     subject = [*symbols_in(rest), *(word for word in said if _is_of_the_subject(word, encoder))]
     people = list(dict.fromkeys(key for keys in named.values() for key in keys))
     common = [w for w in subject if encoder and 0 < (encoder.rank(w) or 0) < _COMMON_WORDS]
-    says_i = not _I.isdisjoint(said)
+    says_i = not FIRST_PERSON.isdisjoint(said)
     # "Can you tell me what we decided" asks for nobody's words, and "what did you tell me" does.
     if not people and _is_teller(_YOU, said, encoder):
         people = [bot_id]
-    elif not people and _is_teller(_I, said, encoder):
+    elif not people and _is_teller(FIRST_PERSON, said, encoder):
         people = [asker_id]
     meaning = np.zeros(MEANING_SIZE, np.float32)
     if encoder:
@@ -149,7 +149,11 @@ def _people_in(
 def _is_of_the_subject(word: str, encoder: LineEncoder | None) -> bool:
     rank = encoder.rank(word) if encoder else None
     is_empty = not keywords(word) or (rank is not None and rank < _FUNCTION_WORDS and len(word) < 6)
-    is_frame = word in _I or word in _YOU or _means(word, [*_ABOUT_TALK, *_ABOUT_DECIDING], encoder)
+    is_frame = (
+        word in FIRST_PERSON
+        or word in _YOU
+        or _means(word, [*_ABOUT_TALK, *_ABOUT_DECIDING], encoder)
+    )
     return not (is_empty or is_frame)
 
 
@@ -159,7 +163,7 @@ def _is_teller(pronouns: Collection[str], said: Sequence[str], encoder: LineEnco
     """
     verbs = [place for place, word in enumerate(said) if _means(word, _SPEAKING, encoder)]
     before = said[max(verbs[-1] - 3, 0) : verbs[-1]] if verbs else []
-    first = next((word for word in before if word in _I or word in _YOU), None)
+    first = next((word for word in before if word in FIRST_PERSON or word in _YOU), None)
     return first in pronouns and _NOT_OF_THE_PAST.isdisjoint(before)
 
 

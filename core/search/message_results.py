@@ -6,10 +6,11 @@ from datetime import timedelta
 
 from core.listening.line_encoder import LineEncoder
 from core.listening.purposes import LIKELY, Purpose
-from core.search.message_query import MessageQuery
+from core.search.message_query import FIRST_PERSON, MessageQuery
 from core.search.message_records import StoredMessage
 from core.search.results import AnyResult, Result
 from core.search.revisions import asks, revising_scores, revisions_of
+from core.text.words import words
 
 MessageResult = Result[StoredMessage]
 
@@ -18,7 +19,7 @@ LONGEST_LINE = 400
 
 _CHARACTERS_A_TOKEN, _TOKENS_A_LABEL = 3.6, 12
 _MOST_OF_A_THREAD, _MOST_REVISIONS, _PROMPTLY = 8, 2, timedelta(minutes=15)
-_MOST_LISTED, _MOST_LINKED, _AS_GOOD = 8, 8, 0.85
+_MOST_LISTED, _MOST_LINKED, _AS_GOOD, _WORDS_OF_AN_OPENING = 8, 8, 0.85, 3
 
 
 def tokens_of(line: StoredMessage) -> int:
@@ -116,6 +117,21 @@ def with_those_linked(results: Sequence[MessageResult], most: int) -> list[Messa
         )
 
     return [*results[:most], *[each for each in results[most:] if is_linked(each.found)][:most]]
+
+
+def without_others_own(query: MessageQuery, results: list[MessageResult]) -> list[MessageResult]:
+    """Asked "which card do I have?", another's "my card is ..." is no answer beside the asker's."""
+
+    def opening(result: MessageResult) -> tuple[str, ...]:
+        return tuple(words(result.found.message.text)[:_WORDS_OF_AN_OPENING])
+
+    theirs = [r for r in results[:_MOST_LINKED] if r.found.message.author.id == query.asker_id]
+    openings = {own for own in map(opening, theirs) if not FIRST_PERSON.isdisjoint(own[:1])}
+    return [
+        each
+        for each in results
+        if each.found.message.author.id == query.asker_id or opening(each) not in openings
+    ]
 
 
 def what_was_said(query: MessageQuery, results: Sequence[MessageResult]) -> list[StoredMessage]:

@@ -12,6 +12,7 @@ from core.listening.purposes import LIKELY, Purpose
 from core.search.line_judges import LineJudge
 from core.search.message_records import StoredMessage, terms_of
 from core.search.terms import terms_in
+from core.text.words import words
 
 REVISES = LineJudge(Path(__file__).with_name("revising.txt"), buckets=2048)
 _MAY_REVISE = -0.1
@@ -41,7 +42,7 @@ def revisions_of(line: StoredMessage, revising: Iterable[Revising]) -> list[Stor
         (each, score >= _SURELY_REVISES)
         for each, score in sorted(revising, key=lambda pair: pair[0].message.time)
         if each.message.time > said.time
-        and (each.message.author == said.author or score >= _SURELY_REVISES or _follows(each, line))
+        and (each.message.author == said.author or score >= _SURELY_REVISES or _answers(each, line))
         and each.message.space.parent == said.space.parent
         and not each.message.author.is_bot
         and not asks(each)
@@ -77,6 +78,16 @@ def _follows(later: StoredMessage, line: StoredMessage) -> bool:
     return later.message.reply_to == line.message.id or is_guessed
 
 
+def _answers(later: StoredMessage, line: StoredMessage) -> bool:
+    """It follows it, and is plainly said to its author."""
+    author, message = line.message.author, later.message
+    return _follows(later, line) and (
+        message.reply_to == line.message.id
+        or author in message.addressees
+        or set(words(author.name)) <= set(words(message.text))
+    )
+
+
 def _is_long_after(later: StoredMessage, line: StoredMessage) -> bool:
     return later.message.time - line.message.time > _ONE_SITTING
 
@@ -84,8 +95,9 @@ def _is_long_after(later: StoredMessage, line: StoredMessage) -> bool:
 def _is_about(later: StoredMessage, surely_revises: bool, line: StoredMessage) -> bool:
     """In a busy room many lines sound like corrections, and long ones share words by chance."""
     is_theirs = later.message.author == line.message.author
-    at_once = _ONE_SITTING if surely_revises else _AT_ONCE
-    if _follows(later, line) or (is_theirs and later.message.time - line.message.time <= at_once):
+    is_at_once = later.message.time - line.message.time <= _AT_ONCE
+    is_their_sequel = is_theirs and (is_at_once or (surely_revises and _follows(later, line)))
+    if is_their_sequel or _answers(later, line):
         return True
     own, other = (terms_held(each) - _IN_ANY_LINK for each in (line, later))
     shared = len(own & other)

@@ -63,7 +63,7 @@ async def test_a_correction_of_something_else_is_not_shown(aside):
     assert "github.com/bo/kiln" in text and "  - cy" not in text
 
 
-async def test_a_catch_up_does_not_hold_for_somebody_what_they_were_there_for():
+async def test_a_catch_up_does_not_hold_for_somebody_what_they_have_answered():
     async with quoting() as s:
         await s.say(BO, "ann could you check the kiln today?")
         await s.say(ANN, "sure, doing it now", 120)

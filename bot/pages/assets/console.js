@@ -119,7 +119,7 @@ class Console {
       const data = await this.#ask(tab, { ...asked, channel: PAGES[tab].channels === true ? this.channel : asked.channel });
       if (turn !== this.#turn) return;
       const focused = document.activeElement;
-      const isInUse = byId("page").contains(focused) || byId("page").querySelector(".editor, details[open]");
+      const isInUse = byId("page").contains(focused) && !focused.matches("h3") || byId("page").querySelector(".editor, details[open]");
       if (!(isUnasked && isInUse)) {
         const hadFocus = byId("page").contains(focused) || sectionNumber >= 0 && focused === document.body;
         const begun = [...byId("page").querySelectorAll("[data-id]:is(.touched, :has(.editor))")];
@@ -130,7 +130,7 @@ class Console {
       }
       byId("progress").textContent = data.isWhole === false ? "The bot is still going over the messages, so this is not all yet."
         : isUnasked && isInUse ? "The bot has gone over the rest. Refresh to see it all." : "";
-      if (data.isWhole === false) this.#timers.again = setTimeout(() => this.#draw(-1, true), ASKS_AGAIN_AFTER / (isUnasked ? 1 : 4));
+      if (data.isWhole === false) this.#timers.again = setTimeout(() => this.#draw(sectionNumber, true), ASKS_AGAIN_AFTER / (isUnasked ? 1 : 4));
     } catch (error) {
       if (turn === this.#turn) this.#complain(error, true);
     }
