@@ -27,7 +27,8 @@ def recognised(
     if action is None:
         return _recognised(asked, request), None
     action = _recognised(action, request)
-    return asked, action if action.is_settled or action.kind is not Kind.SET_REMINDER else None
+    # What only sounds like an action is the question's background.
+    return asked, action if action.is_settled else None
 
 
 def _recognised(asked: Asked, request: NoteRequest) -> Asked:
@@ -52,9 +53,23 @@ def _recognised(asked: Asked, request: NoteRequest) -> Asked:
         least = _LIKELY if request.has_a_reminder_in_mind and wording.is_timed_at_once else _PLAINLY
         is_sure = of_setting >= least and has_time and not wording.is_a_question
         return asked.settled_as(asked.kind) if is_sure else asked
+    names_a_day = has_time and not (wording.is_timed_at_once or _repeats(wording))
+    if asked.kind is Kind.SCHEDULE and names_a_day:
+        return _as_no_schedule(asked)
     is_taking_back = asked.kind in _TAKING_BACK and asked.chance(*_TAKING_BACK) >= _PLAINLY
     if is_taking_back and request.has_just_changed:
         return asked.settled_as(asked.kind)
     alike = next((kinds for kinds in _SIBLINGS if asked.kind in kinds), (asked.kind,))
     is_sure = asked.kind in ACTIONS and asked.chance(*alike) >= _PLAINLY
     return asked.settled_as(asked.kind) if is_sure else asked
+
+
+def _repeats(wording: Wording) -> bool:
+    return any(piece.said.repeats for chain in wording.chains for piece in chain)
+
+
+def _as_no_schedule(asked: Asked) -> Asked:
+    """A question that only names a day is no standing request."""
+    others = {each: chance for each, chance in asked.chances.items() if each is not Kind.SCHEDULE}
+    total = sum(others.values()) or 1.0
+    return Asked(asked.text, {each: chance / total for each, chance in others.items()})

@@ -245,3 +245,9 @@ async def test_a_members_own_note_answers_them_and_nobody_else():
         await s.ask(ANN, "remember that my desk is 4B")
         assert "4B" in (await s.ask(ANN, "where's my desk?")).text
         assert "4B" not in (await s.ask(BO, "where's my desk?")).text
+
+
+async def test_a_question_that_names_days_is_not_scheduled():
+    async with quoting() as s:
+        reply = await s.ask(ANN, "count the ppl who posted in this channel from mar 4 to mar 7")
+    assert "✅" not in reply.text and not rows("SELECT 1 FROM notes")
