@@ -14,6 +14,7 @@ from jinja2 import TemplateError
 from core.conversation.events import Space
 from core.errors import ChimeinError
 from core.generators.base import Abilities, Written
+from core.generators.fitted_labels import fitted_chances, weights_for
 from core.generators.options import InstructOptions
 from core.networks.continuing import (
     Limits,
@@ -24,7 +25,6 @@ from core.networks.continuing import (
     stopping_when,
 )
 from core.networks.device import CORES, batch_size_on, inference_dtype, pick_device, torch_threads
-from core.networks.fitted_labels import fitted_chances, weights_for
 from core.networks.prefixes import Prefixes
 from core.networks.pretrained import load_causal, plain_tokens
 from core.networks.quantising import is_worth_quantising, quantise, return_freed_memory

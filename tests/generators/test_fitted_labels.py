@@ -5,10 +5,10 @@ import torch
 from safetensors.torch import load_file, save_file
 
 from core.answering.sorting import sorting_step
+from core.generators import fitted_labels
+from core.generators.fitted_labels import STORED, model_key, prompt_key
 from core.generators.instruct import InstructGenerator
 from core.generators.options import InstructOptions
-from core.networks import fitted_labels
-from core.networks.fitted_labels import STORED, model_key, prompt_key
 from core.prompts.request import request_to
 from core.prompts.steps import Step
 from core.research.training.fitted_labels import fitted, states_after

@@ -73,9 +73,9 @@ def fitted_labels(out: Path = Path("fitted-labels.safetensors")) -> None:
     import torch
     from safetensors.torch import save
 
+    from core.generators.fitted_labels import model_key, prompt_key
     from core.generators.instruct import InstructGenerator
     from core.generators.options import InstructOptions
-    from core.networks.fitted_labels import model_key, prompt_key
     from core.research.training import fitted_labels as training
 
     generator = InstructGenerator(InstructOptions())

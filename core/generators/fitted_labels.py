@@ -39,7 +39,8 @@ def weights_for(model: CausalModel, step: Step) -> Tensor | None:
 def fitted_chances(model: CausalModel, weights: Tensor, ids: Tensor, cache: Any) -> list[float]:
     read = model.get_decoder()(ids[None], **{cache_name(model): cache})
     logits = weights[:, :-1] @ read.last_hidden_state[0, -1].float().cpu() + weights[:, -1]
-    return logits.softmax(0).tolist()
+    chances: list[float] = logits.softmax(0).tolist()
+    return chances
 
 
 @cache
