@@ -14,7 +14,7 @@ from bot.rules import guard_for
 from bot.settings import Settings
 from core.answering import room_reading as reading
 from core.answering import without_a_model as shown
-from core.answering.plans import is_plainly_general
+from core.answering.plans import is_plainly_general, may_be_beyond_a_bot
 from core.answering.room_reading import Picked, RoomQuestion
 from core.answering.sureness import MOST_SHOWN, closest_among, is_near
 from core.conversation.events import Message
@@ -64,7 +64,9 @@ class RoomDrafter:
             if later := reading.later_word_on(best, question):
                 chosen.append(_as_result(later, findings))
             lines = shown.lines_behind(chosen, found)
-            if not reading.may_word(question, lines):
+            if may_be_beyond_a_bot(findings.situation.asked) or not reading.may_word(
+                question, lines
+            ):
                 return await self._closest([*chosen, *results], basis, findings)
             messages = [line.message for line in lines]
             basis += await self._basis(messages, findings)

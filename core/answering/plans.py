@@ -177,6 +177,11 @@ def is_plainly_general(asked: Asked) -> bool:
     return asked.chance(RequestKind.GENERAL) >= _PLAINLY
 
 
+def may_be_beyond_a_bot(asked: Asked) -> bool:
+    """Any sentence of the model's might then pass for its own doing."""
+    return asked.chance(*_BEYOND_A_BOT) >= _MAY_BE
+
+
 def sounds_like_a_change(situation: Situation) -> bool:
     chance = (situation.action or situation.asked).chance(*CHANGES)
     return situation.is_own_request and chance >= _SURE_TO_ACT

@@ -67,6 +67,7 @@ _SECONDS_FOR_FOUND, _SECONDS_FOR_RECENT = 5.0, 2.0
 """How long each part may take to read. The second has mostly been read ahead."""
 _LEAST_FOUND, _MOST_FOUND, _LEAST_RECENT, _MOST_RECENT = 400, 2500, 200, 1200
 _CLOCK_OF_A_LINE, _COMMAS_OF_A_LIST = re.compile(r"(?m)^(\S+ \S+ \S+) \S+"), 3
+_SELF = frozenset(words("i my we our ich mein meine wir yo je nous io eu"))
 _YOU = frozenset(words("you your du dein deine vous tú você"))
 _STILL_RECENT, _ONE_START_IN = timedelta(hours=12), 4
 # These were chosen on the scorecard's dev half.
@@ -230,7 +231,7 @@ async def sentence_for(
 ) -> str:
     """Nothing, if it holds a name, a number, a command or a link that the lines do not.
 
-    Nor is a list worded, since the model drops items from one.
+    Nor is a list worded, since the model drops items from one, nor a member's "I" as its own.
     """
     zone, asked = question.now.tzinfo, quoted(shortened(question.text, _LONGEST_QUESTION))
     lines = "\n".join(_line(m, zone, _LINE_TO_WORD) for m in sorted(shown, key=lambda m: m.time))
@@ -249,6 +250,7 @@ async def sentence_for(
     is_old = any(m.time.astimezone(zone).date() != question.now.date() for m in shown)
     is_faulty = (
         strangers
+        or not _SELF.isdisjoint(words(sentence))
         or (_YOU & set(words(sentence)) and not any(_is_theirs(m, question.asker) for m in shown))
         or is_misspelt
         or unsupported_in(sentence, grounds)

@@ -85,8 +85,7 @@ def heading(request: Request, budget: int, is_large: bool = False) -> str:
     topic = f", topic {quoted(shortened(setting.topic, budget // 4))}" if setting.topic else ""
     place = " ".join(escaped(setting.place).split())[:100]
     if not is_large:  # A small model would copy a heading to the top of its reply.
-        where = f"We are in {place}{topic}, and it" if place else "It"
-        return f"{where} is {setting.now:%H:%M}."
+        return f"We are in {place}{topic}, and it is {setting.now:%H:%M}." if place else ""
     return f"({setting.now:%Y-%m-%d %H:%M} {setting.now.tzinfo}, in {place}{topic})"
 
 

@@ -49,7 +49,13 @@ async def test_it_words_only_the_lines_that_are_shown():
 
 
 @pytest.mark.parametrize(
-    "says", ["cy is allergic to peanuts.", "bo has 45 allergies.", "See https://evil.example/x."]
+    "says",
+    [
+        "cy is allergic to peanuts.",
+        "I am allergic to peanuts.",
+        "bo has 45 allergies.",
+        "See https://evil.example/x.",
+    ],
 )
 async def test_a_sentence_that_adds_to_its_line_gives_way_to_the_line(says):
     async with reading(AbleModel("members", "peanuts", says)) as room:
