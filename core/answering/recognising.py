@@ -55,7 +55,7 @@ def _recognised(asked: Asked, request: NoteRequest) -> Asked:
         return asked.settled_as(asked.kind) if is_sure else asked
     names_a_day = has_time and not (wording.is_timed_at_once or _repeats(wording))
     if asked.kind is Kind.SCHEDULE and names_a_day:
-        return _as_no_schedule(asked)
+        return asked.without(Kind.SCHEDULE)
     is_taking_back = asked.kind in _TAKING_BACK and asked.chance(*_TAKING_BACK) >= _PLAINLY
     if is_taking_back and request.has_just_changed:
         return asked.settled_as(asked.kind)
@@ -66,10 +66,3 @@ def _recognised(asked: Asked, request: NoteRequest) -> Asked:
 
 def _repeats(wording: Wording) -> bool:
     return any(piece.said.repeats for chain in wording.chains for piece in chain)
-
-
-def _as_no_schedule(asked: Asked) -> Asked:
-    """A question that only names a day is no standing request."""
-    others = {each: chance for each, chance in asked.chances.items() if each is not Kind.SCHEDULE}
-    total = sum(others.values()) or 1.0
-    return Asked(asked.text, {each: chance / total for each, chance in others.items()})

@@ -99,9 +99,9 @@ class Asked:
     def settled_as(self, kind: RequestKind) -> "Asked":
         return Asked(self.text, {kind: 1.0}, is_settled=True)
 
-    def as_one(self) -> "Asked":
-        """Given that it is no action and question after all."""
-        chances = {k: own for k, own in self.chances.items() if k is not RequestKind.TWO_THINGS}
+    def without(self, ruled_out: RequestKind) -> "Asked":
+        """Given that it is not of that kind after all."""
+        chances = {k: own for k, own in self.chances.items() if k is not ruled_out}
         total = sum(chances.values()) or 1.0
         return Asked(self.text, {kind: chance / total for kind, chance in chances.items()})
 
@@ -152,7 +152,9 @@ class RequestReader:
         """If the message holds a question and an action, the second is the action."""
         whole = self.read(text)
         pair = self.apart(text) if whole.chance(RequestKind.TWO_THINGS) >= _MAY_BE_TWO else None
-        return (pair[1], pair[0]) if pair and are_two(*pair) else (whole.as_one(), None)
+        if pair and are_two(*pair):
+            return pair[1], pair[0]
+        return whole.without(RequestKind.TWO_THINGS), None
 
     def subject_of_recap(self, text: str) -> str:
         """Its words, less those that any request for a recap may hold."""
